@@ -1,0 +1,37 @@
+project('umsim', 'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=3', 'werror=true'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DUMSIM_VERSION="@0@"'.format(meson.project_version()),
+  # Results must not depend on whether the processor fuses multiply and add.
+  '-ffp-contract=off',
+  language: 'c',
+)
+strict_warnings = cc.get_supported_arguments(
+  '-Wcast-qual', '-Wconversion', '-Wdouble-promotion', '-Wformat=2', '-Wmissing-declarations',
+  '-Wmissing-prototypes', '-Wold-style-definition', '-Wshadow', '-Wstrict-prototypes', '-Wundef',
+  '-Wvla', '-Wwrite-strings',
+)
+
+dependencies = [cc.find_library('m')]
+foreach name : ['glib-2.0', 'gio-2.0', 'gmodule-2.0', 'jansson', 'libarchive', 'libzstd', 'zlib']
+  dependencies += dependency(name, include_type: 'system')
+endforeach
+includes = include_directories('.')
+
+sources = []
+subdir('sim')
+subdir('traces')
+
+core = static_library('umsim-core', sources,
+  c_args: strict_warnings, dependencies: dependencies, include_directories: includes)
+core_dependency = declare_dependency(
+  link_with: core, dependencies: dependencies, include_directories: includes)
+
+subdir('tests')

@@ -1,0 +1,17 @@
+check = dependency('check', include_type: 'system', required: false, disabler: true)
+
+support = static_library('test-support', files('support/support.c'),
+  c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+  dependencies: [core_dependency, check])
+
+# Each folder lists its programs: tests/FOLDER/test_NAME.c is 'FOLDER/NAME'.
+test_names = []
+subdir('traces')
+
+foreach name : test_names
+  folder = name.split('/')[0]
+  stem = name.split('/')[1]
+  program = executable('test-@0@-@1@'.format(folder, stem), folder / 'test_' + stem + '.c',
+    link_with: support, dependencies: [core_dependency, check])
+  test(stem, program, suite: folder, timeout: 900)
+endforeach

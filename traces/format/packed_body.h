@@ -1,0 +1,21 @@
+/* A kernel's body held as chunks in a file, and decoded on demand. */
+#pragma once
+
+#include "traces/format/record.h"
+
+/* A long CTA has one entry per slice, in order. */
+typedef struct {
+    uint64_t first_cta;
+    uint64_t last_cta;
+    uint64_t offset;
+} ChunkIndexEntry;
+
+typedef struct {
+    KernelBody base;
+    const RecordFile *file;
+    uint32_t warps_per_cta;
+    GArray *index; /* ChunkIndexEntry */
+} PackedBody;
+
+/* An empty body, which the trace owns. */
+PackedBody *packed_body_new(Trace *trace, const RecordFile *file, const Launch *launch);

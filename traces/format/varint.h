@@ -1,0 +1,74 @@
+/* Unsigned LEB128 numbers, and the zigzag form of signed ones. */
+#pragma once
+
+#include "sim/error.h"
+
+enum { LONGEST_VARINT_BYTES = 10 };
+
+static inline void varint_put(GString *bytes, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        g_string_append_c(bytes, (char)(value | 0x80));
+    g_string_append_c(bytes, (char)value);
+}
+
+/* Reading past the end yields zeros and sets `overrun`, so callers check once, afterwards. */
+typedef struct {
+    const uint8_t *next;
+    const uint8_t *end;
+    bool overrun;
+} ByteCursor;
+
+static inline uint64_t varint_get(ByteCursor *cursor)
+{
+    if (G_LIKELY(cursor->next < cursor->end && *cursor->next < 0x80))
+        return *cursor->next++;
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64 && cursor->next < cursor->end; shift += 7) {
+        uint8_t byte = *cursor->next++;
+        value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return value;
+    }
+    cursor->overrun = true;
+    return 0;
+}
+
+/* A section is its length, then its bytes. */
+static inline void section_put(GString *bytes, const GString *section)
+{
+    varint_put(bytes, section->len);
+    g_string_append_len(bytes, section->str, (gssize)section->len);
+}
+
+static inline ByteCursor section_get(ByteCursor *cursor)
+{
+    uint64_t length = varint_get(cursor);
+    if (length > (uint64_t)(cursor->end - cursor->next)) {
+        cursor->overrun = true;
+        length = 0;
+    }
+    cursor->next += length;
+    return (ByteCursor){cursor->next - length, cursor->next, false};
+}
+
+static inline ByteCursor byte_cursor(const GString *bytes)
+{
+    return (ByteCursor){(const uint8_t *)bytes->str, (const uint8_t *)bytes->str + bytes->len,
+                        false};
+}
+
+static inline bool byte_cursor_finished(const ByteCursor *cursor)
+{
+    return !cursor->overrun && cursor->next == cursor->end;
+}
+
+static inline uint64_t zigzag(uint64_t difference)
+{
+    return (difference << 1) ^ (0 - (difference >> 63));
+}
+
+static inline uint64_t unzigzag(uint64_t code)
+{
+    return (code >> 1) ^ (0 - (code & 1));
+}

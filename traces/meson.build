@@ -1,0 +1,10 @@
+sources += files(
+  'body.c',
+  'builder.c',
+  'ops.c',
+  'trace.c',
+  'trace_check.c',
+  'trace_file.c',
+)
+subdir('format')
+subdir('workloads')

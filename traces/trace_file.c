@@ -1,0 +1,71 @@
+#include "traces/trace_file.h"
+
+#include "sim/output_file.h"
+#include "traces/format/binary.h"
+#include "traces/format/text.h"
+#include "traces/workloads/workload.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* By its first bytes, or failing that its name, so that a damaged header is reported as one. */
+static FILE *open_if_binary(const char *path)
+{
+    FILE *stream = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+    char head[sizeof(BinaryMarker)] = {0};
+    if (!stream)
+        return NULL;
+    size_t size = fread(head, 1, sizeof head, stream);
+    bool has_version = size == sizeof head && !head[size - 1] && !head[size - 2];
+    if (!memcmp(head, BINARY_MAGIC, 4) || (has_version && g_str_has_suffix(path, ".umt")))
+        return stream;
+    fclose(stream);
+    return NULL;
+}
+
+static Trace *read_source(const char *source, bool salvage, GError **error)
+{
+    if (g_str_has_prefix(source, WORKLOAD_PREFIX))
+        return workload_generate(source, error);
+    FILE *binary = open_if_binary(source);
+    if (binary)
+        return binary_trace_read(binary, source, salvage, error);
+    g_autoptr(LineReader) lines = line_reader_open(source, error);
+    size_t size = 0;
+    const char *head = lines ? line_reader_peek(lines, &size, error) : NULL;
+    if (!head)
+        return NULL;
+    if (g_str_has_prefix(head, BINARY_MAGIC)) {
+        fail_input(error,
+                   "%s: a .umt file is read by its index, so it cannot be piped or "
+                   "compressed again",
+                   line_reader_name(lines));
+        return NULL;
+    }
+    return text_trace_read(lines, error);
+}
+
+Trace *trace_open(const char *source, bool salvage, GError **error)
+{
+    g_autoptr(Trace) trace = read_source(source, salvage, error);
+    return trace && trace_check(trace, error) ? g_steal_pointer(&trace) : NULL;
+}
+
+bool trace_check_output_name(const char *path, GError **error)
+{
+    return g_str_has_suffix(path, ".umt") || g_str_has_suffix(path, ".umt.txt") ||
+           !strcmp(path, "-") ||
+           fail_input(error, "%s: the name must end in .umt (binary) or .umt.txt (text)", path);
+}
+
+bool trace_save(const Trace *trace, const char *path, GError **error)
+{
+    g_autoptr(OutputFile) file =
+        trace_check_output_name(path, error) ? output_file_open(path, error) : NULL;
+    if (!file)
+        return false;
+    bool written = g_str_has_suffix(path, ".umt")
+                       ? binary_trace_write(trace, file->stream, path, error)
+                       : text_trace_write(trace, file->stream, path, error);
+    return written && output_file_commit(file, error);
+}

@@ -1,0 +1,12 @@
+/* The way in and out: any source of a trace by its name, and either form by its suffix. */
+#pragma once
+
+#include "traces/trace.h"
+
+/* A file of any readable format, a folder, "-" for standard input, or "gen:NAME,KEY=VALUE...". */
+Trace *trace_open(const char *source, bool salvage, GError **error);
+
+/* `path` ends in .umt or .umt.txt, and appears whole or not at all. "-" is text on standard output.
+ */
+bool trace_save(const Trace *trace, const char *path, GError **error);
+bool trace_check_output_name(const char *path, GError **error);

@@ -1,0 +1,7 @@
+sources += files(
+  'gather.c',
+  'generated_body.c',
+  'program.c',
+  'triad.c',
+  'workload.c',
+)
