@@ -1,8 +1,11 @@
 /* STREAM triad, a[i] = b[i] + s * c[i], with a thread per float. */
 #include "traces/workloads/program.h"
 
+enum { INIT_CPU, INIT_INPUTS, INIT_GPU };
+static const char *const init_names[] = {"cpu", "inputs", "gpu", NULL};
+
 typedef struct {
-    uint64_t bytes, passes;
+    uint64_t bytes, passes, init, read_back;
 } Options;
 
 typedef struct {
@@ -22,29 +25,38 @@ static bool run_warp(const void *data, const WarpPosition *at, Emitter *out)
     return false;
 }
 
-static bool build(Trace *trace, const void *data, GError **error G_GNUC_UNUSED)
+static bool build(Trace *trace, const void *data, GError **error)
 {
     const Options *options = data;
+    uint64_t elements = options->bytes / FLOAT_BYTES;
+    double passes = (double)options->passes;
+    if (!program_check_size(3 * passes * (double)elements / WARP_LANES, passes, error))
+        return false;
     Program program = program_begin(trace);
     AddressRange a = program_allocate(&program, "a", options->bytes);
     AddressRange b = program_allocate(&program, "b", options->bytes);
     AddressRange c = program_allocate(&program, "c", options->bytes);
-    program_host_write(&program, a);
-    program_host_write(&program, b);
-    program_host_write(&program, c);
-    Arguments arguments = {a.address, b.address, c.address, options->bytes / FLOAT_BYTES};
-    TraceItem kernel =
-        program_kernel(&program, "triad", divide_up(arguments.elements, THREADS_PER_CTA),
-                       THREADS_PER_CTA, run_warp, &arguments, sizeof arguments);
-    for (uint64_t pass = 0; pass < options->passes; pass++)
-        trace_add(trace, &kernel);
+    void (*initialise)(Program *, AddressRange) =
+        options->init == INIT_GPU ? program_fill : program_host_write;
+    if (options->init != INIT_INPUTS)
+        initialise(&program, a);
+    initialise(&program, b);
+    initialise(&program, c);
+    Arguments arguments = {a.address, b.address, c.address, elements};
+    TraceItem kernel = program_shaped_kernel(&program, "triad", shape_of_threads(elements, 16),
+                                             run_warp, &arguments, sizeof arguments);
+    program_repeat(&program, &kernel, options->passes);
+    if (options->read_back)
+        program_host_read(&program, a);
     return true;
 }
 
 static const Setting parameters[] = {
-    SETTING_BYTES(Options, bytes, "bytes", "64MiB", FLOAT_BYTES, 2 * TIB,
-                  "Size of each of the three arrays"),
-    SETTING_COUNT(Options, passes, "passes", "1", 1, 1000000, "Launches"),
+    BYTES_PARAMETER(Options, "64MiB", "Size of each of the three arrays"),
+    PASSES_PARAMETER(Options, "1", "Launches"),
+    SETTING_CHOICE(init_names, Options, init, "init", "cpu",
+                   "Who fills the arrays: the CPU all three, the CPU only b and c, or the GPU"),
+    SETTING_SWITCH(Options, read_back, "read_back", "off", "The CPU reads the result"),
     {0},
 };
 

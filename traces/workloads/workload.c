@@ -2,9 +2,33 @@
 
 #include <string.h>
 
-extern const Workload triad_workload, gather_workload;
+extern const Workload triad_workload, strided_workload, gather_workload, scatter_workload,
+    pointer_chase_workload, transpose_workload, matmul_workload, stencil2d_workload,
+    stencil3d_workload, spmv_workload, bfs_workload, pagerank_workload, embedding_workload,
+    llm_decode_workload, dnn_training_workload, all_reduce_workload, producer_consumer_workload,
+    ping_pong_workload;
 
-const Workload *const workloads[] = {&triad_workload, &gather_workload, NULL};
+const Workload *const workloads[] = {
+    &triad_workload,
+    &strided_workload,
+    &gather_workload,
+    &scatter_workload,
+    &pointer_chase_workload,
+    &transpose_workload,
+    &matmul_workload,
+    &stencil2d_workload,
+    &stencil3d_workload,
+    &spmv_workload,
+    &bfs_workload,
+    &pagerank_workload,
+    &embedding_workload,
+    &llm_decode_workload,
+    &dnn_training_workload,
+    &all_reduce_workload,
+    &producer_consumer_workload,
+    &ping_pong_workload,
+    NULL,
+};
 
 static const Workload *find_workload(const char *name, GError **error)
 {

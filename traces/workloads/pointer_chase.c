@@ -1,0 +1,63 @@
+/* node = node->next through a shuffled list, cut into chains with one thread each. */
+#include "traces/workloads/program.h"
+#include "traces/workloads/sampling.h"
+
+enum { POINTER_BYTES = 8 };
+
+typedef struct {
+    uint64_t bytes, node_bytes, chains, passes, seed;
+} Options;
+
+typedef struct {
+    uint64_t list, nodes, node_bytes, chains, seed;
+} Arguments;
+
+static bool run_warp(const void *data, const WarpPosition *at, Emitter *out)
+{
+    const Arguments *arguments = data;
+    uint64_t position = at->step * arguments->chains + at->cta;
+    uint64_t node = sample_shuffled(arguments->seed, position, arguments->nodes);
+    emit_range(out, OP_READ, 0x10, arguments->list + node * arguments->node_bytes, POINTER_BYTES);
+    emit_op(out, op_simple(OP_WAIT));
+    return position + arguments->chains < arguments->nodes;
+}
+
+static bool build(Trace *trace, const void *data, GError **error)
+{
+    const Options *options = data;
+    uint64_t nodes = options->bytes / options->node_bytes;
+    if (options->node_bytes % POINTER_BYTES)
+        return fail_input(error, "node_bytes must be a multiple of %d", POINTER_BYTES);
+    if (nodes < options->chains)
+        return fail_input(
+            error, "bytes holds %" PRIu64 " nodes, but each of the %" PRIu64 " chains needs one",
+            nodes, options->chains);
+    double passes = (double)options->passes;
+    if (!program_check_size(passes * (double)nodes, passes, error))
+        return false;
+    Program program = program_begin(trace);
+    AddressRange list = program_allocate(&program, "list", options->bytes);
+    program_host_write(&program, list);
+    Arguments arguments = {list.address, nodes, options->node_bytes, options->chains,
+                           options->seed};
+    Launch shape = {.grid = {(uint32_t)options->chains, 1, 1}, .block = {1, 1, 1}, .registers = 16};
+    TraceItem kernel =
+        program_shaped_kernel(&program, "chase", shape, run_warp, &arguments, sizeof arguments);
+    program_repeat(&program, &kernel, options->passes);
+    return true;
+}
+
+static const Setting parameters[] = {
+    BYTES_PARAMETER(Options, "64MiB", "Size of the list"),
+    SETTING_BYTES(Options, node_bytes, "node_bytes", "128", POINTER_BYTES, GIB,
+                  "Size of a node, a multiple of 8 bytes"),
+    SETTING_COUNT(Options, chains, "chains", "1", 1, INT32_MAX,
+                  "Chains followed at once, each by a CTA of one thread"),
+    PASSES_PARAMETER(Options, "1", "Launches, each visiting every node once"),
+    SEED_PARAMETER(Options, "Seed of the order of the nodes"),
+    {0},
+};
+
+const Workload pointer_chase_workload = {
+    "pointer-chase", "Follows a shuffled linked list, each load waiting for the one before",
+    parameters, sizeof(Options), build};
