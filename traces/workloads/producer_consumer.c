@@ -14,10 +14,10 @@ static Queue queue_of(const Options *options, uint64_t party)
     return (Queue){options->gpus > 1 ? (int)party : 0, party + 1};
 }
 
-static void add_pass(Program *program, const Options *options, uint64_t pass, uint64_t parties,
-                     const AddressRange *buffers)
+static void add_pass(Program *program, const Options *options, uint64_t pass, uint64_t slot,
+                     uint64_t parties, const AddressRange *buffers)
 {
-    uint64_t slot = pass % options->buffers, first_event = slot * parties;
+    uint64_t first_event = slot * parties;
     Queue producer = queue_of(options, 0);
     Elementwise produce = {.bytes = options->bytes,
                            .writes = {buffers[slot].address},
@@ -50,8 +50,10 @@ static bool build(Trace *trace, const void *data, GError **error)
     AddressRange buffers[MOST_BUFFERS] = {0};
     for (uint64_t slot = 0; slot < options->buffers; slot++)
         buffers[slot] = program_allocate_numbered(&program, "buffer", slot, options->bytes);
-    for (uint64_t pass = 0; pass < options->passes; pass++)
-        add_pass(&program, options, pass, parties, buffers);
+    for (uint64_t pass = 0, slot = 0; pass < options->passes; pass++) {
+        add_pass(&program, options, pass, slot, parties, buffers);
+        slot = slot + 1 < options->buffers ? slot + 1 : 0;
+    }
     return true;
 }
 
