@@ -11,6 +11,13 @@ static char *source_for(const char *workload, const char *matrix)
     return g_strdup_printf("gen:%s,matrix=%s", workload, path);
 }
 
+static uint64_t graph_column(const Graph *graph, const GraphRow *row, uint64_t edge)
+{
+    uint64_t column = 0;
+    graph_columns(graph, row, edge, 1, &column);
+    return column;
+}
+
 START_TEST(rmat_rows_tile_the_edges_and_columns_ascend)
 {
     static const uint64_t vertex_counts[] = {1, 2, 3, 777, 1024};

@@ -81,8 +81,13 @@ static void search(const Graph *graph, uint32_t source, uint32_t *order, Visit *
             g_array_append_val(level_ends, level_end);
         }
         GraphRow row = graph_row(graph, order[slot]);
-        for (uint64_t edge = row.first_edge; edge < row.first_edge + row.edges; edge++) {
-            uint64_t neighbour = graph_column(graph, &row, edge);
+        uint64_t neighbours[WARP_LANES] = {0};
+        for (uint64_t i = 0; i < row.edges; i++) {
+            uint64_t edge = row.first_edge + i;
+            if (i % WARP_LANES == 0)
+                graph_columns(graph, &row, edge, clipped_size(i, WARP_LANES, row.edges),
+                              neighbours);
+            uint64_t neighbour = neighbours[i % WARP_LANES];
             if (!visits[neighbour].place) {
                 order[length++] = (uint32_t)neighbour;
                 visits[neighbour] = (Visit){length, (uint32_t)edge};

@@ -55,11 +55,11 @@ void csr_emit_step(Emitter *out, const Csr *csr, uint64_t row, uint64_t step, Ed
     group->first_edge = bounds.first_edge + done;
     group->lanes = clipped_size(done, WARP_LANES, bounds.edges);
     group->more_follow = done + WARP_LANES < bounds.edges;
-    for (uint32_t lane = 0; lane < group->lanes; lane++)
-        group->columns[lane] = graph_column(&csr->graph, &bounds, group->first_edge + lane);
-    if (group->lanes)
-        emit_range(out, OP_READ, 0x110, csr->columns + group->first_edge * COLUMN_BYTES,
-                   (uint64_t)group->lanes * COLUMN_BYTES);
+    if (!group->lanes)
+        return;
+    graph_columns(&csr->graph, &bounds, group->first_edge, group->lanes, group->columns);
+    emit_range(out, OP_READ, 0x110, csr->columns + group->first_edge * COLUMN_BYTES,
+               (uint64_t)group->lanes * COLUMN_BYTES);
 }
 
 void csr_emit_by_column(Emitter *out, OpKind kind, const EdgeGroup *group, uint64_t array,

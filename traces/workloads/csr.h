@@ -13,7 +13,7 @@ typedef struct {
 #define GRAPH_PARAMETERS(type)                                                                     \
     SETTING_TEXT(type, graph.matrix, "matrix", "",                                                 \
                  "A Matrix Market file, in place of the R-MAT graph"),                             \
-        SETTING_BYTES(type, graph.bytes, "bytes", "8MiB", 4, TIB,                                  \
+        SETTING_BYTES(type, graph.bytes, "bytes", "4MiB", 4, TIB,                                  \
                       "Size of the R-MAT graph's edge list, at 4 bytes an edge"),                  \
         SETTING_COUNT(type, graph.degree, "degree", "16", 1, 1 << 20,                              \
                       "Mean edges per vertex of the R-MAT graph"),                                 \

@@ -5,6 +5,8 @@
 
 #include "traces/workloads/sampling.h"
 
+#include <math.h>
+
 /* Graph500's chances for the top left, top right, bottom left and bottom right quadrants. */
 #define CHANCE_A 0.57
 #define CHANCE_B 0.19
@@ -38,24 +40,31 @@ static GraphRow rmat_row(const Graph *graph, uint64_t row)
     return found;
 }
 
-/* Each edge draws from its own slice of the row's distribution, so columns ascend, as in CSR. */
-static uint64_t rmat_column(const Graph *graph, const GraphRow *row, uint64_t edge)
+/* Each edge draws from its own slice of the row's distribution, so columns ascend, as in CSR. The
+ * edges descend together and without branches, which the compiler can vectorise. */
+static void rmat_columns(const Graph *graph, const GraphRow *row, uint64_t first_edge,
+                         uint32_t edges, uint64_t *columns)
 {
-#define LEFT_IF_TOP (CHANCE_A / (CHANCE_A + CHANCE_B))
-#define LEFT_IF_BOTTOM (CHANCE_C / (CHANCE_C + CHANCE_D))
-    static const double start[2][2] = {{0, LEFT_IF_TOP}, {0, LEFT_IF_BOTTOM}};
-    static const double stretch[2][2] = {{1 / LEFT_IF_TOP, 1 / (1 - LEFT_IF_TOP)},
-                                         {1 / LEFT_IF_BOTTOM, 1 / (1 - LEFT_IF_BOTTOM)}};
-    double within_slice = sample_fraction(hash_mix(graph->seed + edge + 1));
-    double point = ((double)(edge - row->first_edge) + within_slice) / (double)row->edges;
-    uint64_t first = 0, count = graph->columns;
-    for (uint64_t halves = row->halves; count > 1; halves >>= 1) {
-        uint64_t bottom = halves & 1, right = point >= start[bottom][1];
-        point = (point - start[bottom][right]) * stretch[bottom][right];
-        first += right * ((count + 1) / 2);
-        count = (count + 1 - right) / 2;
+    double points[WARP_LANES], rights[WARP_LANES] = {0};
+    for (uint32_t i = 0; i < edges; i++) {
+        double within_slice = sample_fraction(hash_mix(graph->seed + first_edge + i + 1));
+        points[i] =
+            ((double)(first_edge + i - row->first_edge) + within_slice) / (double)row->edges;
     }
-    return first;
+    unsigned splits = g_bit_storage(graph->columns - 1);
+    for (unsigned split = 0; split < splits; split++) {
+        double left = row->halves >> split & 1 ? CHANCE_C / (CHANCE_C + CHANCE_D)
+                                               : CHANCE_A / (CHANCE_A + CHANCE_B);
+        double left_stretch = 1 / left, extra_stretch = 1 / (1 - left) - left_stretch;
+        for (uint32_t i = 0; i < edges; i++) {
+            double right = 0.5 + copysign(0.5, points[i] - left);
+            points[i] = (points[i] - right * left) * (left_stretch + right * extra_stretch);
+            rights[i] = 2 * rights[i] + right;
+        }
+    }
+    /* The halves address a power of two of columns, which is squeezed into those there are. */
+    for (uint32_t i = 0; i < edges; i++)
+        columns[i] = (uint64_t)rights[i] * graph->columns >> splits;
 }
 
 static uint64_t edges_before_row(const Graph *graph, uint64_t row)
@@ -79,7 +88,13 @@ GraphRow graph_row(const Graph *graph, uint64_t row)
     return (GraphRow){first, edges_before_row(graph, row + 1) - first, 0};
 }
 
-uint64_t graph_column(const Graph *graph, const GraphRow *row, uint64_t edge)
+void graph_columns(const Graph *graph, const GraphRow *row, uint64_t first_edge, uint32_t edges,
+                   uint64_t *columns)
 {
-    return graph->entries ? (uint32_t)graph->entries[edge] : rmat_column(graph, row, edge);
+    if (!graph->entries) {
+        rmat_columns(graph, row, first_edge, edges, columns);
+        return;
+    }
+    for (uint32_t i = 0; i < edges; i++)
+        columns[i] = (uint32_t)graph->entries[first_edge + i];
 }

@@ -23,5 +23,6 @@ Graph graph_rmat(uint64_t vertices, uint64_t edges, uint64_t seed);
 
 GraphRow graph_row(const Graph *graph, uint64_t row);
 
-/* The column of `edge`, which must be one of the row's. */
-uint64_t graph_column(const Graph *graph, const GraphRow *row, uint64_t edge);
+/* The columns of up to WARP_LANES of the row's edges. */
+void graph_columns(const Graph *graph, const GraphRow *row, uint64_t first_edge, uint32_t edges,
+                   uint64_t *columns);
