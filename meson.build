@@ -35,3 +35,4 @@ core_dependency = declare_dependency(
   link_with: core, dependencies: dependencies, include_directories: includes)
 
 subdir('tests')
+subdir('benchmarks')

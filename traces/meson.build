@@ -7,4 +7,5 @@ sources += files(
   'trace_file.c',
 )
 subdir('format')
+subdir('import')
 subdir('workloads')

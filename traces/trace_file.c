@@ -3,6 +3,7 @@
 #include "sim/output_file.h"
 #include "traces/format/binary.h"
 #include "traces/format/text.h"
+#include "traces/import/import.h"
 #include "traces/workloads/workload.h"
 
 #include <errno.h>
@@ -27,6 +28,8 @@ static Trace *read_source(const char *source, bool salvage, GError **error)
 {
     if (g_str_has_prefix(source, WORKLOAD_PREFIX))
         return workload_generate(source, error);
+    if (g_file_test(source, G_FILE_TEST_IS_DIR) && strcmp(source, "-") != 0)
+        return import_folder(source, error);
     FILE *binary = open_if_binary(source);
     if (binary)
         return binary_trace_read(binary, source, salvage, error);
@@ -42,7 +45,8 @@ static Trace *read_source(const char *source, bool salvage, GError **error)
                    line_reader_name(lines));
         return NULL;
     }
-    return text_trace_read(lines, error);
+    const ForeignFormat *foreign = foreign_format_of(head);
+    return foreign ? import_file(foreign, lines, error) : text_trace_read(lines, error);
 }
 
 Trace *trace_open(const char *source, bool salvage, GError **error)

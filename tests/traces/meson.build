@@ -1,4 +1,6 @@
 test_names += [
+  'traces/import',
+  'traces/import_samples',
   'traces/text',
   'traces/workload_graphs',
   'traces/workload_kernels',

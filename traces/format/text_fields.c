@@ -59,31 +59,6 @@ void field_append(GString *line, const char *text)
     g_string_append_c(line, '"');
 }
 
-static inline unsigned digit_value(char c)
-{
-    if (c >= '0' && c <= '9')
-        return (unsigned)(c - '0');
-    unsigned letter = (unsigned)(c | 0x20) - 'a';
-    return letter < 6 ? letter + 10 : UINT_MAX;
-}
-
-/* By hand, since strtoull was most of the time spent on a text trace. */
-bool number_scan(char **cursor, uint64_t *value)
-{
-    char *c = *cursor;
-    unsigned base = c[0] == '0' && (c[1] | 0x20) == 'x' ? 16 : 10;
-    c += base == 16 ? 2 : 0;
-    const char *first = c;
-    uint64_t number = 0;
-    for (unsigned digit; (digit = digit_value(*c)) < base; c++)
-        if (__builtin_mul_overflow(number, base, &number) ||
-            __builtin_add_overflow(number, digit, &number))
-            return false;
-    *cursor = c;
-    *value = number;
-    return c != first;
-}
-
 bool number_parse(char *field, const char *what, uint64_t *value, GError **error)
 {
     char *end = field;
