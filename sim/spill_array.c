@@ -35,7 +35,11 @@ static bool fail_spilling(GError **error)
 bool spill_array_append(SpillArray *array, const void *elements, size_t count, GError **error)
 {
     GString *buffer = array->buffer;
-    g_string_append_len(buffer, elements, (gssize)(count * array->element_bytes));
+    size_t size = count * array->element_bytes, length = buffer->len;
+    if (length + size >= buffer->allocated_len)
+        g_string_set_size(buffer, length + size);
+    memcpy(buffer->str + length, elements, size);
+    buffer->len = length + size;
     array->length += count;
     if (buffer->len < BUFFER_BYTES)
         return true;

@@ -18,7 +18,8 @@ static FILE *open_if_binary(const char *path)
         return NULL;
     size_t size = fread(head, 1, sizeof head, stream);
     bool has_version = size == sizeof head && !head[size - 1] && !head[size - 2];
-    if (!memcmp(head, BINARY_MAGIC, 4) || (has_version && g_str_has_suffix(path, ".umt")))
+    bool has_magic = size && !memcmp(head, BINARY_MAGIC, MIN(size, 4));
+    if (has_magic || (has_version && g_str_has_suffix(path, ".umt")))
         return stream;
     fclose(stream);
     return NULL;

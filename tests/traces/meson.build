@@ -1,4 +1,5 @@
 test_names += [
+  'traces/binary',
   'traces/import',
   'traces/import_samples',
   'traces/text',

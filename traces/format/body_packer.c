@@ -5,7 +5,7 @@
 
 /* Weights count ops and runs. Every running CTA keeps a chunk decoded, so slices are small; CTAs
  * that share a chunk run together, so those chunks can be larger, which compresses better. */
-enum { SLICE_WEIGHT = 4096, SHARED_CHUNK_WEIGHT = 32768 };
+enum { SLICE_WEIGHT = 5120, SHARED_CHUNK_WEIGHT = 32768 };
 
 typedef struct {
     uint32_t warp;

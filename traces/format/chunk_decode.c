@@ -38,8 +38,8 @@ static bool decode_directory(ByteCursor *column, uint32_t warps_per_cta, Chunk *
 /* A site is kept as its latest access, so that the next one is a copy with two fields changed. */
 static bool decode_sites(ByteCursor *column, TraceOp *sites, uint64_t site_count)
 {
-    for (uint64_t i = 0; i < site_count; i++) {
-        uint64_t key = varint_get(column);
+    for (uint64_t i = 0, key = 0; i < site_count; i++) {
+        key += unzigzag(varint_get(column));
         if ((key & 3) > OP_ATOMIC || key >> 2 >= PC_LIMIT)
             return false;
         sites[i] = op_plain((OpKind)(key & 3), key >> 2, 0, 0);
@@ -67,6 +67,7 @@ static bool decode_ops(ByteCursor *columns, TraceOp *sites, uint64_t site_count,
     ByteCursor codes = columns[COLUMN_CODES], starts = columns[COLUMN_STARTS];
     ByteCursor shapes = columns[COLUMN_SHAPES];
     uint32_t runs_used = 0;
+    uint64_t sites_used = 0, newest_site_start = 0;
     for (TraceOp *op = chunk->ops, *end = op + chunk->op_count; op < end; op++) {
         uint64_t code = varint_get(&codes);
         if (code < FIRST_SITE_CODE) {
@@ -80,7 +81,13 @@ static bool decode_ops(ByteCursor *columns, TraceOp *sites, uint64_t site_count,
         if (code - FIRST_SITE_CODE >= site_count || size - 1 >= LARGEST_PLAIN_ACCESS_BYTES)
             return false;
         TraceOp *site = &sites[code - FIRST_SITE_CODE];
-        site->address += get_distance(&starts);
+        uint64_t distance = get_distance(&starts);
+        if (G_LIKELY(code - FIRST_SITE_CODE < sites_used))
+            site->address += distance;
+        else if (code - FIRST_SITE_CODE == sites_used++)
+            site->address = newest_site_start += distance;
+        else
+            return false;
         TraceOp access = *site;
         access.size = size & 0xfffU;
         if (shape & 1) {

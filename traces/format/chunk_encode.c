@@ -13,6 +13,8 @@ struct ChunkEncoder {
     GString *columns[CHUNK_COLUMNS];
     GString *encoded;
     AddressMap sites;
+    /* A new site is stored relative to the one before it: unrolled loops have hundreds. */
+    uint64_t newest_site_key, newest_site_start;
     uint64_t next_cta;
     uint32_t next_warp;
     uint64_t cta_count, warp_count, op_count, run_count;
@@ -46,7 +48,7 @@ void chunk_encoder_add_cta(ChunkEncoder *encoder, uint64_t cta, uint32_t warp_co
     encoder->cta_count++;
 }
 
-static Site *site_of(ChunkEncoder *encoder, const TraceOp *op)
+static Site *site_of(ChunkEncoder *encoder, const TraceOp *op, uint64_t start)
 {
     uint64_t key = (uint64_t)op->pc << 2 | op->kind;
     Site *site = address_map_find(&encoder->sites, key);
@@ -54,7 +56,10 @@ static Site *site_of(ChunkEncoder *encoder, const TraceOp *op)
         site = g_new0(Site, 1);
         site->code = FIRST_SITE_CODE + encoder->sites.count;
         address_map_insert(&encoder->sites, key, site);
-        varint_put(encoder->columns[COLUMN_SITES], key);
+        varint_put(encoder->columns[COLUMN_SITES], zigzag(key - encoder->newest_site_key));
+        site->last_start = encoder->newest_site_start;
+        encoder->newest_site_key = key;
+        encoder->newest_site_start = start;
     }
     return site;
 }
@@ -91,8 +96,8 @@ static void put_op(ChunkEncoder *encoder, const TraceOp *op)
             varint_put(encoder->columns[COLUMN_SHAPES], op->compute_ns);
         return;
     }
-    Site *site = site_of(encoder, op);
     uint64_t start = op->has_runs ? op->runs->start : op->address;
+    Site *site = site_of(encoder, op, start);
     varint_put(encoder->columns[COLUMN_CODES], site->code);
     put_distance(encoder->columns[COLUMN_STARTS], start - site->last_start);
     site->last_start = start;
@@ -129,5 +134,6 @@ const GString *chunk_encoder_finish(ChunkEncoder *encoder)
     address_map_init(&encoder->sites);
     encoder->next_cta = encoder->cta_count = encoder->warp_count = 0;
     encoder->op_count = encoder->run_count = 0;
+    encoder->newest_site_key = encoder->newest_site_start = 0;
     return encoded;
 }

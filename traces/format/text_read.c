@@ -16,7 +16,7 @@ typedef struct {
     ParsedItem parsed;
 } TextParser;
 
-static bool scan_signed(char **cursor, uint64_t *value)
+static inline bool scan_signed(char **cursor, uint64_t *value)
 {
     bool negative = **cursor == '-';
     *cursor += negative || **cursor == '+';
@@ -27,7 +27,7 @@ static bool scan_signed(char **cursor, uint64_t *value)
     return fits;
 }
 
-static bool scan_after_colon(char **cursor, uint64_t *value)
+static inline bool scan_after_colon(char **cursor, uint64_t *value)
 {
     if (**cursor != ':')
         return false;
@@ -60,7 +60,10 @@ static bool parse_run(char **cursor, const uint64_t *base, TraceRun *run, GError
 static bool parse_access(TextParser *parser, OpKind kind, char *cursor, GError **error)
 {
     uint64_t pc = 0;
-    if (!number_next(&cursor, "the PC", &pc, error))
+    char *after_pc = cursor;
+    if (number_scan(&after_pc, &pc) && is_blank(*after_pc))
+        cursor = after_pc;
+    else if (!number_next(&cursor, "the PC", &pc, error))
         return false;
     if (pc >= PC_LIMIT)
         return fail_input(error, "the PC is beyond the limit of 2^48");
@@ -141,6 +144,9 @@ static bool parse_line(TextParser *parser, char *cursor, GError **error)
 {
     if (!field_follows(&cursor))
         return true;
+    /* Nearly every line is one of these. */
+    if (parser->started && (cursor[0] == 'r' || cursor[0] == 'w') && is_blank(cursor[1]))
+        return parse_access(parser, cursor[0] == 'r' ? OP_READ : OP_WRITE, cursor + 2, error);
     const char *keyword = field_next(&cursor, error);
     if (!keyword)
         return false;

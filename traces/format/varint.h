@@ -7,9 +7,15 @@ enum { LONGEST_VARINT_BYTES = 10 };
 
 static inline void varint_put(GString *bytes, uint64_t value)
 {
+    size_t length = bytes->len;
+    if (G_UNLIKELY(length + LONGEST_VARINT_BYTES >= bytes->allocated_len))
+        g_string_set_size(bytes, length + LONGEST_VARINT_BYTES);
+    char *text = bytes->str;
     for (; value >= 0x80; value >>= 7)
-        g_string_append_c(bytes, (char)(value | 0x80));
-    g_string_append_c(bytes, (char)value);
+        text[length++] = (char)(value | 0x80);
+    text[length++] = (char)value;
+    text[length] = '\0';
+    bytes->len = length;
 }
 
 /* Reading past the end yields zeros and sets `overrun`, so callers check once, afterwards. */
