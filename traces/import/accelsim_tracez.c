@@ -133,7 +133,9 @@ bool accelsim_read_tracez_body(AccelsimKernel *file, const char *path, uint64_t 
                            stored, text};
     bool read = read_body(&reader, offset, error);
     if (!read)
-        g_prefix_error(error, "%s: at byte %" PRIu64 ": ", path, reader.place);
+        g_prefix_error(error,
+                       "%s: at byte %" PRIu64 ", read as .tracez since a NUL follows the header: ",
+                       path, reader.place);
     ZSTD_freeDCtx(reader.decompressor);
     if (reader.descriptor >= 0)
         close(reader.descriptor);

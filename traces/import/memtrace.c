@@ -224,6 +224,7 @@ static bool measure_blocks(LogParser *parser, GError **error)
         warps = same_cta ? warps + (segment->key.warp != last.warp) : 1;
         last = segment->key;
         LoggedKernel *logged = address_map_find(&parser->recorded, last.kernel);
+        g_assert(logged); /* every record made its kernel */
         uint32_t *block = logged->kernel.item.launch.block;
         block[0] = MAX(block[0], MIN(warps, MOST_WARPS_PER_CTA + 1) * WARP_LANES);
         block[1] = block[2] = 1;
@@ -263,6 +264,7 @@ static bool put_kernels(LogParser *parser, GError **error)
         return false;
     for (const Segment *segment; (segment = regrouper_current(importer->regrouper));) {
         LoggedKernel *logged = address_map_find(&parser->recorded, segment->key.kernel);
+        g_assert(logged);
         const LoggedKernel *launched = address_map_find(&parser->launched, logged->key + offset);
         g_autofree char *name = g_strdup_printf("launch-%" PRIu64, logged->key >> CONTEXT_BITS);
         logged->kernel.item.name = name;
