@@ -35,4 +35,3 @@ core_dependency = declare_dependency(
   link_with: core, dependencies: dependencies, include_directories: includes)
 
 subdir('tests')
-subdir('benchmarks')
