@@ -1,9 +1,15 @@
 sources += files(
   'address_map.c',
+  'config.c',
   'error.c',
+  'event_queue.c',
+  'ini.c',
+  'json_path.c',
   'line_reader.c',
   'output_file.c',
+  'pool.c',
   'setting.c',
   'spill_array.c',
+  'timeline.c',
   'units.c',
 )

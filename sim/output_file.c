@@ -63,6 +63,16 @@ void output_file_close(OutputFile *file)
     g_free(file);
 }
 
+bool output_file_write_json(const char *path, const json_t *value, GError **error)
+{
+    g_autoptr(OutputFile) file = output_file_open(path, error);
+    if (!file)
+        return false;
+    json_dumpf(value, file->stream, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    fputc('\n', file->stream);
+    return output_file_commit(file, error);
+}
+
 FILE *scratch_file_open(GError **error)
 {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "umsim-XXXXXX", NULL);

@@ -3,6 +3,7 @@
 
 #include "sim/error.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
 typedef struct {
@@ -20,6 +21,8 @@ bool output_file_commit(OutputFile *file, GError **error);
 /* Removes the file unless it was committed. */
 void output_file_close(OutputFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputFile, output_file_close)
+
+bool output_file_write_json(const char *path, const json_t *value, GError **error);
 
 /* A file in $TMPDIR, open for reading and writing, that vanishes when closed. */
 FILE *scratch_file_open(GError **error);

@@ -109,3 +109,17 @@ const Setting *settings_find(const Setting *settings, const char *name, const ch
     fail_unknown(error, what, name, (const char *const *)(void *)names->data);
     return NULL;
 }
+
+json_t *settings_json(const Setting *settings, const char *section)
+{
+    json_t *list = json_array();
+    for (; settings->name; settings++) {
+        g_autofree char *values = setting_describe_values(settings);
+        g_autofree char *name =
+            section ? g_strconcat(section, ".", settings->name, NULL) : g_strdup(settings->name);
+        json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:s}", "name", name, "description",
+                                              settings->description, "default",
+                                              settings->default_text, "values", values));
+    }
+    return list;
+}

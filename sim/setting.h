@@ -4,7 +4,10 @@
 
 #include "sim/units.h"
 
+#include <jansson.h>
 #include <stddef.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* The field is a uint64_t, except for text, where it is a const char *. */
 typedef enum {
@@ -73,3 +76,6 @@ bool setting_store(const Setting *setting, const char *text, void *fields, GErro
 void settings_store_defaults(const Setting *settings, void *fields);
 const Setting *settings_find(const Setting *settings, const char *name, const char *what,
                              GError **error);
+
+/* Name, default, accepted values and description of each. `section` may be null. */
+json_t *settings_json(const Setting *settings, const char *section);

@@ -46,9 +46,11 @@ static inline uint64_t ps_to_ns(uint64_t time_ps)
     return (time_ps + PS_PER_NS / 2) / PS_PER_NS;
 }
 
-static inline uint64_t transfer_time_ps(double bytes, uint64_t bytes_per_s)
+/* Rounded up, so that nothing ever beats its bandwidth. */
+static inline uint64_t transfer_time_ps(uint64_t bytes, uint64_t bytes_per_s)
 {
-    return (uint64_t)__builtin_round(bytes * (double)PS_PER_S / (double)bytes_per_s);
+    __extension__ typedef unsigned __int128 Wide;
+    return (uint64_t)(((Wide)bytes * PS_PER_S + bytes_per_s - 1) / bytes_per_s);
 }
 
 static inline bool is_power_of_two(uint64_t value)

@@ -1,0 +1,462 @@
+/* The policy interface of umsim. The built-in policies use nothing else, and neither need yours.
+ *
+ * A policy is a constant UmsimPolicy: a name, parameters, and the hooks that it wants. Policies
+ * decide; the core moves pages, keeps time and counts. A decision hook receives an event whose
+ * first fields describe the situation and whose last fields it may change.
+ *
+ * Structs here only ever grow at their ends, so a policy built against this header keeps working.
+ * Times are picoseconds and sizes are bytes. */
+#ifndef UMSIM_POLICY_H
+#define UMSIM_POLICY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define UMSIM_POLICY_INTERFACE 1
+
+/* ---- Processors ---- */
+
+typedef unsigned UmsimProcessor;
+typedef uint64_t UmsimProcessors; /* a set */
+
+#define UMSIM_CPU 0U
+#define UMSIM_GPU(index) ((UmsimProcessor)(index) + 1U)
+#define UMSIM_NOWHERE 63U
+#define UMSIM_ONLY(processor) ((UmsimProcessors)1 << (processor))
+
+#define UMSIM_FOR_EACH_PROCESSOR(processor, set)                                                   \
+    for (UmsimProcessor processor = umsim_processors_next(set, 0); (processor) != UMSIM_NOWHERE;   \
+         (processor) = umsim_processors_next(set, (processor) + 1))
+
+static inline UmsimProcessor umsim_processors_next(UmsimProcessors set, UmsimProcessor from)
+{
+    return from + (UmsimProcessor)__builtin_ctzll((set | UMSIM_ONLY(UMSIM_NOWHERE)) >> from);
+}
+
+/* ---- Blocks and their pages ---- */
+
+/* Memory is managed in aligned blocks of 2 MiB, as sets of host pages numbered from the block's
+ * start. A block lives as long as the replay. */
+typedef struct UmsimBlock UmsimBlock;
+
+#define UMSIM_BLOCK_BYTES ((uint64_t)2 << 20)
+#define UMSIM_MOST_PAGES 512U
+#define UMSIM_PAGE_WORDS (UMSIM_MOST_PAGES / 64)
+
+typedef struct {
+    uint64_t words[UMSIM_PAGE_WORDS];
+} UmsimPages;
+
+#define UMSIM_FOR_EACH_PAGE(page, pages)                                                           \
+    for (unsigned page = umsim_pages_next(pages, 0); (page) < UMSIM_MOST_PAGES;                    \
+         (page) = umsim_pages_next(pages, (page) + 1))
+
+/* The first page at or after `from`, or UMSIM_MOST_PAGES. */
+static inline unsigned umsim_pages_next(const UmsimPages *pages, unsigned from)
+{
+    for (; from < UMSIM_MOST_PAGES; from = (from | 63) + 1)
+        if (pages->words[from / 64] >> from % 64)
+            return from + (unsigned)__builtin_ctzll(pages->words[from / 64] >> from % 64);
+    return UMSIM_MOST_PAGES;
+}
+
+static inline bool umsim_pages_has(const UmsimPages *pages, unsigned page)
+{
+    return pages->words[page / 64] >> page % 64 & 1;
+}
+
+static inline void umsim_pages_add(UmsimPages *pages, unsigned page)
+{
+    pages->words[page / 64] |= (uint64_t)1 << page % 64;
+}
+
+static inline void umsim_pages_remove(UmsimPages *pages, unsigned page)
+{
+    pages->words[page / 64] &= ~((uint64_t)1 << page % 64);
+}
+
+/* Pages from `first` up to, not including, `end`; cut off at UMSIM_MOST_PAGES. */
+static inline UmsimPages umsim_pages_range(unsigned first, unsigned end)
+{
+    UmsimPages pages = {{0}};
+    for (; first < end && first < UMSIM_MOST_PAGES; first = (first | 63) + 1)
+        pages.words[first / 64] =
+            (end - first < 64 ? ((uint64_t)1 << (end - first)) - 1 : UINT64_MAX) << first % 64;
+    return pages;
+}
+
+static inline UmsimPages umsim_pages_or(UmsimPages a, UmsimPages b)
+{
+    for (unsigned i = 0; i < UMSIM_PAGE_WORDS; i++)
+        a.words[i] |= b.words[i];
+    return a;
+}
+
+static inline UmsimPages umsim_pages_and(UmsimPages a, UmsimPages b)
+{
+    for (unsigned i = 0; i < UMSIM_PAGE_WORDS; i++)
+        a.words[i] &= b.words[i];
+    return a;
+}
+
+static inline UmsimPages umsim_pages_without(UmsimPages a, UmsimPages b)
+{
+    for (unsigned i = 0; i < UMSIM_PAGE_WORDS; i++)
+        a.words[i] &= ~b.words[i];
+    return a;
+}
+
+static inline bool umsim_pages_any(UmsimPages pages)
+{
+    uint64_t any = 0;
+    for (unsigned i = 0; i < UMSIM_PAGE_WORDS; i++)
+        any |= pages.words[i];
+    return any != 0;
+}
+
+static inline unsigned umsim_pages_count(UmsimPages pages)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < UMSIM_PAGE_WORDS; i++)
+        if (pages.words[i])
+            count += (unsigned)__builtin_popcountll(pages.words[i]);
+    return count;
+}
+
+/* ---- What the program declared ---- */
+
+typedef enum {
+    UMSIM_MEMORY_MANAGED, /* paged on demand */
+    UMSIM_MEMORY_PINNED,  /* fixed in host memory, mapped by all in advance */
+    UMSIM_MEMORY_SYSTEM, /* paged, and mapped by all wherever it is: malloc on a coherent machine */
+    UMSIM_MEMORY_DEVICE, /* fixed on one GPU, mapped by all GPUs in advance */
+    UMSIM_MEMORY_EVERYWHERE, /* local to all and taking no room: a bound, not a design */
+} UmsimMemoryKind;
+
+typedef struct {
+    uint64_t index; /* in program order */
+    uint64_t address;
+    uint64_t bytes; /* 0 for the stand-in that owns whatever no allocation does */
+    const char *name;
+    /* Decided by `allocate`. */
+    UmsimMemoryKind kind;
+    UmsimProcessor device; /* the home of device memory */
+} UmsimAllocation;
+
+typedef struct {
+    UmsimMemoryKind kind;
+    UmsimProcessor preferred; /* or UMSIM_NOWHERE */
+    UmsimProcessors accessed_by;
+    bool read_mostly;
+} UmsimAdvice;
+
+typedef struct {
+    uint64_t index; /* of the launch, in program order */
+    const char *name;
+    uint32_t grid[3];
+    uint32_t block[3];
+    uint64_t ctas;
+    UmsimProcessors gpus; /* where it may run */
+} UmsimKernel;
+
+/* ---- Events ---- */
+
+typedef enum {
+    UMSIM_CAUSE_FAULT,
+    UMSIM_CAUSE_ACCESS_COUNTER,
+    UMSIM_CAUSE_PREFETCHER,
+    UMSIM_CAUSE_EXPLICIT, /* the program's own prefetch or advice */
+    UMSIM_CAUSE_EVICTION,
+    UMSIM_CAUSE_POLICY, /* one of the actions below */
+} UmsimCause;
+
+/* One processor wants pages of one block, all under the same advice. The event passes through
+ * `throttle`, `migrate`, `place`, `replicate` and `prefetch` in that order. An explicit prefetch
+ * passes through `replicate` only. */
+typedef struct {
+    UmsimBlock *block;
+    uint64_t block_address;
+    const UmsimAllocation *allocation; /* that of the first page wanted */
+    const UmsimAdvice *advice;
+    UmsimProcessor requester;
+    UmsimCause cause;
+    unsigned first_page, end_page; /* the part of the block that is allocated under this advice */
+    UmsimPages pages;
+    UmsimPages writes;   /* atomics included */
+    UmsimPages atomics;  /* system-wide ones */
+    UmsimPages unplaced; /* no GPU has been given these since the CPU or an eviction took them */
+
+    /* Decided by `throttle`. Throttled pages leave `pages`, and fault again. */
+    UmsimPages throttled;
+    uint64_t retry_ps;       /* when a throttled CPU thread tries again */
+    UmsimPages pinned;       /* their `destination` is to be respected */
+    UmsimProcessors sharers; /* also given mappings to pinned pages */
+    UmsimPages contended;    /* anywhere in the block; not to be prefetched */
+    /* Decided by `migrate` and `place`; at first the requester. Any other means a remote mapping,
+     * so the requester must be able to reach it. */
+    uint8_t destination[UMSIM_MOST_PAGES];
+    /* Decided by `replicate`: pages, prefetched ones too, that get a read-only copy instead of
+     * moving. A write always collapses the copies. */
+    UmsimPages duplicate;
+    /* Decided by `prefetch`, which is asked only if all pages have this one destination. */
+    UmsimProcessor common_destination;
+    UmsimPages prefetch;
+} UmsimFault;
+
+/* A frame is the unit of GPU capacity and eviction. A GPU numbers its frames densely from 0. */
+typedef uint32_t UmsimFrame;
+#define UMSIM_NO_FRAME UINT32_MAX
+
+typedef enum {
+    UMSIM_FRAME_FILLED,  /* it holds pages now, and did not */
+    UMSIM_FRAME_RENEWED, /* it held pages, and the driver named it as a destination again */
+    UMSIM_FRAME_EMPTIED, /* its last page left; empty frames are reused before any is evicted */
+} UmsimFrameChange;
+
+typedef struct {
+    UmsimProcessor gpu;
+    UmsimFrame frame;
+    UmsimFrameChange change;
+    UmsimBlock *block;
+    unsigned first_page;
+} UmsimFrameEvent;
+
+/* A GPU is full, and `block` needs a frame. */
+typedef struct {
+    UmsimProcessor gpu;
+    UmsimBlock *block;
+    /* Decided by `evict`. With no victim the page waits for one, or is mapped from host memory. */
+    UmsimFrame victim;          /* must be evictable */
+    UmsimPages also;            /* of the victim's block: their frames go too, where evictable */
+    UmsimProcessor destination; /* at first the CPU, which also takes what a peer has no room for */
+} UmsimEviction;
+
+/* An SM has room for a CTA, and its GPU has started all that it was given. */
+typedef struct {
+    const UmsimKernel *kernel;
+    void *kernel_state; /* kernel_state_bytes, zeroed at launch */
+    UmsimProcessor gpu;
+    unsigned sm;
+    /* Decided by `schedule`: consecutive CTAs for this GPU, the first for this SM; none by default.
+     * Over a launch, every CTA must be handed out exactly once. */
+    uint64_t first_cta;
+    uint64_t cta_count;
+} UmsimSchedule;
+
+typedef struct {
+    UmsimBlock *block;
+    UmsimPages pages;
+    UmsimProcessor from; /* UMSIM_NOWHERE on first touch */
+    UmsimProcessor to;
+    UmsimCause cause;
+    bool duplicated;
+} UmsimMove;
+
+/* A processor keeps its mapping, but may no longer write, or no longer use atomics. */
+typedef struct {
+    UmsimBlock *block;
+    UmsimPages pages;
+    UmsimProcessor loser;
+} UmsimRevocation;
+
+/* One page's part of a GPU access. */
+typedef struct {
+    UmsimBlock *block;
+    uint64_t address;
+    uint64_t bytes;
+    unsigned page;
+    UmsimProcessor requester;
+    UmsimProcessor home;
+    bool writes;
+} UmsimAccess;
+
+typedef struct {
+    const UmsimKernel *kernel;
+    void *kernel_state;
+    UmsimProcessor gpu; /* for a CTA's end */
+    uint64_t cta;       /* likewise */
+} UmsimKernelEvent;
+
+/* ---- The descriptor ---- */
+
+/* One policy within one replay. Every hook receives it, and every service below takes it. */
+typedef struct UmsimContext UmsimContext;
+
+typedef enum {
+    UMSIM_COUNT,
+    UMSIM_BYTES,
+    UMSIM_TIME,      /* picoseconds */
+    UMSIM_BANDWIDTH, /* bytes per second */
+    UMSIM_RATIO,     /* millionths */
+    UMSIM_SWITCH,    /* 0 or 1 */
+} UmsimUnit;
+
+/* Becomes the configuration key POLICY.NAME. */
+typedef struct {
+    const char *name;
+    UmsimUnit unit;
+    const char *default_value; /* as a user would type it: "64KiB", "500us", "51%", "on" */
+    uint64_t least, most;
+    const char *description;
+} UmsimParameter;
+
+typedef struct {
+    unsigned interface_version;
+    size_t descriptor_bytes;
+
+    const char *name;
+    const char *summary;
+    const char *paper;
+    const UmsimParameter *parameters; /* ended by one with no name */
+    const char *const *counters;      /* null-terminated; they appear in results */
+
+    /* Private state, zeroed at first. */
+    size_t state_bytes;
+    size_t allocation_state_bytes;
+    size_t block_state_bytes;
+    size_t page_state_bytes;
+    size_t frame_state_bytes;
+    size_t kernel_state_bytes;
+
+    void (*start)(UmsimContext *context);
+    void (*finish)(UmsimContext *context);
+
+    /* Decisions. Each is asked of the policy that the configuration names for its role. */
+    void (*allocate)(UmsimContext *context, UmsimAllocation *allocation); /* policy.placement */
+    void (*place)(UmsimContext *context, UmsimFault *fault);              /* policy.placement */
+    void (*schedule)(UmsimContext *context, UmsimSchedule *schedule);     /* policy.scheduler */
+    void (*throttle)(UmsimContext *context, UmsimFault *fault);           /* policy.thrashing */
+    void (*migrate)(UmsimContext *context, UmsimFault *fault);            /* policy.migration */
+    void (*replicate)(UmsimContext *context, UmsimFault *fault);          /* policy.replication */
+    void (*prefetch)(UmsimContext *context, UmsimFault *fault);           /* policy.prefetch */
+    void (*evict)(UmsimContext *context, UmsimEviction *eviction);        /* policy.eviction */
+
+    /* News, sent to every policy in use. */
+    void (*on_frame)(UmsimContext *context, const UmsimFrameEvent *event);
+    void (*on_move)(UmsimContext *context, const UmsimMove *move);
+    void (*on_revocation)(UmsimContext *context, const UmsimRevocation *revocation);
+    void (*on_free)(UmsimContext *context, const UmsimAllocation *allocation);
+    void (*on_launch)(UmsimContext *context, const UmsimKernelEvent *event);
+    void (*on_cta_end)(UmsimContext *context, const UmsimKernelEvent *event);
+    void (*on_kernel_end)(UmsimContext *context, const UmsimKernelEvent *event);
+    void (*on_timer)(UmsimContext *context, uint64_t tag);
+    /* A driver sees faults, not hits. Having this hook declares hardware that reports every access,
+     * and only then does the replay pay for it. */
+    void (*on_access)(UmsimContext *context, const UmsimAccess *access);
+} UmsimPolicy;
+
+/* Every descriptor begins with this. */
+#define UMSIM_POLICY_HEADER                                                                        \
+    .interface_version = UMSIM_POLICY_INTERFACE, .descriptor_bytes = sizeof(UmsimPolicy)
+
+/* ---- Services: the policy's own things ---- */
+
+/* By position in the descriptor's lists. */
+uint64_t umsim_parameter(const UmsimContext *context, unsigned index);
+void umsim_count(UmsimContext *context, unsigned index, uint64_t amount);
+
+void *umsim_state(UmsimContext *context);
+void *umsim_allocation_state(UmsimContext *context, const UmsimAllocation *allocation);
+void *umsim_block_state(UmsimContext *context, UmsimBlock *block);
+void *umsim_page_state(UmsimContext *context, UmsimBlock *block, unsigned page);
+void *umsim_frame_state(UmsimContext *context, UmsimProcessor gpu, UmsimFrame frame);
+
+/* Zeroed memory that is freed when the replay ends. */
+void *umsim_allocate(UmsimContext *context, size_t bytes);
+
+/* Seeded by run.seed. */
+uint64_t umsim_random(UmsimContext *context);
+
+uint64_t umsim_now_ps(const UmsimContext *context);
+void umsim_set_timer(UmsimContext *context, uint64_t delay_ps, uint64_t tag);
+
+/* Adds to the time that the driver spends on the decision being made. */
+void umsim_charge_time(UmsimContext *context, uint64_t time_ps);
+
+/* Ends the replay with a message. The hook should then return. */
+void umsim_fail(UmsimContext *context, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* From `start` only: brings in another policy, which gets the news like any other. Ask it with,
+ * say, umsim_policy_of(other)->prefetch(other, fault). An unknown name fails the replay, and
+ * gives null. */
+UmsimContext *umsim_delegate(UmsimContext *context, const char *name);
+const UmsimPolicy *umsim_policy_of(const UmsimContext *context);
+
+/* ---- Services: the machine ---- */
+
+typedef struct {
+    unsigned gpu_count;
+    unsigned sms_per_gpu;
+    UmsimProcessors gpus;
+    uint64_t page_bytes;
+    unsigned pages_per_block;
+    unsigned pages_per_frame;
+} UmsimMachine;
+
+const UmsimMachine *umsim_machine(const UmsimContext *context);
+
+/* Who can map the memory of `home`; and who does so over a fast link with native atomics. */
+UmsimProcessors umsim_can_reach(const UmsimContext *context, UmsimProcessor home);
+UmsimProcessors umsim_fast_to(const UmsimContext *context, UmsimProcessor home);
+
+/* Of the narrowest link on the way, or of the memory itself if the two are the same. */
+uint64_t umsim_bandwidth(const UmsimContext *context, UmsimProcessor from, UmsimProcessor home);
+
+/* ---- Services: memory ---- */
+
+UmsimBlock *umsim_block_at(UmsimContext *context, uint64_t address);
+uint64_t umsim_block_address(const UmsimBlock *block);
+
+/* Never null: see UmsimAllocation.bytes. */
+const UmsimAllocation *umsim_allocation_at(UmsimContext *context, uint64_t address);
+
+UmsimPages umsim_resident(const UmsimBlock *block, UmsimProcessor processor);
+UmsimPages umsim_mapped(const UmsimBlock *block, UmsimProcessor processor);
+
+/* Pages with a copy anywhere. */
+UmsimPages umsim_populated(const UmsimBlock *block);
+
+/* The nearest copy by the driver's order, reachable or not; or UMSIM_NOWHERE. */
+UmsimProcessor umsim_closest_copy(const UmsimContext *context, const UmsimBlock *block,
+                                  unsigned page, UmsimProcessor from);
+
+uint64_t umsim_frame_capacity(const UmsimContext *context, UmsimProcessor gpu);
+uint64_t umsim_frames_free(const UmsimContext *context, UmsimProcessor gpu);
+
+/* UMSIM_NO_FRAME unless the page's frame holds something. */
+UmsimFrame umsim_frame_of(const UmsimContext *context, const UmsimBlock *block, UmsimProcessor gpu,
+                          unsigned page);
+
+/* Null for a frame that holds nothing. */
+UmsimBlock *umsim_frame_block(const UmsimContext *context, UmsimProcessor gpu, UmsimFrame frame,
+                              unsigned *first_page);
+
+/* It holds pages, and no access is waiting for them. */
+bool umsim_frame_is_evictable(const UmsimContext *context, UmsimProcessor gpu, UmsimFrame frame);
+
+/* ---- Services: actions ---- */
+
+typedef enum {
+    UMSIM_MOVE,         /* to the processor, and map them there */
+    UMSIM_DUPLICATE,    /* likewise, as a read-only copy */
+    UMSIM_MAP,          /* for the processor, wherever they are, if it can reach them */
+    UMSIM_UNMAP_REMOTE, /* so that the processor faults on them again; accessed-by advice is kept */
+    UMSIM_EVICT,        /* their frames from that GPU to the host, where evictable */
+} UmsimAction;
+
+/* Queues work for a background driver thread, which pays for it in time and traffic. Pages that
+ * are unallocated or not paged are passed over. */
+void umsim_act(UmsimContext *context, UmsimAction action, UmsimBlock *block, UmsimPages pages,
+               UmsimProcessor processor);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

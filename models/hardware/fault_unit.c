@@ -1,0 +1,200 @@
+#include "models/hardware/fault_unit.h"
+
+#include "models/hardware/translation.h"
+#include "models/hardware/warp.h"
+
+void fault_unit_init(Gpu *gpu)
+{
+    const MachineConfig *config = &gpu->machine->config;
+    FaultUnit *unit = &gpu->faults;
+    unit->micro_tlb_count = (uint32_t)divide_up(config->gpu.sms, config->faults.sms_per_micro_tlb);
+    unit->micro_tlbs = g_new0(MicroTlb, unit->micro_tlb_count);
+    for (unsigned i = 0; i < unit->micro_tlb_count; i++)
+        unit->micro_tlbs[i].faults = g_new(PendingFault, config->faults.per_micro_tlb);
+    for (unsigned sm = 0; sm < config->gpu.sms; sm++)
+        gpu->sms[sm].micro_tlb = &unit->micro_tlbs[sm / config->faults.sms_per_micro_tlb];
+    unit->capacity = config->faults.buffer_entries;
+    unit->ring = g_new(FaultEntry, unit->capacity);
+}
+
+void fault_unit_clear(FaultUnit *unit)
+{
+    for (unsigned i = 0; i < unit->micro_tlb_count; i++)
+        g_free(unit->micro_tlbs[i].faults);
+    g_free(unit->micro_tlbs);
+    g_free(unit->ring);
+}
+
+static void queue_push(PieceQueue *queue, PendingPiece *piece)
+{
+    piece->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = piece;
+    queue->last = piece;
+}
+
+static void write_entry(Gpu *gpu, const MicroTlb *micro_tlb, const PendingFault *fault,
+                        uint64_t time_ps)
+{
+    FaultUnit *unit = &gpu->faults;
+    gpu->stats.faults_raised++;
+    if (unit->put - unit->get == unit->capacity) {
+        gpu->stats.faults_overflowed++;
+        return;
+    }
+    unit->last_arrival_ps =
+        MAX(unit->last_arrival_ps, time_ps) + gpu->machine->config.faults.write_gap_ps;
+    unit->ring[unit->put++ % unit->capacity] =
+        (FaultEntry){fault->page, unit->last_arrival_ps, (uint32_t)(micro_tlb - unit->micro_tlbs),
+                     fault->needed};
+}
+
+static void interrupt_if_faults(Gpu *gpu)
+{
+    const DriverHooks *hooks = &gpu->machine->hooks;
+    if (gpu->faults.get != gpu->faults.put)
+        hooks->interrupt(hooks->driver, gpu->id,
+                         fault_unit_entry(&gpu->faults, gpu->faults.get)->arrival_ps);
+}
+
+static PendingFault *find_fault(const MicroTlb *micro_tlb, uint64_t page)
+{
+    for (uint32_t i = micro_tlb->fault_count; i-- > 0;)
+        if (micro_tlb->faults[i].page == page)
+            return &micro_tlb->faults[i];
+    return NULL;
+}
+
+/* The fault that the piece waits for, new if need be; null if there is no room for another. */
+static PendingFault *fault_for(Machine *machine, UmsimProcessor gpu, MicroTlb *micro_tlb,
+                               const PendingPiece *piece)
+{
+    const PageGeometry *geometry = &machine->geometry;
+    unsigned shift = CLAMP(geometry->fixed_shift, SMALL_PAGE_SHIFT, geometry->page_shift);
+    uint64_t page = piece->address >> shift << shift;
+    PendingFault *fault = find_fault(micro_tlb, page);
+    if (fault || micro_tlb->fault_count == machine->config.faults.per_micro_tlb)
+        return fault;
+    fault = &micro_tlb->faults[micro_tlb->fault_count++];
+    *fault = (PendingFault){.page = page, .leaf = machine_leaf(machine, gpu, page)};
+    return fault;
+}
+
+void fault_unit_add(Gpu *gpu, PendingPiece *piece, uint64_t time_ps)
+{
+    Sm *sm = piece->access->warp->cta->sm;
+    PendingFault *fault = fault_for(gpu->machine, gpu->id, sm->micro_tlb, piece);
+    queue_push(fault ? &fault->waiting : &sm->micro_tlb->overflow, piece);
+    if (!fault || piece->needed <= fault->needed)
+        return;
+    fault->needed = piece->needed;
+    write_entry(gpu, sm->micro_tlb, fault, translate_in_vain(sm, piece->address, time_ps));
+    interrupt_if_faults(gpu);
+}
+
+static void retry_fault(const Machine *machine, PendingFault *fault, uint64_t time_ps)
+{
+    Permission granted = entry_permission(leaf_entry(machine, fault->leaf, fault->page));
+    if (granted == PERMIT_NONE)
+        return;
+    PendingPiece *piece = g_steal_pointer(&fault->waiting.first);
+    for (PendingPiece *next = NULL; piece; piece = next) {
+        next = piece->next;
+        if (piece->needed <= granted)
+            warp_complete_piece(piece, fault->throttled ? STALL_THROTTLE : STALL_FAULT, time_ps);
+        else
+            queue_push(&fault->waiting, piece);
+    }
+}
+
+static void drain_overflow(Gpu *gpu, MicroTlb *micro_tlb, uint64_t time_ps)
+{
+    Machine *machine = gpu->machine;
+    for (PendingPiece *piece; (piece = micro_tlb->overflow.first);) {
+        const PageLeaf *leaf = machine_leaf(machine, gpu->id, piece->address);
+        bool mapped = entry_permission(leaf_entry(machine, leaf, piece->address)) >= piece->needed;
+        PendingFault *fault = mapped ? NULL : fault_for(machine, gpu->id, micro_tlb, piece);
+        if (!mapped && !fault)
+            return;
+        micro_tlb->overflow.first = piece->next;
+        if (mapped) {
+            warp_complete_piece(piece, STALL_FAULT, time_ps);
+        } else {
+            queue_push(&fault->waiting, piece);
+            fault->needed = MAX(fault->needed, piece->needed);
+        }
+    }
+}
+
+static void retry_micro_tlb(Gpu *gpu, MicroTlb *micro_tlb, uint64_t time_ps)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < micro_tlb->fault_count; i++) {
+        PendingFault *fault = &micro_tlb->faults[i];
+        retry_fault(gpu->machine, fault, time_ps);
+        if (fault->waiting.first && kept++ != i)
+            micro_tlb->faults[kept - 1] = *fault;
+    }
+    micro_tlb->fault_count = kept;
+    drain_overflow(gpu, micro_tlb, time_ps);
+}
+
+/* The micro-TLBs take turns, and a different one leads each time, so that none is starved. */
+static void raise_again(Gpu *gpu, uint32_t most_faults, uint64_t time_ps)
+{
+    FaultUnit *unit = &gpu->faults;
+    unit->first_to_replay = (unit->first_to_replay + 1) % unit->micro_tlb_count;
+    for (uint32_t turn = 0; turn < most_faults; turn++)
+        for (uint32_t i = 0, index = unit->first_to_replay; i < unit->micro_tlb_count; i++) {
+            const MicroTlb *micro_tlb = &unit->micro_tlbs[index];
+            if (turn < micro_tlb->fault_count)
+                write_entry(gpu, micro_tlb, &micro_tlb->faults[turn], time_ps);
+            index = index + 1 == unit->micro_tlb_count ? 0 : index + 1;
+        }
+}
+
+void fault_unit_replay(Gpu *gpu, uint64_t time_ps)
+{
+    FaultUnit *unit = &gpu->faults;
+    /* Entries not yet written belong to accesses that are about to try again anyway. */
+    unit->put = fault_unit_put_at(unit, time_ps);
+    unit->last_arrival_ps = time_ps;
+    uint32_t most_faults = 0;
+    for (uint32_t i = 0; i < unit->micro_tlb_count; i++) {
+        retry_micro_tlb(gpu, &unit->micro_tlbs[i], time_ps);
+        most_faults = MAX(most_faults, unit->micro_tlbs[i].fault_count);
+    }
+    raise_again(gpu, most_faults, time_ps);
+    interrupt_if_faults(gpu);
+}
+
+uint64_t fault_unit_put_at(const FaultUnit *unit, uint64_t time_ps)
+{
+    uint64_t low = unit->get, high = unit->put;
+    while (low < high) {
+        uint64_t middle = low + (high - low) / 2;
+        if (fault_unit_entry(unit, middle)->arrival_ps <= time_ps)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void fault_unit_mark_throttled(Gpu *gpu, const FaultEntry *entry)
+{
+    PendingFault *fault = find_fault(&gpu->faults.micro_tlbs[entry->micro_tlb], entry->address);
+    if (fault)
+        fault->throttled = true;
+}
+
+void fault_unit_describe(const Gpu *gpu, GString *text)
+{
+    const unsigned most_named = 3;
+    for (unsigned i = 0, named = 0; i < gpu->faults.micro_tlb_count && named < most_named; i++)
+        if (gpu->faults.micro_tlbs[i].fault_count) {
+            g_string_append_printf(text, "; gpu%u waits for page 0x%" PRIx64,
+                                   gpu->id - UMSIM_GPU(0),
+                                   gpu->faults.micro_tlbs[i].faults[0].page);
+            named++;
+        }
+}

@@ -1,0 +1,86 @@
+/* Where a GPU's faulted accesses wait (micro-TLBs), and how the driver hears of them (the fault
+ * buffer). A micro-TLB has faults pending on a bounded number of pages, and the rest queue behind
+ * them, so a replay costs no work for warps that it cannot help. */
+#pragma once
+
+#include "models/hardware/page_table.h"
+#include "traces/ops.h"
+
+typedef struct Gpu Gpu;
+typedef struct Warp Warp;
+
+/* An access of which some pieces have faulted. */
+typedef struct {
+    Warp *warp;
+    AccessTally *tally;
+    uint32_t pieces;
+    OpKind kind;
+    Reach reach;
+} PendingAccess;
+
+/* Its part within one page. */
+typedef struct PendingPiece {
+    struct PendingPiece *next;
+    PendingAccess *access;
+    uint64_t address;
+    uint32_t bytes;
+    Permission needed;
+} PendingPiece;
+
+typedef struct {
+    PendingPiece *first, *last;
+} PieceQueue;
+
+typedef struct {
+    uint64_t page; /* the address, rounded down to what the GPU faults on */
+    PieceQueue waiting;
+    const PageLeaf *leaf;
+    Permission needed; /* the strongest among those waiting */
+    bool throttled;
+} PendingFault;
+
+typedef struct {
+    PendingFault *faults;
+    uint32_t fault_count;
+    PieceQueue overflow;
+} MicroTlb;
+
+typedef struct {
+    uint64_t address;
+    uint64_t arrival_ps;
+    uint32_t micro_tlb;
+    Permission needed;
+} FaultEntry;
+
+typedef struct {
+    MicroTlb *micro_tlbs;
+    uint32_t micro_tlb_count;
+    uint32_t first_to_replay;
+    FaultEntry *ring;
+    uint64_t capacity;
+    uint64_t get, put;
+    uint64_t last_arrival_ps;
+} FaultUnit;
+
+void fault_unit_init(Gpu *gpu);
+void fault_unit_clear(FaultUnit *unit);
+
+/* A piece found no sufficient mapping. */
+void fault_unit_add(Gpu *gpu, PendingPiece *piece, uint64_t time_ps);
+
+/* Every pending access tries again: those now mapped complete, and the rest fault anew. */
+void fault_unit_replay(Gpu *gpu, uint64_t time_ps);
+
+/* The position after the last entry that has arrived by then. */
+uint64_t fault_unit_put_at(const FaultUnit *unit, uint64_t time_ps);
+
+static inline const FaultEntry *fault_unit_entry(const FaultUnit *unit, uint64_t position)
+{
+    return &unit->ring[position % unit->capacity];
+}
+
+/* So that the wait of the accesses behind this entry counts as throttling. */
+void fault_unit_mark_throttled(Gpu *gpu, const FaultEntry *entry);
+
+/* Appends a few of the pages being waited for, to explain a replay that is stuck. */
+void fault_unit_describe(const Gpu *gpu, GString *text);

@@ -1,0 +1,141 @@
+/* The hardware of one replay. It knows no driver: it reaches one through DriverHooks. */
+#pragma once
+
+#include "models/hardware/cache.h"
+#include "models/hardware/copy_engine.h"
+#include "models/hardware/fault_unit.h"
+#include "models/hardware/machine_config.h"
+#include "models/hardware/page_table.h"
+#include "models/hardware/tlb.h"
+#include "sim/address_map.h"
+#include "sim/event_queue.h"
+#include "sim/pool.h"
+
+typedef struct Machine Machine;
+typedef struct CpuThread CpuThread;
+
+typedef enum {
+    STALL_TRANSLATION,
+    STALL_LOCAL_MEMORY,
+    STALL_LINK,
+    STALL_FAULT,
+    STALL_THROTTLE,
+    STALL_BARRIER,
+    STALL_CAUSES,
+} StallCause;
+
+typedef struct {
+    AccessTally tally;
+    uint64_t ctas;
+    uint64_t tlb_lookups, tlb_misses[TLB_LEVELS], walks, shootdowns;
+    uint64_t l1_lookups, l1_misses, l2_lookups, l2_misses, memory_bytes;
+    uint64_t faults_raised, faults_overflowed;
+    double stall_ps[STALL_CAUSES]; /* summed over warps, which can pass 2^64 */
+} GpuStats;
+
+/* What running CTAs take of an SM. */
+typedef struct {
+    uint64_t ctas, threads, registers, shared_bytes;
+} SmUse;
+
+/* A remote line that is in L1, but whose data is still on its way. */
+typedef struct {
+    uint64_t line, ready_ps;
+} LineInFlight;
+
+typedef struct {
+    Resource issue;
+    Tlb *tlbs[TLB_LEVELS];
+    Cache l1;
+    LineInFlight *lines_in_flight; /* one per set of L1, made at the first remote load */
+    MicroTlb *micro_tlb;
+    Gpu *gpu;
+    SmUse use;
+    unsigned index;
+} Sm;
+
+typedef struct {
+    uint64_t address;       /* of the access that reached the threshold */
+    uint32_t touched_parts; /* a bit per 64 KiB of its block */
+} CounterNotification;
+
+struct Gpu {
+    Machine *machine;
+    UmsimProcessor id;
+    Cache l2;
+    Resource l2_port, memory;
+    GpuStats stats;
+    Sm *sms;
+    Resource cta_starts;
+    Tlb *tlbs[TLB_LEVELS];
+    unsigned tlb_counts[TLB_LEVELS];
+    Tlb walk_cache, iommu;
+    ResourcePool walkers, iommu_walkers;
+    FaultUnit faults;
+    GQueue notifications; /* CounterNotification */
+    CopyEngine copy_engines[COPY_DIRECTIONS];
+};
+
+typedef struct {
+    void *driver;
+    /* Blocks are set up on first use, so memory mapped in advance costs nothing until touched. */
+    PageLeaf *(*first_use)(void *driver, UmsimProcessor processor, uint64_t address);
+    AccessTally *(*tally_at)(void *driver, const PageLeaf *leaf, uint64_t address);
+    /* The GPU has faults or counter notifications, from this time on. */
+    void (*interrupt)(void *driver, UmsimProcessor gpu, uint64_t time_ps);
+    /* The driver answers with cpu_thread_resume. */
+    void (*cpu_fault)(void *driver, CpuThread *thread, uint64_t address, bool writes,
+                      uint64_t time_ps);
+    /* Null unless someone needs to see every access. */
+    void (*observe)(void *driver, const UmsimAccess *access);
+} DriverHooks;
+
+enum { HOST_LINE_SLOTS = 4096 };
+
+typedef struct {
+    uint64_t line;
+    Resource port;
+} HostLine;
+
+struct Machine {
+    EventQueue *queue;
+    MachineConfig config;
+    PageGeometry geometry;
+    Topology *topology;
+    DriverHooks hooks;
+    Permission permission_needed[OP_ATOMIC + 1];
+    /* Service times by number of sectors. */
+    uint32_t l2_ps[SECTORS_PER_LINE + 1], memory_ps[SECTORS_PER_LINE + 1],
+        host_memory_ps[SECTORS_PER_LINE + 1];
+    unsigned tlb_extra_shift[TLB_LEVELS];
+    AddressMap leaves[MOST_PROCESSORS];
+    Gpu *gpus; /* by processor; [UMSIM_CPU] is unused */
+    UmsimProcessors all_gpus;
+    Resource host_memory;
+    HostLine *host_lines;
+    Random random;
+    GPtrArray *grids; /* running, oldest first */
+    Pool pending_accesses, pending_pieces;
+    uint64_t progress; /* grows whenever something that was waiting gets done */
+};
+
+/* Takes over the topology. */
+Machine *machine_new(EventQueue *queue, const MachineConfig *config, Topology *topology,
+                     uint64_t seed, bool atomics_are_system_wide);
+void machine_free(Machine *machine);
+void machine_reset_stats(Machine *machine);
+
+/* An empty leaf, which the machine owns. */
+PageLeaf *machine_add_leaf(Machine *machine, UmsimProcessor processor, uint64_t address);
+
+static inline PageLeaf *machine_leaf(Machine *machine, UmsimProcessor processor, uint64_t address)
+{
+    PageLeaf *leaf = address_map_find(&machine->leaves[processor], address >> BLOCK_SHIFT);
+    return G_LIKELY(leaf) ? leaf
+                          : machine->hooks.first_use(machine->hooks.driver, processor, address);
+}
+
+static inline PageEntry leaf_entry(const Machine *machine, const PageLeaf *leaf, uint64_t address)
+{
+    return leaf->whole ? leaf->whole : leaf->entries[page_in_block(&machine->geometry, address)];
+}

@@ -1,0 +1,171 @@
+#include "models/hardware/machine_config.h"
+
+#include "models/hardware/topology.h"
+
+#define PAGE_SIZE_SETTING(flags, type, field, name, default_text, description)                     \
+    SETTING_QUANTITY(UNIT_BYTES, SETTING_POWER_OF_TWO | (flags), type, field, name, default_text,  \
+                     4 * KIB, 2 * MIB, description)
+
+/* The defaults are those of an H100 SXM; the presets give the sources. */
+static const Setting gpu_settings[] = {
+    SETTING_COUNT(GpuConfig, sms, "sms", "132", 1, 1024, "SMs (or compute units) per GPU"),
+    SETTING_QUANTITY(UNIT_FREQUENCY, 0, GpuConfig, clock_hz, "clock", "1980MHz", 10000000,
+                     100000000000, "SM clock; scales native_ns captured on another GPU"),
+    SETTING_BYTES(GpuConfig, memory_bytes, "memory", "80GiB", 4 * KIB, 8 * TIB,
+                  "Bytes usable per GPU"),
+    PAGE_SIZE_SETTING(SETTING_MAY_BE_AUTO, GpuConfig, frame_bytes, "frame_size", "2MiB",
+                      "Unit of capacity and eviction, at least one page; auto is one page"),
+    PAGE_SIZE_SETTING(SETTING_MAY_BE_AUTO, GpuConfig, page_bytes, "page_size", "auto",
+                      "One size for GPU translations and faults; auto mixes 4KiB, 64KiB and 2MiB"),
+    SETTING_BANDWIDTH(GpuConfig, memory_bandwidth, "memory_bandwidth", "3000GB/s",
+                      "Sustained bandwidth of GPU memory"),
+    SETTING_TIME(GpuConfig, memory_latency_ps, "memory_latency", "350ns",
+                 "Load from GPU memory, caches passed included"),
+    SETTING_COUNT(GpuConfig, threads_per_sm, "threads_per_sm", "2048", 32, 65536,
+                  "Occupancy limit"),
+    SETTING_COUNT(GpuConfig, ctas_per_sm, "ctas_per_sm", "32", 1, 1024, "Occupancy limit"),
+    SETTING_COUNT(GpuConfig, registers_per_sm, "registers_per_sm", "65536", 1024, 1 << 24,
+                  "Occupancy limit"),
+    SETTING_BYTES(GpuConfig, shared_bytes_per_sm, "shared_memory_per_sm", "228KiB", 0, GIB,
+                  "Occupancy limit"),
+    SETTING_COUNT(GpuConfig, loads_in_flight, "loads_in_flight", "16", 1, 250,
+                  "Loads that a warp issues before it waits"),
+    SETTING_TIME(GpuConfig, issue_time_ps, "issue_time", "0.5ns",
+                 "SM time per line accessed, barrier or warp end, in a kernel that is not paced"),
+    SETTING_TIME(GpuConfig, cta_start_gap_ps, "cta_start_gap", "0.6ns",
+                 "Between CTA starts on a GPU, in a kernel that is not paced"),
+    SETTING_TIME(GpuConfig, launch_gap_ps, "launch_gap", "3.2us",
+                 "From a launch being ready to its start; outside the kernel's time"),
+    SETTING_TIME(GpuConfig, launch_latency_ps, "launch_latency", "1us",
+                 "From a kernel's start to its first CTA; inside the kernel's time"),
+    SETTING_TIME(GpuConfig, grid_barrier_latency_ps, "grid_barrier_latency", "1025ns",
+                 "From the last arrival to the release"),
+    {0},
+};
+
+static const Setting cache_settings[] = {
+    SETTING_BYTES(CacheConfig, l1_bytes, "l1_size", "256KiB", 0, 16 * MIB,
+                  "Per SM, shared memory included; 0 for none"),
+    SETTING_TIME(CacheConfig, l1_latency_ps, "l1_latency", "17ns", "Load that hits L1"),
+    SETTING_BYTES(CacheConfig, l2_bytes, "l2_size", "50MiB", 0, 4 * GIB,
+                  "Per GPU, for its own memory only; 0 for none"),
+    SETTING_TIME(CacheConfig, l2_latency_ps, "l2_latency", "168ns", "Load that hits L2"),
+    SETTING_BANDWIDTH(CacheConfig, l2_bandwidth, "l2_bandwidth", "4170GB/s",
+                      "Between the SMs and L2"),
+    {0},
+};
+
+#define TLB_LEVEL_SETTINGS(index, name, default_entries, default_ways, default_sms, default_pages, \
+                           default_latency)                                                        \
+    SETTING_COUNT(TlbConfig, levels[index].entries, name "_entries", default_entries, 0, 1 << 20,  \
+                  "Entries per TLB of this level; 0 for none"),                                    \
+        SETTING_COUNT(TlbConfig, levels[index].ways, name "_ways", default_ways, 0, 4096,          \
+                      "Associativity; 0 is full"),                                                 \
+        SETTING_COUNT(TlbConfig, levels[index].shared_by_sms, name "_shared_by", default_sms, 0,   \
+                      1024, "SMs that share one; 0 is all"),                                       \
+        SETTING_QUANTITY(UNIT_COUNT, SETTING_POWER_OF_TWO, TlbConfig,                              \
+                         levels[index].pages_per_entry, name "_pages_per_entry", default_pages, 1, \
+                         512, "Neighbouring pages that one entry covers"),                         \
+        SETTING_TIME(TlbConfig, levels[index].latency_ps, name "_latency", default_latency,        \
+                     "Added to an access that looks here")
+
+static const Setting tlb_settings[] = {
+    TLB_LEVEL_SETTINGS(0, "l1", "16", "0", "2", "1", "0ns"),
+    TLB_LEVEL_SETTINGS(1, "l2", "256", "8", "18", "16", "5ns"),
+    TLB_LEVEL_SETTINGS(2, "l3", "2048", "8", "0", "16", "10ns"),
+    SETTING_COUNT(TlbConfig, table_levels, "table_levels", "6", 2, 6,
+                  "Levels of the page table; a 2MiB page needs one fewer"),
+    SETTING_COUNT(TlbConfig, walkers, "walkers", "64", 1, 65536,
+                  "Page-table walks in progress per GPU"),
+    SETTING_TIME(TlbConfig, walk_step_ps, "walk_step", "85ns",
+                 "Reading one level of the page table"),
+    SETTING_COUNT(TlbConfig, walk_cache_entries, "walk_cache_entries", "32", 0, 65536,
+                  "Upper-level entries cached per GPU"),
+    {0},
+};
+
+static const Setting fault_settings[] = {
+    SETTING_COUNT(FaultConfig, per_micro_tlb, "per_micro_tlb", "56", 1, 4096,
+                  "Pages on which one micro-TLB can have faults pending"),
+    SETTING_COUNT(FaultConfig, sms_per_micro_tlb, "sms_per_micro_tlb", "1", 1, 1024,
+                  "SMs that share a micro-TLB"),
+    SETTING_COUNT(FaultConfig, buffer_entries, "buffer_entries", "8192", 1, 1 << 20,
+                  "Size of the fault buffer; faults that overflow it come again after the replay"),
+    SETTING_TIME(FaultConfig, write_gap_ps, "write_gap", "12ns",
+                 "Between entries written to the fault buffer"),
+    {0},
+};
+
+static const Setting counter_settings[] = {
+    SETTING_SWITCH(CounterConfig, enabled, "enabled", "off",
+                   "Count each GPU's remote accesses, and tell the driver of busy regions"),
+    SETTING_COUNT(CounterConfig, threshold, "threshold", "256", 1, 65535,
+                  "Remote requests per notification"),
+    SETTING_QUANTITY(UNIT_BYTES, SETTING_POWER_OF_TWO, CounterConfig, region_bytes, "region",
+                     "2MiB", 64 * KIB, 2 * MIB, "What one counter covers"),
+    {0},
+};
+
+static const Setting copy_settings[] = {
+    SETTING_TIME(CopyConfig, setup_ps, "setup", "1.6us", "Engine time per copy command"),
+    SETTING_BANDWIDTH(CopyConfig, bandwidth, "bandwidth", "2000GB/s",
+                      "The most that one copy engine moves or zeroes"),
+    SETTING_BYTES(CopyConfig, piece_bytes, "piece", "256KiB", 4 * KIB, 2 * MIB,
+                  "Copies take links in pieces of this size, so that other traffic interleaves"),
+    {0},
+};
+
+static const Setting host_settings[] = {
+    PAGE_SIZE_SETTING(0, HostConfig, page_bytes, "page_size", "4KiB",
+                      "Host page: the unit of residency"),
+    SETTING_BANDWIDTH(HostConfig, memory_bandwidth, "memory_bandwidth", "250GB/s",
+                      "Sustained bandwidth of host memory"),
+    SETTING_TIME(HostConfig, memory_latency_ps, "memory_latency", "215ns",
+                 "Load from host memory by a GPU, links excluded"),
+    SETTING_BANDWIDTH(HostConfig, thread_bandwidth, "thread_bandwidth", "12GB/s",
+                      "What one CPU thread reads or writes"),
+    SETTING_TIME(HostConfig, same_line_gap_ps, "same_line_gap", "0ns",
+                 "Between GPU requests that host memory serves on one line"),
+    SETTING_COUNT(HostConfig, iommu_entries, "iommu_entries", "0", 0, 1 << 20,
+                  "IOMMU translations cached per GPU; 0 for no IOMMU"),
+    PAGE_SIZE_SETTING(0, HostConfig, iommu_page_bytes, "iommu_page_size", "2MiB",
+                      "What one IOMMU translation covers"),
+    SETTING_TIME(HostConfig, iommu_miss_latency_ps, "iommu_miss_latency", "520ns", "An IOMMU walk"),
+    SETTING_COUNT(HostConfig, iommu_walkers, "iommu_walkers", "22", 1, 65536,
+                  "IOMMU walks in progress per GPU"),
+    {0},
+};
+
+void machine_config_declare(Config *config)
+{
+    config_declare(config, "gpu", gpu_settings);
+    config_declare(config, "cache", cache_settings);
+    config_declare(config, "tlb", tlb_settings);
+    config_declare(config, "faults", fault_settings);
+    config_declare(config, "access_counters", counter_settings);
+    config_declare(config, "copy", copy_settings);
+    config_declare(config, "host", host_settings);
+    topology_declare(config);
+}
+
+bool machine_config_read(Config *config, MachineConfig *machine, GError **error)
+{
+    GpuConfig *gpu = &machine->gpu;
+    config_read(config, "gpu", gpu);
+    config_read(config, "cache", &machine->cache);
+    config_read(config, "tlb", &machine->tlb);
+    config_read(config, "faults", &machine->faults);
+    config_read(config, "access_counters", &machine->counters);
+    config_read(config, "copy", &machine->copy);
+    config_read(config, "host", &machine->host);
+
+    uint64_t page_bytes =
+        MAX(machine->host.page_bytes, gpu->page_bytes == SETTING_AUTO ? 0 : gpu->page_bytes);
+    gpu->frame_bytes = MAX(page_bytes, gpu->frame_bytes == SETTING_AUTO ? 0 : gpu->frame_bytes);
+    config_resolve(config, "gpu.frame_size", gpu->frame_bytes);
+    if (gpu->memory_bytes >= gpu->frame_bytes)
+        return true;
+    g_autofree char *frame = quantity_format(gpu->frame_bytes, UNIT_BYTES);
+    fail_input(error, "less than one frame of %s (gpu.frame_size)", frame);
+    return config_blame(config, "gpu.memory", error);
+}

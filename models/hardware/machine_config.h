@@ -1,0 +1,57 @@
+/* The parameters of the hardware. machine_config.c describes each. */
+#pragma once
+
+#include "sim/config.h"
+
+typedef struct {
+    uint64_t sms, clock_hz, memory_bytes, frame_bytes, page_bytes;
+    uint64_t memory_bandwidth, memory_latency_ps;
+    uint64_t threads_per_sm, ctas_per_sm, registers_per_sm, shared_bytes_per_sm;
+    uint64_t loads_in_flight, issue_time_ps, cta_start_gap_ps;
+    uint64_t launch_gap_ps, launch_latency_ps, grid_barrier_latency_ps;
+} GpuConfig;
+
+typedef struct {
+    uint64_t l1_bytes, l1_latency_ps, l2_bytes, l2_latency_ps, l2_bandwidth;
+} CacheConfig;
+
+enum { TLB_LEVELS = 3 };
+
+typedef struct {
+    uint64_t entries, ways, shared_by_sms, pages_per_entry, latency_ps;
+} TlbLevelConfig;
+
+typedef struct {
+    TlbLevelConfig levels[TLB_LEVELS];
+    uint64_t table_levels, walkers, walk_step_ps, walk_cache_entries;
+} TlbConfig;
+
+typedef struct {
+    uint64_t per_micro_tlb, sms_per_micro_tlb, buffer_entries, write_gap_ps;
+} FaultConfig;
+
+typedef struct {
+    uint64_t enabled, threshold, region_bytes;
+} CounterConfig;
+
+typedef struct {
+    uint64_t setup_ps, bandwidth, piece_bytes;
+} CopyConfig;
+
+typedef struct {
+    uint64_t page_bytes, memory_bandwidth, memory_latency_ps, thread_bandwidth, same_line_gap_ps;
+    uint64_t iommu_entries, iommu_page_bytes, iommu_miss_latency_ps, iommu_walkers;
+} HostConfig;
+
+typedef struct {
+    GpuConfig gpu;
+    CacheConfig cache;
+    TlbConfig tlb;
+    FaultConfig faults;
+    CounterConfig counters;
+    CopyConfig copy;
+    HostConfig host;
+} MachineConfig;
+
+void machine_config_declare(Config *config);
+bool machine_config_read(Config *config, MachineConfig *machine, GError **error);

@@ -1,0 +1,105 @@
+#include "models/hardware/memory_path.h"
+
+/* The 64 KiB parts that share a counter with the address; the first of them holds the count. */
+static uint32_t counter_parts(const Machine *machine, uint64_t address, unsigned *first)
+{
+    unsigned count = (unsigned)(machine->config.counters.region_bytes >> BIG_PAGE_SHIFT);
+    *first = (address >> BIG_PAGE_SHIFT) % BIG_PAGES_PER_BLOCK & ~(count - 1);
+    return UINT32_MAX >> (BIG_PAGES_PER_BLOCK - count) << *first;
+}
+
+void access_counter_clear(const Machine *machine, PageLeaf *leaf, uint64_t address)
+{
+    unsigned first = 0;
+    leaf->counted_parts &= ~counter_parts(machine, address, &first);
+    leaf->counters[first] = 0;
+}
+
+static void count_remote_access(Gpu *gpu, PageLeaf *leaf, uint64_t address, uint64_t time_ps)
+{
+    const Machine *machine = gpu->machine;
+    unsigned first = 0;
+    uint32_t parts = counter_parts(machine, address, &first);
+    leaf->counted_parts |= 1U << (address >> BIG_PAGE_SHIFT) % BIG_PAGES_PER_BLOCK;
+    if (leaf->counters[first] == machine->config.counters.threshold ||
+        ++leaf->counters[first] < machine->config.counters.threshold)
+        return;
+    CounterNotification notification = {address, leaf->counted_parts & parts};
+    g_queue_push_tail(&gpu->notifications, g_memdup2(&notification, sizeof notification));
+    machine->hooks.interrupt(machine->hooks.driver, gpu->id, time_ps);
+}
+
+static uint64_t pass_iommu(Gpu *gpu, uint64_t line, uint64_t ready_ps)
+{
+    const Machine *machine = gpu->machine;
+    const HostConfig *host = &machine->config.host;
+    if (!host->iommu_entries || tlb_access(&gpu->iommu, line * LINE_BYTES,
+                                           (unsigned)__builtin_ctzll(host->iommu_page_bytes)))
+        return ready_ps;
+    return resource_pool_use(&gpu->iommu_walkers, machine->queue->now_ps, ready_ps,
+                             host->iommu_miss_latency_ps);
+}
+
+static uint64_t use_host_memory(Gpu *gpu, uint64_t line, unsigned sectors, uint64_t ready_ps)
+{
+    Machine *machine = gpu->machine;
+    uint64_t now_ps = machine->queue->now_ps;
+    ready_ps = pass_iommu(gpu, line, ready_ps);
+    uint64_t served_ps = resource_use(&machine->host_memory, now_ps, ready_ps,
+                                      machine->host_memory_ps[sector_count(sectors)]);
+    uint64_t gap_ps = machine->config.host.same_line_gap_ps;
+    if (!gap_ps)
+        return served_ps;
+    HostLine *slot = &machine->host_lines[hash_reduce(hash_quick(line), HOST_LINE_SLOTS)];
+    if (slot->line != line)
+        *slot = (HostLine){line, {0}};
+    uint64_t turn_ps = resource_use(&slot->port, now_ps, ready_ps, gap_ps) - gap_ps;
+    return MAX(served_ps, turn_ps);
+}
+
+static LineTiming request_over_links(Gpu *gpu, UmsimProcessor home, OpKind kind, uint64_t line,
+                                     unsigned sectors, uint64_t ready_ps)
+{
+    Machine *machine = gpu->machine;
+    const Route *route = &machine->topology->routes[gpu->id][home];
+    uint64_t carried_ps =
+        route_request(route, kind, sector_count(sectors), machine->queue->now_ps, ready_ps);
+    uint64_t served_ps = 0, latency_ps = 2 * route->latency_ps;
+    if (home == UMSIM_CPU) {
+        served_ps = use_host_memory(gpu, line, sectors, ready_ps);
+        latency_ps += machine->config.host.memory_latency_ps;
+    } else {
+        bool hit = false;
+        served_ps = use_l2(&machine->gpus[home], kind, line, sectors, ready_ps, &hit);
+        latency_ps += memory_latency_ps(machine, hit);
+    }
+    served_ps = MAX(served_ps, carried_ps);
+    return kind == OP_WRITE ? (LineTiming){served_ps, served_ps + latency_ps / 2}
+                            : (LineTiming){served_ps + latency_ps, 0};
+}
+
+static LineInFlight *flight_slot(Sm *sm, uint64_t line)
+{
+    if (G_UNLIKELY(!sm->lines_in_flight)) {
+        size_t groups = cache_groups_in(sm->gpu->machine->config.cache.l1_bytes);
+        sm->lines_in_flight = g_new0(LineInFlight, MAX(1, groups) * LINE_GROUP);
+    }
+    return &sm->lines_in_flight[cache_set_index(&sm->l1, line)];
+}
+
+LineTiming access_remote_line(Sm *sm, PageLeaf *leaf, UmsimProcessor home, OpKind kind,
+                              uint64_t line, unsigned sectors, uint64_t ready_ps)
+{
+    const Machine *machine = sm->gpu->machine;
+    LineInFlight *flight = kind == OP_READ ? flight_slot(sm, line) : NULL;
+    if (flight && !(sectors = use_l1(sm, line, sectors))) {
+        uint64_t hit_ps = ready_ps + machine->config.cache.l1_latency_ps;
+        return (LineTiming){flight->line == line ? MAX(hit_ps, flight->ready_ps) : hit_ps, 0};
+    }
+    if (machine->config.counters.enabled)
+        count_remote_access(sm->gpu, leaf, line * LINE_BYTES, ready_ps);
+    LineTiming timing = request_over_links(sm->gpu, home, kind, line, sectors, ready_ps);
+    if (flight)
+        *flight = (LineInFlight){line, timing.done_ps};
+    return timing;
+}

@@ -1,0 +1,15 @@
+sources += files(
+  'copy_engine.c',
+  'fault_unit.c',
+  'grid.c',
+  'host_cpu.c',
+  'machine.c',
+  'machine_config.c',
+  'memory_path.c',
+  'page_table.c',
+  'routing.c',
+  'tlb.c',
+  'topology.c',
+  'translation.c',
+  'warp.c',
+)

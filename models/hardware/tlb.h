@@ -1,0 +1,54 @@
+/* A set-associative LRU cache of translations of any size. It keeps no targets, only which
+ * translations are quick; the page table stays the truth. */
+#pragma once
+
+#include "sim/units.h"
+
+typedef struct {
+    uint64_t *entries; /* each set most recent first; 0 is empty */
+    uint32_t sets, ways;
+    uint64_t shifts_seen; /* a bit per entry size, so that invalidation looks for those only */
+} Tlb;
+
+enum { TLB_SHIFT_BITS = 6 };
+
+/* 0 ways means fully associative. */
+Tlb tlb_new(uint64_t entries, uint64_t ways);
+
+static inline uint64_t *tlb_set(const Tlb *tlb, uint64_t page)
+{
+    return tlb->sets == 1 ? tlb->entries
+                          : tlb->entries + (size_t)((uint32_t)page % tlb->sets) * tlb->ways;
+}
+
+/* Says whether the 2^shift bytes around the address were cached, and caches them. */
+static inline bool tlb_access(Tlb *tlb, uint64_t address, unsigned shift)
+{
+    uint64_t tag = address >> shift << TLB_SHIFT_BITS | shift;
+    uint64_t *set = tlb_set(tlb, address >> shift);
+    uint64_t moving = tag;
+    for (uint32_t way = 0; way < tlb->ways; way++) {
+        uint64_t next = set[way];
+        set[way] = moving;
+        if (next == tag)
+            return true;
+        if (!next)
+            break;
+        moving = next;
+    }
+    tlb->shifts_seen |= UINT64_C(1) << shift;
+    return false;
+}
+
+/* Drops every entry that overlaps the range. */
+void tlb_invalidate(Tlb *tlb, uint64_t first_address, uint64_t last_address);
+
+static inline unsigned tlb_entry_shift(uint64_t entry)
+{
+    return entry & ((1U << TLB_SHIFT_BITS) - 1);
+}
+
+static inline uint64_t tlb_entry_address(uint64_t entry)
+{
+    return entry >> TLB_SHIFT_BITS << tlb_entry_shift(entry);
+}

@@ -1,0 +1,103 @@
+/* The graph of links between GPUs, CPU sockets and switches, and the route between each pair. */
+#pragma once
+
+#include "sim/config.h"
+#include "sim/resource.h"
+#include "traces/trace.h"
+#include <umsim/policy.h>
+
+enum {
+    LINE_BYTES = 128,
+    SECTORS_PER_LINE = LINE_BYTES / SECTOR_BYTES,
+    MOST_PROCESSORS = TRACE_MOST_GPUS + 1,
+};
+
+typedef enum { LINK_HOST, LINK_PEER, LINK_SOCKET } LinkRole;
+extern const char *const link_role_names[];
+
+typedef struct {
+    const char *connections;
+    uint64_t role, bandwidth, latency_ps;
+    uint64_t request_gap_ps, request_gap_per_sector_ps;
+    uint64_t request_bytes, read_overhead_bytes, write_overhead_bytes;
+    uint64_t copy_read_efficiency, copy_write_efficiency;
+    uint64_t coherent, forwarded;
+} LinkConfig;
+
+/* One direction of a link. */
+typedef struct {
+    Resource wire;
+    Resource requests; /* those that travel this way */
+    uint64_t payload_bytes;
+    uint64_t busy_ps;
+} Channel;
+
+/* Service times of one request. */
+typedef struct {
+    uint32_t request_ps, outward_ps, back_ps;
+} PacketCost;
+
+typedef struct {
+    char *kind;
+    LinkConfig config; /* with bandwidth and request gaps for all its lanes together */
+    unsigned ends[2];
+    bool is_routed;      /* some processor in use needs it */
+    Channel channels[2]; /* [i] leaves ends[i] */
+    PacketCost costs[OP_ATOMIC + 1][SECTORS_PER_LINE + 1];
+} Link;
+
+typedef struct {
+    Link *link;
+    Channel *outward, *back;
+} Hop;
+
+/* From a processor to another's memory. */
+typedef struct {
+    Hop *hops;
+    unsigned hop_count;
+    uint64_t latency_ps; /* one way */
+    uint64_t bandwidth;
+} Route;
+
+typedef struct {
+    unsigned gpu_count; /* in use */
+    GPtrArray *node_names;
+    GPtrArray *links;
+    Route routes[MOST_PROCESSORS][MOST_PROCESSORS];
+    UmsimProcessors can_reach[MOST_PROCESSORS]; /* by home */
+    UmsimProcessors fast_to[MOST_PROCESSORS];
+} Topology;
+
+void topology_declare(Config *config);
+Topology *topology_new(Config *config, unsigned gpu_count, GError **error);
+void topology_free(Topology *topology);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Topology, topology_free)
+
+/* Sends a request for `sectors` of one line over every link at once, and returns when the slowest
+ * has carried it. Latency is the caller's to add. */
+static inline uint64_t route_request(const Route *route, OpKind kind, unsigned sectors,
+                                     uint64_t now_ps, uint64_t ready_ps)
+{
+    uint64_t done_ps = ready_ps, payload_bytes = (uint64_t)sectors * SECTOR_BYTES;
+    for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++) {
+        PacketCost cost = hop->link->costs[kind][sectors];
+        uint64_t request_ps =
+            resource_use(&hop->outward->requests, now_ps, ready_ps, cost.request_ps);
+        uint64_t outward_ps = resource_use(&hop->outward->wire, now_ps, ready_ps, cost.outward_ps);
+        done_ps = MAX(done_ps, MAX(request_ps, outward_ps));
+        hop->outward->busy_ps += cost.outward_ps;
+        if (kind != OP_READ)
+            hop->outward->payload_bytes += payload_bytes;
+        if (kind != OP_WRITE) {
+            uint64_t back_ps = resource_use(&hop->back->wire, now_ps, ready_ps, cost.back_ps);
+            done_ps = MAX(done_ps, back_ps);
+            hop->back->busy_ps += cost.back_ps;
+            hop->back->payload_bytes += payload_bytes;
+        }
+    }
+    return done_ps;
+}
+
+/* Likewise for bulk data, which the route's owner writes outward or reads back. */
+uint64_t route_stream(const Route *route, bool writes, uint64_t bytes, uint64_t now_ps,
+                      uint64_t ready_ps);

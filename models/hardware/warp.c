@@ -1,0 +1,212 @@
+#include "models/hardware/warp.h"
+
+#include "models/hardware/warp_access.h"
+
+enum { WARP_RUNNING, WARP_FAULTED, WARP_AT_BARRIER, WARP_AT_GRID_BARRIER, WARP_ENDED };
+
+static inline void stall_until(Warp *warp, Gpu *gpu, StallCause cause, uint64_t time_ps)
+{
+    if (time_ps > warp->event.time_ps) {
+        gpu->stats.stall_ps[cause] += (double)(int64_t)(time_ps - warp->event.time_ps);
+        warp->event.time_ps = time_ps;
+    }
+}
+
+/* False if some of them have faulted: a replay will wake the warp. */
+static inline bool await_loads(Warp *warp, Gpu *gpu)
+{
+    if (G_UNLIKELY(warp->faulted_accesses)) {
+        warp->state = WARP_FAULTED;
+        return false;
+    }
+    warp->loads = 0;
+    if (warp->loads_done_ps > warp->event.time_ps) {
+        if (warp->translation_ps)
+            stall_until(warp, gpu, STALL_TRANSLATION,
+                        MIN(warp->loads_done_ps, warp->event.time_ps + warp->translation_ps));
+        stall_until(warp, gpu, (StallCause)warp->stall_cause, warp->loads_done_ps);
+    }
+    return true;
+}
+
+/* False if the warp is too far ahead to touch anything shared: the clock will wake it. */
+static inline bool await_clock(Warp *warp, EventQueue *queue)
+{
+    if (warp->event.time_ps < queue->step_end_ps)
+        return true;
+    event_schedule(queue, &warp->event, warp->event.time_ps);
+    return false;
+}
+
+static void run_warp(Event *event);
+
+static void wake_waiting_warps(Cta *cta, uint8_t state, uint64_t time_ps)
+{
+    for (Warp *warp = cta->warps; warp < cta->warps + cta->reader->warps; warp++)
+        if (warp->state == state) {
+            stall_until(warp, cta->sm->gpu, STALL_BARRIER, time_ps);
+            warp->state = WARP_RUNNING;
+            event_schedule(cta->grid->machine->queue, &warp->event, warp->event.time_ps);
+        }
+}
+
+/* The warps run from this one event. None can be waiting anew when its turn comes, since it has
+ * not run yet; and the CTA outlives the loop, since its end is an event too. */
+static void release_barrier(Event *event)
+{
+    Cta *cta = CONTAINER_OF(event, Cta, event);
+    uint64_t time_ps = event->time_ps;
+    cta->warps_at_barrier = 0;
+    for (Warp *warp = cta->warps; warp < cta->warps + cta->reader->warps; warp++)
+        if (warp->state == WARP_AT_BARRIER) {
+            stall_until(warp, cta->sm->gpu, STALL_BARRIER, time_ps);
+            warp->state = WARP_RUNNING;
+            run_warp(&warp->event);
+        }
+}
+
+static void end_cta(Event *event)
+{
+    grid_end_cta(CONTAINER_OF(event, Cta, event), event->time_ps);
+}
+
+static void after_arrival(Cta *cta, uint64_t time_ps)
+{
+    cta->latest_ps = MAX(cta->latest_ps, time_ps);
+    if (cta->warps_at_barrier == cta->live_warps) {
+        cta->event.run = cta->live_warps ? release_barrier : end_cta;
+        event_schedule(cta->grid->machine->queue, &cta->event, cta->latest_ps);
+    }
+}
+
+static void end_warp(Warp *warp, uint64_t time_ps)
+{
+    warp->state = WARP_ENDED;
+    warp->cta->live_warps--;
+    after_arrival(warp->cta, time_ps);
+}
+
+static void arrive_at_barrier(Warp *warp, uint64_t time_ps)
+{
+    warp->state = WARP_AT_BARRIER;
+    warp->cta->warps_at_barrier++;
+    after_arrival(warp->cta, time_ps);
+}
+
+static void arrive_at_grid_barrier(Warp *warp)
+{
+    warp->state = WARP_AT_GRID_BARRIER;
+    if (!warp->cta->at_grid_barrier)
+        grid_arrive_at_barrier(warp->cta, warp->event.time_ps);
+}
+
+void cta_pass_grid_barrier(Cta *cta, uint64_t time_ps)
+{
+    cta->at_grid_barrier = false;
+    wake_waiting_warps(cta, WARP_AT_GRID_BARRIER, time_ps);
+}
+
+static bool fetch_ops(Warp *warp)
+{
+    CtaReader *reader = warp->cta->reader;
+    if (warp->has_more_ops)
+        warp->has_more_ops = reader->next_ops(reader, warp->index, &warp->ops);
+    return warp->ops.next != warp->ops.end;
+}
+
+/* Runs an op that is no access. False if the warp stops here. */
+static bool run_other_op(Warp *warp, Grid *grid, Sm *sm, const TraceOp *op)
+{
+    EventQueue *queue = grid->machine->queue;
+    if (op->kind == OP_COMPUTE) {
+        warp->ops.next++;
+        warp->event.time_ps += grid->paced ? 0 : op->compute_ns * PS_PER_NS;
+        return await_clock(warp, queue);
+    }
+    if (!await_loads(warp, sm->gpu) || (op->kind != OP_BAR && !await_clock(warp, queue)))
+        return false;
+    warp->ops.next++;
+    if (op->kind == OP_BAR)
+        arrive_at_barrier(warp, take_sm(warp, grid, sm, 1));
+    else if (op->kind == OP_GRIDBAR)
+        arrive_at_grid_barrier(warp);
+    return op->kind == OP_WAIT;
+}
+
+static void run_warp(Event *event)
+{
+    Warp *warp = CONTAINER_OF(event, Warp, event);
+    Grid *grid = warp->cta->grid;
+    Sm *sm = warp->cta->sm;
+    EventQueue *queue = grid->machine->queue;
+    uint8_t most_loads = (uint8_t)grid->machine->config.gpu.loads_in_flight;
+    while (warp->ops.next != warp->ops.end || fetch_ops(warp)) {
+        const TraceOp *op = warp->ops.next;
+        if (!op_is_access(op)) {
+            if (!run_other_op(warp, grid, sm, op))
+                return;
+            continue;
+        }
+        if ((op->kind != OP_READ || warp->loads == most_loads) &&
+            (!await_loads(warp, sm->gpu) || !await_clock(warp, queue)))
+            return;
+        warp->ops.next++;
+        issue_access(warp, grid, sm, op);
+        /* A store holds its warp until it is accepted, as a full set of loads does. */
+        warp->loads = op->kind == OP_WRITE ? most_loads : warp->loads + 1;
+    }
+    if (await_loads(warp, sm->gpu))
+        end_warp(warp, take_sm(warp, grid, sm, 1));
+}
+
+static void start_warps(Event *event)
+{
+    Cta *cta = CONTAINER_OF(event, Cta, event);
+    uint64_t time_ps = event->time_ps;
+    if (!cta->live_warps)
+        after_arrival(cta, time_ps);
+    for (uint16_t i = 0; i < cta->reader->warps; i++) {
+        Warp *warp = &cta->warps[i];
+        *warp = (Warp){.event = {.time_ps = time_ps, .run = run_warp},
+                       .cta = cta,
+                       .index = i,
+                       .has_more_ops = true};
+        if (fetch_ops(warp))
+            run_warp(&warp->event);
+        else
+            end_warp(warp, time_ps);
+    }
+}
+
+void cta_start(Cta *cta, uint64_t time_ps)
+{
+    cta->live_warps = cta->reader->warps;
+    cta->event.run = start_warps;
+    event_schedule(cta->grid->machine->queue, &cta->event, time_ps);
+}
+
+void warp_complete_piece(PendingPiece *piece, StallCause cause, uint64_t time_ps)
+{
+    PendingAccess *pending = piece->access;
+    Warp *warp = pending->warp;
+    Grid *grid = warp->cta->grid;
+    Machine *machine = grid->machine;
+    Gpu *gpu = warp->cta->sm->gpu;
+    Access access = {warp, warp->cta->sm, grid, pending->kind, time_ps, pending->reach, NULL, NULL};
+    PageLeaf *leaf = machine_leaf(machine, gpu->id, piece->address);
+    perform_piece(&access, leaf, leaf_entry(machine, leaf, piece->address), piece->address,
+                  piece->bytes);
+    pending->reach = access.reach;
+    pool_return(&machine->pending_pieces, piece);
+    machine->progress++;
+    if (--pending->pieces)
+        return;
+    count_access(grid, gpu, pending->tally, pending->reach);
+    pool_return(&machine->pending_accesses, pending);
+    if (--warp->faulted_accesses || warp->state != WARP_FAULTED)
+        return;
+    warp->state = WARP_RUNNING;
+    stall_until(warp, gpu, cause, time_ps);
+    await_loads(warp, gpu);
+    event_schedule(machine->queue, &warp->event, warp->event.time_ps);
+}

@@ -1,0 +1,15 @@
+/* INI files, with the line of every entry. `#` and `;` start comments. */
+#pragma once
+
+#include "sim/line_reader.h"
+
+typedef struct {
+    const char *file;
+    uint64_t line;
+    const char *section, *key, *value;
+} IniEntry;
+
+/* An error from the visitor is located at the entry's line. */
+typedef bool (*IniVisitor)(void *user, const IniEntry *entry, GError **error);
+
+bool ini_read(LineReader *lines, IniVisitor visit, void *user, GError **error);

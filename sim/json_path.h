@@ -1,0 +1,11 @@
+/* Reading nested JSON by dotted names, such as "migration.h2d.bytes" or "kernels.0.time_ns". */
+#pragma once
+
+#include <jansson.h>
+
+/* Null if there is none. */
+json_t *json_at(const json_t *root, const char *path);
+
+/* 0 and "" if there is none. */
+double json_number_at(const json_t *root, const char *path);
+const char *json_text_at(const json_t *root, const char *path);

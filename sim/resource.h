@@ -1,0 +1,38 @@
+/* Things that serve requests one after another.
+ *
+ * A requester may be ahead of the clock. Its place in the queue is still taken at `now_ps`: taking
+ * it at the requester's own time would leave gaps that later, earlier requests could not use. */
+#pragma once
+
+#include "sim/units.h"
+
+typedef struct {
+    uint64_t free_ps;
+} Resource;
+
+/* Returns when a request that is ready at `ready_ps` has been served. */
+static inline uint64_t resource_use(Resource *resource, uint64_t now_ps, uint64_t ready_ps,
+                                    uint64_t service_ps)
+{
+    resource->free_ps = MAX(resource->free_ps, now_ps) + service_ps;
+    return MAX(ready_ps + service_ps, resource->free_ps);
+}
+
+/* Several alike, taken in turn. */
+typedef struct {
+    Resource *servers;
+    uint32_t count, next;
+} ResourcePool;
+
+static inline ResourcePool resource_pool_new(uint64_t count)
+{
+    return (ResourcePool){g_new0(Resource, count), (uint32_t)count, 0};
+}
+
+static inline uint64_t resource_pool_use(ResourcePool *pool, uint64_t now_ps, uint64_t ready_ps,
+                                         uint64_t service_ps)
+{
+    Resource *server = &pool->servers[pool->next];
+    pool->next = pool->next + 1 == pool->count ? 0 : pool->next + 1;
+    return resource_use(server, now_ps, ready_ps, service_ps);
+}
