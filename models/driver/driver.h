@@ -1,0 +1,111 @@
+/* The unified-memory driver's mechanisms. Every decision is a policy's. */
+#pragma once
+
+#include "models/driver/driver_config.h"
+#include "models/driver/policy_host.h"
+#include "models/driver/worker.h"
+#include "sim/timeline.h"
+
+typedef struct {
+    uint64_t bytes, commands, time_ps;
+} CopyStats;
+
+typedef struct {
+    uint64_t faults, batches, evictions, peak_frames;
+} GpuDriverStats;
+
+typedef struct {
+    uint64_t faults_fetched, faults_duplicate, faults_flushed, faults_throttled, blocks_in_batches;
+    uint64_t cpu_faults, replays, notifications, batch_time_ps;
+    CopyStats copies[COPY_DIRECTIONS];
+    uint64_t evicted_bytes, dropped_bytes;
+    uint64_t prefetched_bytes, prefetched_used_bytes, explicit_bytes;
+    uint64_t work_ps[WORK_CAUSES];
+    GpuDriverStats gpus[MOST_PROCESSORS];
+} DriverStats;
+
+typedef struct {
+    UmsimBlock *block;       /* that it is attached to, even when empty */
+    UmsimFrame older, newer; /* among the empty ones */
+    uint16_t first_page;
+    bool filled;
+} Frame;
+
+typedef struct {
+    GArray *frames;
+    uint64_t capacity, filled;
+    uint64_t device_bytes; /* fixed allocations take from the capacity */
+    UmsimFrame oldest_empty, newest_empty;
+    uint64_t bytes_in, bytes_out; /* for --check */
+} GpuMemory;
+
+/* The pages being given frames, which must not be evicted to make the room. */
+typedef struct {
+    const UmsimBlock *block;
+    UmsimPages pages;
+} FrameClaim;
+
+typedef struct FaultThread FaultThread;
+
+struct Driver {
+    Machine *machine;
+    EventQueue *queue;
+    DriverConfig config;
+    DriverStats stats;
+    UmsimMachine facts;
+    UmsimProcessors everyone;
+    /* For each processor, all processors from the nearest to the farthest. */
+    uint8_t by_distance[MOST_PROCESSORS][MOST_PROCESSORS];
+    PolicyHost policies;
+    Timeline *timeline;
+    bool checking;
+
+    GTree *live_allocations;
+    GPtrArray *allocations; /* all so far */
+    Allocation unallocated;
+    AddressMap blocks_by_number;
+    GPtrArray *blocks;
+
+    GpuMemory memories[MOST_PROCESSORS];
+    FrameClaim claim;
+
+    GQueue workers, sleepers;
+    unsigned holding_workers;
+    Worker *deciding_worker; /* pays for what a policy charges */
+    FaultThread *fault_threads[MOST_PROCESSORS];
+    Worker *background;
+    GQueue actions;
+    bool background_is_busy;
+    uint64_t last_progress, turns_without_progress;
+};
+
+typedef struct {
+    Config *config;
+    const PolicyCatalog *catalog;
+    Timeline *timeline;
+    uint64_t seed;
+    bool checking;
+} DriverOptions;
+
+Driver *driver_new(Machine *machine, const DriverOptions *options, GError **error);
+void driver_free(Driver *driver);
+void driver_reset_stats(Driver *driver);
+
+/* Brings the counts of used prefetches up to date. */
+void driver_settle_stats(Driver *driver);
+
+/* Counts a turn of something that could spin for ever, and fails the run if it seems to. */
+void driver_note_turn(Driver *driver);
+
+/* Fails the run, naming the pages being waited for. */
+void driver_fail_stuck(Driver *driver, const char *symptom);
+
+static inline uint64_t bytes_of(const Driver *driver, UmsimPages pages)
+{
+    return umsim_pages_count(pages) * driver->facts.page_bytes;
+}
+
+static inline bool can_reach(const Driver *driver, UmsimProcessor processor, UmsimProcessor home)
+{
+    return driver->machine->topology->can_reach[home] & UMSIM_ONLY(processor);
+}

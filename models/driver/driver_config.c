@@ -1,0 +1,74 @@
+#include "models/driver/driver_config.h"
+
+static const char *const replay_policies[] = {"block", "batch", "batch-flush", "once", NULL};
+
+static const Setting driver_settings[] = {
+    SETTING_COUNT(DriverConfig, batch_faults, "batch_size", "256", 1, 65536,
+                  "Most entries fetched at once, duplicates included"),
+    SETTING_COUNT(DriverConfig, batches_per_pass, "batches_per_pass", "20", 1, 1 << 20,
+                  "Most batches per interrupt"),
+    SETTING_COUNT(DriverConfig, throttled_batches_per_pass, "throttled_batches_per_pass", "5", 1,
+                  1 << 20, "Most batches with throttled faults per interrupt"),
+    SETTING_CHOICE(replay_policies, DriverConfig, replay_policy, "replay", "batch-flush",
+                   "When faulted accesses try again"),
+    SETTING_RATIO(
+        DriverConfig, reread_put_ratio, "flush_duplicate_ratio", "50%", 0, MILLIONTHS,
+        "With more duplicates in a batch, the flush also discards faults that arrived since"),
+    SETTING_SWITCH(DriverConfig, frames_arrive_zeroed, "frames_arrive_zeroed", "on",
+                   "A frame never used before needs no zeroing"),
+    SETTING_SWITCH(DriverConfig, map_remote_on_eviction, "map_remote_on_eviction", "on",
+                   "With access counters, a GPU keeps a mapping to what it evicts"),
+    SETTING_SWITCH(DriverConfig, dirty_tracking, "dirty_tracking", "off",
+                   "Pages unwritten since they left the host are evicted without a copy"),
+    SETTING_QUANTITY(UNIT_TIME, SETTING_MAY_BE_AUTO, DriverConfig, fixed_latency_ps,
+                     "fault_latency", "auto", 0, PS_PER_S,
+                     "One cost per fault batch or CPU fault, in place of every cost.* key; copies "
+                     "still take their time"),
+    {0},
+};
+
+static const Setting cost_settings[] = {
+    SETTING_TIME(DriverCosts, wake_ps, "wake", "8us",
+                 "From a fault's arrival to an idle driver thread running"),
+    SETTING_TIME(DriverCosts, batch_ps, "batch", "4us",
+                 "Per batch: reading the buffer, sorting, locking"),
+    SETTING_TIME(DriverCosts, fault_ps, "fault", "150ns", "Per entry fetched"),
+    SETTING_TIME(DriverCosts, block_ps, "block", "3us", "Per block serviced"),
+    SETTING_TIME(DriverCosts, block_setup_ps, "block_setup", "5us",
+                 "The first time that a GPU needs a block"),
+    SETTING_TIME(DriverCosts, replay_ps, "replay", "4us", "Flushing the buffer and replaying"),
+    SETTING_TIME(DriverCosts, cpu_fault_ps, "cpu_fault", "2us",
+                 "Entering and leaving the kernel on a CPU fault"),
+    SETTING_TIME(DriverCosts, prefetch_call_ps, "prefetch_call", "25us", "Per explicit prefetch"),
+    SETTING_TIME(DriverCosts, cpu_unmap_ps, "cpu_unmap", "1us", "Removing CPU mappings, per block"),
+    SETTING_TIME(DriverCosts, cpu_unmap_page_ps, "cpu_unmap_page", "200ns", "The same, per page"),
+    SETTING_TIME(DriverCosts, cpu_map_page_ps, "cpu_map_page", "200ns",
+                 "Adding a CPU mapping, per page"),
+    SETTING_TIME(
+        DriverCosts, gpu_unmap_ps, "gpu_unmap", "8us",
+        "Removing or weakening a GPU's mappings, per block: writes, TLB shootdown, barrier"),
+    SETTING_TIME(DriverCosts, gpu_map_ps, "gpu_map", "2us", "Adding a GPU's mappings, per block"),
+    SETTING_TIME(DriverCosts, frame_ps, "frame", "1us", "Allocating GPU frames, per block"),
+    SETTING_TIME(DriverCosts, host_page_ps, "host_page", "100ns",
+                 "Allocating host memory, per page; zeroing runs at host.thread_bandwidth"),
+    SETTING_TIME(DriverCosts, copy_command_ps, "copy_command", "300ns",
+                 "Queueing one copy command"),
+    SETTING_TIME(DriverCosts, evict_ps, "evict", "10us", "Choosing and locking a victim block"),
+    {0},
+};
+
+void driver_config_declare(Config *config)
+{
+    config_declare(config, "driver", driver_settings);
+    config_declare(config, "cost", cost_settings);
+}
+
+void driver_config_read(Config *config, DriverConfig *driver)
+{
+    config_read(config, "driver", driver);
+    if (driver->fixed_latency_ps == SETTING_AUTO)
+        config_read(config, "cost", &driver->costs);
+    else
+        driver->costs = (DriverCosts){.batch_ps = driver->fixed_latency_ps,
+                                      .cpu_fault_ps = driver->fixed_latency_ps};
+}

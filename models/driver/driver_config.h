@@ -1,0 +1,24 @@
+/* The parameters of the driver's mechanisms and costs. driver_config.c describes each. */
+#pragma once
+
+#include "sim/config.h"
+
+typedef enum { REPLAY_BLOCK, REPLAY_BATCH, REPLAY_BATCH_FLUSH, REPLAY_ONCE } ReplayPolicy;
+
+typedef struct {
+    uint64_t wake_ps, batch_ps, fault_ps, block_ps, block_setup_ps, replay_ps;
+    uint64_t cpu_fault_ps, prefetch_call_ps;
+    uint64_t cpu_unmap_ps, cpu_unmap_page_ps, cpu_map_page_ps, gpu_unmap_ps, gpu_map_ps;
+    uint64_t frame_ps, host_page_ps, copy_command_ps, evict_ps;
+} DriverCosts;
+
+typedef struct {
+    uint64_t batch_faults, batches_per_pass, throttled_batches_per_pass, replay_policy,
+        reread_put_ratio;
+    uint64_t frames_arrive_zeroed, map_remote_on_eviction, dirty_tracking;
+    uint64_t fixed_latency_ps;
+    DriverCosts costs;
+} DriverConfig;
+
+void driver_config_declare(Config *config);
+void driver_config_read(Config *config, DriverConfig *driver);

@@ -1,0 +1,210 @@
+#include "models/driver/mapping.h"
+
+#include "models/hardware/translation.h"
+
+static void write_paged(const Driver *driver, UmsimBlock *block, UmsimProcessor processor,
+                        UmsimPages pages)
+{
+    BlockSide *side = &block->sides[processor];
+    const PageGeometry *geometry = &driver->machine->geometry;
+    pages = umsim_pages_and(pages, *side_may(side, PERMIT_READ));
+    for (unsigned i = 0; i < block->side_count && umsim_pages_any(pages); i++) {
+        UmsimProcessor home = driver->by_distance[processor][i];
+        UmsimPages there = umsim_pages_and(pages, block->sides[home].resident);
+        pages = umsim_pages_without(pages, there);
+        for (Permission permission = PERMIT_ATOMIC;
+             permission != PERMIT_NONE && umsim_pages_any(there); permission--) {
+            UmsimPages permitted = umsim_pages_and(there, *side_may(side, permission));
+            there = umsim_pages_without(there, permitted);
+            if (umsim_pages_any(permitted))
+                leaf_write(side->leaf, geometry, &permitted, page_entry(home, permission));
+        }
+    }
+}
+
+static PageEntry fixed_entry(const Region *region, UmsimProcessor processor)
+{
+    switch (region->advice.kind) {
+    case UMSIM_MEMORY_PINNED:
+        return page_entry(UMSIM_CPU, PERMIT_ATOMIC);
+    case UMSIM_MEMORY_EVERYWHERE:
+        return page_entry(processor, PERMIT_ATOMIC);
+    case UMSIM_MEMORY_DEVICE:
+        return processor == UMSIM_CPU ? 0 : page_entry(region->device, PERMIT_ATOMIC);
+    default:
+        return 0;
+    }
+}
+
+void mapping_rewrite(const Driver *driver, UmsimBlock *block, UmsimProcessor processor,
+                     UmsimPages pages)
+{
+    BlockSide *side = &block->sides[processor];
+    if (!side->leaf)
+        return;
+    for (guint i = 0; i < block->regions->len; i++) {
+        const Region *region = block_region(block, i);
+        UmsimPages within =
+            umsim_pages_and(pages, umsim_pages_range(region->first_page, region->end_page));
+        leaf_write(side->leaf, &driver->machine->geometry, &within, fixed_entry(region, processor));
+    }
+    write_paged(driver, block, processor, umsim_pages_without(pages, side->uncommitted));
+}
+
+void mapping_commit(const Driver *driver, UmsimBlock *block, UmsimPages still_moving)
+{
+    UMSIM_FOR_EACH_PROCESSOR (processor, block->has_uncommitted) {
+        BlockSide *side = &block->sides[processor];
+        if (side->leaf)
+            write_paged(driver, block, processor,
+                        umsim_pages_without(side->uncommitted, still_moving));
+        side->uncommitted = umsim_pages_and(side->uncommitted, still_moving);
+        if (!umsim_pages_any(side->uncommitted))
+            block->has_uncommitted &= ~UMSIM_ONLY(processor);
+    }
+}
+
+static bool first_time(UmsimProcessors *charged, UmsimProcessor processor)
+{
+    bool first = !(*charged & UMSIM_ONLY(processor));
+    *charged |= UMSIM_ONLY(processor);
+    return first;
+}
+
+UmsimPages mapping_revoke(Visit *visit, UmsimProcessor processor, UmsimPages pages, Permission lost)
+{
+    Driver *driver = visit->driver;
+    const DriverCosts *costs = &driver->config.costs;
+    BlockSide *side = &visit->block->sides[processor];
+    pages = umsim_pages_and(pages, *side_may(side, lost));
+    if (!umsim_pages_any(pages))
+        return pages;
+    for (Permission permission = lost; permission <= PERMIT_ATOMIC; permission++)
+        *side_may(side, permission) = umsim_pages_without(*side_may(side, permission), pages);
+    mapping_rewrite(driver, visit->block, processor, pages);
+    bool first = first_time(&visit->unmap_charged, processor);
+    if (processor == UMSIM_CPU) {
+        visit_spend(visit, WORK_UNMAP,
+                    first * costs->cpu_unmap_ps +
+                        umsim_pages_count(pages) * costs->cpu_unmap_page_ps);
+    } else {
+        visit_spend(visit, WORK_UNMAP, first * costs->gpu_unmap_ps);
+        translation_shoot_down(&driver->machine->gpus[processor], visit->block->address, &pages);
+    }
+    return pages;
+}
+
+static bool has_native_atomics(const Driver *driver, UmsimProcessor processor, UmsimProcessor home)
+{
+    return driver->machine->topology->fast_to[home] & UMSIM_ONLY(processor);
+}
+
+UmsimPages mapping_foreign_atomics(const Driver *driver, UmsimBlock *block,
+                                   UmsimProcessor processor)
+{
+    UmsimPages pages = {0};
+    if (driver->machine->permission_needed[OP_ATOMIC] != PERMIT_ATOMIC)
+        return pages;
+    UMSIM_FOR_EACH_PROCESSOR (home, driver->everyone)
+        UMSIM_FOR_EACH_PROCESSOR (other, driver->everyone & ~UMSIM_ONLY(processor) &
+                                             ~driver->machine->topology->fast_to[home])
+            pages = umsim_pages_or(pages,
+                                   umsim_pages_and(block->sides[home].resident,
+                                                   *side_may(&block->sides[other], PERMIT_ATOMIC)));
+    return pages;
+}
+
+static void revoke_and_tell(Visit *visit, UmsimProcessor loser, UmsimPages pages, Permission lost)
+{
+    UmsimRevocation revocation = {visit->block, mapping_revoke(visit, loser, pages, lost), loser};
+    if (umsim_pages_any(revocation.pages))
+        POLICIES_TELL(&visit->driver->policies, on_revocation, &revocation);
+}
+
+/* Atomics without a native link are safe only while nobody else writes. */
+static void settle_atomics(Visit *visit, UmsimProcessor processor, UmsimProcessor home,
+                           UmsimPages writes, UmsimPages atomics)
+{
+    const Driver *driver = visit->driver;
+    if (driver->machine->permission_needed[OP_ATOMIC] != PERMIT_ATOMIC)
+        return;
+    UMSIM_FOR_EACH_PROCESSOR (other, driver->everyone & ~UMSIM_ONLY(processor)) {
+        bool other_is_native = has_native_atomics(driver, other, home);
+        if (processor != UMSIM_CPU &&
+            !(other_is_native && has_native_atomics(driver, processor, home)))
+            revoke_and_tell(visit, other, atomics, PERMIT_WRITE);
+        if (!other_is_native)
+            revoke_and_tell(visit, other, writes, PERMIT_ATOMIC);
+    }
+}
+
+static UmsimPages add_permission(BlockSide *side, Permission permission, UmsimPages pages)
+{
+    UmsimPages gained = umsim_pages_without(pages, *side_may(side, permission));
+    *side_may(side, permission) = umsim_pages_or(*side_may(side, permission), pages);
+    return gained;
+}
+
+/* Returns the pages whose mapping changed. */
+static UmsimPages grant_at_home(Visit *visit, UmsimProcessor processor, UmsimProcessor home,
+                                UmsimPages pages, const Grant *grant)
+{
+    UmsimBlock *block = visit->block;
+    BlockSide *side = &block->sides[processor];
+    UmsimPages unwritable =
+        umsim_pages_or(grant->read_only, mapping_foreign_atomics(visit->driver, block, processor));
+    unwritable = umsim_pages_or(umsim_pages_without(unwritable, grant->writes),
+                                block_resident_elsewhere(block, home));
+    UmsimPages writes = umsim_pages_without(pages, unwritable);
+    UmsimPages atomics = umsim_pages_and(writes, grant->atomics);
+    settle_atomics(visit, processor, home, writes, atomics);
+    if (has_native_atomics(visit->driver, processor, home))
+        atomics = writes;
+    UmsimPages changed = add_permission(side, PERMIT_READ, pages);
+    changed = umsim_pages_or(changed, add_permission(side, PERMIT_WRITE, writes));
+    return umsim_pages_or(changed, add_permission(side, PERMIT_ATOMIC, atomics));
+}
+
+void mapping_grant(Visit *visit, UmsimProcessor processor, const Grant *grant)
+{
+    const Driver *driver = visit->driver;
+    const DriverCosts *costs = &driver->config.costs;
+    UmsimBlock *block = visit->block;
+    UmsimPages left = umsim_pages_and(grant->pages, block->populated), changed = {0};
+    for (unsigned i = 0; i < block->side_count && umsim_pages_any(left); i++) {
+        UmsimProcessor home = driver->by_distance[processor][i];
+        UmsimPages there = umsim_pages_and(left, block->sides[home].resident);
+        left = umsim_pages_without(left, there);
+        if (umsim_pages_any(there) && can_reach(driver, processor, home))
+            changed = umsim_pages_or(changed, grant_at_home(visit, processor, home, there, grant));
+    }
+    if (!umsim_pages_any(changed))
+        return;
+    block->sides[processor].uncommitted =
+        umsim_pages_or(block->sides[processor].uncommitted, changed);
+    block->has_uncommitted |= UMSIM_ONLY(processor);
+    if (processor == UMSIM_CPU)
+        visit_spend(visit, WORK_MAP, umsim_pages_count(changed) * costs->cpu_map_page_ps);
+    else
+        visit_spend(visit, WORK_MAP,
+                    first_time(&visit->map_charged, processor) * costs->gpu_map_ps +
+                        first_time(&block->set_up, processor) * costs->block_setup_ps);
+}
+
+void mapping_follow_advice(Visit *visit, UmsimPages pages)
+{
+    const UmsimBlock *block = visit->block;
+    for (guint i = 0; i < block->regions->len; i++) {
+        const Region *region = block_region(block, i);
+        const UmsimAdvice *advice = &region->advice;
+        if (advice->read_mostly)
+            continue;
+        UMSIM_FOR_EACH_PROCESSOR (processor, advice->accessed_by) {
+            Grant grant = {.pages = umsim_pages_and(pages, block_paged_pages(block, region))};
+            /* The preferred processor faults instead, which brings the pages home. */
+            if (processor == advice->preferred && advice->kind != UMSIM_MEMORY_SYSTEM)
+                grant.pages = umsim_pages_and(grant.pages, block->sides[processor].resident);
+            mapping_grant(visit, processor, &grant);
+        }
+    }
+}
