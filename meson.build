@@ -23,15 +23,22 @@ dependencies = [cc.find_library('m')]
 foreach name : ['glib-2.0', 'gio-2.0', 'gmodule-2.0', 'jansson', 'libarchive', 'libzstd', 'zlib']
   dependencies += dependency(name, include_type: 'system')
 endforeach
-includes = include_directories('.')
+includes = [include_directories('.', 'include')]
 
 sources = []
 subdir('sim')
 subdir('traces')
+subdir('models')
+subdir('configs')
 
-core = static_library('umsim-core', sources,
+core = static_library('umsim-core', sources, link_with: configs,
   c_args: strict_warnings, dependencies: dependencies, include_directories: includes)
 core_dependency = declare_dependency(
   link_with: core, dependencies: dependencies, include_directories: includes)
 
+subdir('cli')
+umsim = executable('umsim', cli_sources,
+  c_args: strict_warnings, dependencies: core_dependency, install: true)
+
 subdir('tests')
+subdir('benchmarks')

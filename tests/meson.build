@@ -1,6 +1,6 @@
 check = dependency('check', include_type: 'system', required: false, disabler: true)
 
-support = static_library('test-support', files('support/census.c', 'support/support.c'),
+support = static_library('test-support', files('support/census.c', 'support/replays.c', 'support/support.c'),
   c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   dependencies: [core_dependency, check])
 

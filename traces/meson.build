@@ -1,7 +1,10 @@
 sources += files(
   'body.c',
   'builder.c',
+  'footprint.c',
   'ops.c',
+  'selection.c',
+  'survey.c',
   'trace.c',
   'trace_check.c',
   'trace_file.c',

@@ -20,6 +20,8 @@ Trace *trace_new(const char *name, const char *format)
     trace->warnings = g_ptr_array_new_with_free_func(g_free);
     trace->strings = g_string_chunk_new(4096);
     trace->owned = g_array_new(FALSE, FALSE, sizeof(Owned));
+    trace->memo = g_new0(TraceMemo, 1);
+    g_mutex_init(&trace->memo->lock);
     return trace;
 }
 
@@ -29,6 +31,8 @@ void trace_free(Trace *trace)
         const Owned *owned = &g_array_index(trace->owned, Owned, i);
         owned->free_data(owned->data);
     }
+    g_mutex_clear(&trace->memo->lock);
+    g_free(trace->memo);
     g_array_unref(trace->owned);
     g_string_chunk_free(trace->strings);
     g_ptr_array_unref(trace->warnings);
@@ -114,6 +118,16 @@ const char *trace_meta(const Trace *trace, const char *key)
 {
     const TraceMeta *meta = find_meta(trace, key);
     return meta ? meta->value : NULL;
+}
+
+json_t *trace_meta_json(const Trace *trace)
+{
+    json_t *object = json_object();
+    for (guint i = 0; i < trace->meta->len; i++) {
+        const TraceMeta *meta = &g_array_index(trace->meta, TraceMeta, i);
+        json_object_set_new(object, meta->key, json_string(meta->value));
+    }
+    return object;
 }
 
 void trace_warn(Trace *trace, const char *format, ...)

@@ -1,6 +1,7 @@
 /* What a program did: its items in order, whatever file or generator they came from. */
 #pragma once
 
+#include "sim/setting.h"
 #include "traces/body.h"
 
 #include <stdio.h>
@@ -45,6 +46,9 @@ typedef struct {
     uint64_t address;
     uint64_t bytes;
 } AddressRange;
+
+/* For a GTree of disjoint ranges: those that overlap compare equal. */
+int address_ranges_compare(const void *a, const void *b);
 
 typedef struct {
     const AddressRange *ranges;
@@ -94,6 +98,13 @@ typedef struct {
     const char *value;
 } TraceMeta;
 
+/* What takes a pass over the trace to find, kept for the next replay that asks. */
+typedef struct {
+    GMutex lock;
+    bool knows_peak_blocks;
+    uint64_t peak_blocks;
+} TraceMemo;
+
 typedef struct {
     char *name;
     const char *format;
@@ -102,6 +113,7 @@ typedef struct {
     GPtrArray *warnings; /* what the user should know about how it was read */
     GStringChunk *strings;
     GArray *owned;
+    TraceMemo *memo;
 } Trace;
 
 Trace *trace_new(const char *name, const char *format);
@@ -121,6 +133,7 @@ KernelBody *trace_own_body(Trace *trace, KernelBody *body);
 
 void trace_set_meta(Trace *trace, const char *key, const char *value);
 const char *trace_meta(const Trace *trace, const char *key);
+json_t *trace_meta_json(const Trace *trace);
 void trace_warn(Trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 static inline TraceItem *trace_at(const Trace *trace, size_t index)

@@ -76,7 +76,7 @@ typedef struct {
     uint64_t allocations;
 } ProgramState;
 
-static int compare_ranges(const void *a, const void *b)
+int address_ranges_compare(const void *a, const void *b)
 {
     const AddressRange *left = a, *right = b;
     if (left->address + left->bytes <= right->address)
@@ -125,7 +125,7 @@ static bool check_in_order(ProgramState *state, TraceItem *item, GError **error)
 
 bool trace_check(const Trace *trace, GError **error)
 {
-    g_autoptr(GTree) live = g_tree_new(compare_ranges);
+    g_autoptr(GTree) live = g_tree_new(address_ranges_compare);
     g_autoptr(GHashTable) events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     ProgramState state = {live, events, 0};
     for (size_t i = 0; i < trace->items->len; i++) {

@@ -1,0 +1,11 @@
+cli_sources = files(
+  'list.c',
+  'main.c',
+  'options.c',
+  'progress.c',
+  'run.c',
+  'run_table.c',
+  'table.c',
+  'trace_convert.c',
+  'trace_info.c',
+)

@@ -1,0 +1,182 @@
+#include "cli/options.h"
+
+#include "sim/output_file.h"
+#include "traces/selection.h"
+#include "traces/trace_file.h"
+
+#include <string.h>
+
+void options_clear(Options *options)
+{
+    g_strfreev(options->operands);
+    g_free(options->json_path);
+    g_free(options->kernels);
+    g_free(options->repeat);
+    g_free(options->system);
+    g_free(options->policy);
+    if (options->overrides)
+        g_ptr_array_unref(options->overrides);
+}
+
+/* --gpus N and its like are short for --set run.gpus=N. */
+static gboolean add_run_key(const char *option, const char *value, void *data,
+                            GError **error G_GNUC_UNUSED)
+{
+    g_autofree char *key = g_strconcat("run.", option + strlen("--"), NULL);
+    overrides_add(((Options *)data)->overrides, key, value ? value : "on", option, 0);
+    return TRUE;
+}
+
+static gboolean add_assignment(const char *option, const char *value, void *data, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(value, "=", 2);
+    if (g_strv_length(parts) != 2)
+        return fail_input(error, "%s: expected section.key=value, not '%.80s'", option, value);
+    overrides_add(((Options *)data)->overrides, g_strstrip(parts[0]), g_strstrip(parts[1]), option,
+                  0);
+    return TRUE;
+}
+
+static gboolean add_file(const char *option, const char *value, void *data,
+                         GError **error G_GNUC_UNUSED)
+{
+    overrides_add(((Options *)data)->overrides, NULL, value, option, 0);
+    return TRUE;
+}
+
+#define CALLBACK(function) G_OPTION_ARG_CALLBACK, __extension__(void *)(function)
+
+/* Values are taken as file names, that is as bytes, so that they do not depend on the locale. */
+static void add_simulation_entries(GArray *entries, Options *options)
+{
+    const int bytes = G_OPTION_FLAG_FILENAME;
+    const GOptionEntry added[] = {
+        {"system", 0, 0, G_OPTION_ARG_FILENAME, &options->system,
+         "The machine ('umsim list systems'); default " DEFAULT_SYSTEM, "NAME|FILE"},
+        {"policy", 0, 0, G_OPTION_ARG_FILENAME, &options->policy,
+         "The policy ('umsim list policies'); default " DEFAULT_POLICY, "NAME|FILE"},
+        {"gpus", 0, bytes, CALLBACK(add_run_key),
+         "Use the first N GPUs; default: those that the trace names", "N"},
+        {"spread", 0, G_OPTION_FLAG_NO_ARG, CALLBACK(add_run_key),
+         "Ignore gpu= in the trace, and spread every kernel", NULL},
+        {"oversub", 0, bytes, CALLBACK(add_run_key),
+         "Shrink GPU memory until the footprint is R times its total", "R"},
+        {"warmup", 0, bytes, CALLBACK(add_run_key),
+         "Simulate the first K launches without counting them", "K"},
+        {"config", 'c', bytes, CALLBACK(add_file), "Override keys from an INI file", "FILE"},
+        {"set", 0, bytes, CALLBACK(add_assignment), "Override one key ('umsim list keys')",
+         "SECTION.KEY=VALUE"},
+        {"check", 0, 0, G_OPTION_ARG_NONE, &options->check,
+         "Verify the simulator's invariants while it runs", NULL},
+    };
+    g_array_append_vals(entries, added, G_N_ELEMENTS(added));
+}
+
+static GArray *collect_entries(Options *options, unsigned shared, const GOptionEntry *own)
+{
+    GArray *entries = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
+    const GOptionEntry trace[] = {
+        {"kernels", 0, 0, G_OPTION_ARG_FILENAME, &options->kernels,
+         "Keep only these launches, counted from 0", "A-B"},
+        {"repeat", 0, 0, G_OPTION_ARG_FILENAME, &options->repeat,
+         "Loop the launches N times, with pages staying where they are", "N"},
+        {"salvage", 0, 0, G_OPTION_ARG_NONE, &options->salvage,
+         "Keep the whole kernels of a cut or damaged .umt file", NULL},
+    };
+    const GOptionEntry json = {"json",
+                               0,
+                               0,
+                               G_OPTION_ARG_FILENAME,
+                               &options->json_path,
+                               "Write the result as JSON; '-' is standard output",
+                               "FILE"};
+    const GOptionEntry operands = {G_OPTION_REMAINING, 0,    0,   G_OPTION_ARG_FILENAME_ARRAY,
+                                   &options->operands, NULL, NULL};
+    if (shared & WITH_SIMULATION)
+        add_simulation_entries(entries, options);
+    g_array_append_vals(entries, trace, shared & WITH_TRACE ? G_N_ELEMENTS(trace) : 0);
+    g_array_append_vals(entries, &json, shared & WITH_JSON ? 1 : 0);
+    for (; own && own->long_name; own++)
+        g_array_append_vals(entries, own, 1);
+    return g_array_append_val(entries, operands);
+}
+
+/* GOption would refuse it too, but without a suggestion. */
+static bool refuse_unknown_option(const GArray *entries, char **argv, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i + 1 < entries->len; i++)
+        g_ptr_array_add(names,
+                        g_strconcat("--", g_array_index(entries, GOptionEntry, i).long_name, NULL));
+    g_ptr_array_add(names, NULL);
+    for (; *argv; argv++) {
+        g_autofree char *name = g_strndup(*argv, strcspn(*argv, "="));
+        if (g_str_has_prefix(name, "--") &&
+            !g_strv_contains((const char *const *)names->pdata, name))
+            return fail_unknown(error, "option", name, (const char *const *)names->pdata);
+    }
+    return false;
+}
+
+bool options_parse(Options *options, const Command *command, unsigned shared,
+                   const GOptionEntry *own, unsigned operand_count, int argc, char **argv,
+                   GError **error)
+{
+    g_autofree char *program = g_strconcat("umsim ", command->name, NULL);
+    g_set_prgname(program);
+    options->overrides = overrides_new();
+    g_autoptr(GArray) entries = collect_entries(options, shared, own);
+    g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
+    GOptionGroup *group = g_option_group_new("", "", "", options, NULL);
+    g_option_group_add_entries(group, &g_array_index(entries, GOptionEntry, 0));
+    g_option_context_set_main_group(context, group);
+    g_option_context_set_summary(context, command->summary);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse(context, &argc, &argv, &cause)) {
+        if (g_error_matches(cause, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
+            refuse_unknown_option(entries, argv, error);
+        return fail_input(error, "%s", cause->message);
+    }
+    if (shared & WITH_SIMULATION) {
+        options->system = options->system ? options->system : g_strdup(DEFAULT_SYSTEM);
+        options->policy = options->policy ? options->policy : g_strdup(DEFAULT_POLICY);
+    }
+    if ((options->operands ? g_strv_length(options->operands) : 0) != operand_count)
+        return fail_input(error, "usage: %s %s [OPTIONS]; '%s --help' lists them", program,
+                          command->arguments, program);
+    return true;
+}
+
+Trace *options_open_trace(const Options *options, const char *source, GError **error)
+{
+    uint64_t times = 1;
+    if (options->repeat && !quantity_parse(options->repeat, UNIT_COUNT, &times, error)) {
+        fail_at(error, "--repeat", 0);
+        return NULL;
+    }
+    g_autoptr(Trace) trace = trace_open(source, options->salvage, error);
+    if (!trace)
+        return NULL;
+    if (options->kernels && !trace_select_kernels(trace, options->kernels, error))
+        fail_at(error, "--kernels", 0);
+    else if (times != 1 && !trace_repeat(trace, times, error))
+        fail_at(error, "--repeat", 0);
+    else
+        return g_steal_pointer(&trace);
+    return NULL;
+}
+
+Setup *options_make_setup(const Options *options G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    return setup_new();
+}
+
+bool options_write_json(const Options *options, const json_t *value, GError **error)
+{
+    return !options->json_path || output_file_write_json(options->json_path, value, error);
+}
+
+bool options_want_text(const Options *options)
+{
+    return g_strcmp0(options->json_path, "-") != 0;
+}

@@ -1,0 +1,41 @@
+/* The options that several commands share. */
+#pragma once
+
+#include "cli/command.h"
+#include "models/replay/setup.h"
+#include "traces/trace.h"
+
+enum {
+    WITH_JSON = 1,       /* --json */
+    WITH_TRACE = 2,      /* --kernels, --repeat, --salvage */
+    WITH_SIMULATION = 4, /* --system, --policy, --gpus, --set and the like */
+};
+
+typedef struct {
+    GStrv operands;
+    char *json_path;
+    char *kernels, *repeat;
+    gboolean salvage;
+    char *system, *policy; /* never null after parsing WITH_SIMULATION */
+    GPtrArray *overrides;
+    gboolean check;
+} Options;
+
+void options_clear(Options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+/* `own` may be null. Fails unless there are exactly `operand_count` operands. */
+bool options_parse(Options *options, const Command *command, unsigned shared,
+                   const GOptionEntry *own, unsigned operand_count, int argc, char **argv,
+                   GError **error);
+
+Trace *options_open_trace(const Options *options, const char *source, GError **error);
+
+/* The keys and policies that the options make available. */
+Setup *options_make_setup(const Options *options, GError **error);
+
+/* Writes the value where --json says, if it was given. */
+bool options_write_json(const Options *options, const json_t *value, GError **error);
+
+/* False when the JSON is to be alone on standard output. */
+bool options_want_text(const Options *options);

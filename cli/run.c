@@ -1,0 +1,107 @@
+#include "cli/options.h"
+#include "cli/progress.h"
+#include "cli/run_table.h"
+#include "cli/table.h"
+#include "models/replay/replay.h"
+#include "sim/output_file.h"
+
+#include <string.h>
+
+typedef struct {
+    ProgressBar bar;
+    atomic_uint *progress;
+    guint count;
+} Progress;
+
+static void draw_progress(void *user)
+{
+    Progress *progress = user;
+    double sum = 0;
+    for (guint i = 0; i < progress->count; i++)
+        sum += atomic_load(&progress->progress[i]);
+    progress_bar_draw(&progress->bar, sum / progress->count / PROGRESS_DONE);
+}
+
+/* Configurations come first, so that a typing mistake is refused before a long trace is read. */
+static json_t *replay_each(const Options *options, char **policies, Timeline *timeline,
+                           GError **error)
+{
+    g_autoptr(Setup) setup = options_make_setup(options, error);
+    if (!setup)
+        return NULL;
+    guint count = g_strv_length(policies);
+    g_autoptr(GPtrArray) configs = g_ptr_array_new_with_free_func((GDestroyNotify)config_free);
+    for (guint i = 0; i < count; i++) {
+        Config *config = setup_configure(setup, options->system, g_strstrip(policies[i]),
+                                         options->overrides, error);
+        if (!config)
+            return NULL;
+        g_ptr_array_add(configs, config);
+    }
+    g_autoptr(Trace) trace = options_open_trace(options, options->operands[0], error);
+    if (!trace)
+        return NULL;
+    g_autofree atomic_uint *shares = g_new0(atomic_uint, count);
+    g_autoptr(GPtrArray) replays = g_ptr_array_new_with_free_func((GDestroyNotify)replay_free);
+    for (guint i = 0; i < count; i++) {
+        ReplayOptions replay_options = {setup,          options->system, policies[i],
+                                        options->check, timeline,        &shares[i]};
+        Replay *replay =
+            replay_new(trace, g_ptr_array_steal_index(configs, 0), &replay_options, error);
+        if (!replay)
+            return NULL;
+        g_ptr_array_add(replays, replay);
+    }
+    Progress progress = {progress_bar_new("replaying"), shares, count};
+    json_t *results = replay_run_all(replays, draw_progress, &progress, error);
+    progress_bar_erase(&progress.bar);
+    return results;
+}
+
+static json_t *replay_with_timeline(const Options *options, char **policies, const char *path,
+                                    GError **error)
+{
+    g_autoptr(OutputFile) file = output_file_open(path, error);
+    if (!file)
+        return NULL;
+    Timeline *timeline = timeline_new(file->stream);
+    g_autoptr(json_t) results = replay_each(options, policies, timeline, error);
+    timeline_free(timeline);
+    return results && output_file_commit(file, error) ? g_steal_pointer(&results) : NULL;
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+    g_auto(Options) options = {0};
+    g_autofree char *timeline_path = NULL;
+    const GOptionEntry own[] = {
+        {"timeline", 0, 0, G_OPTION_ARG_FILENAME, &timeline_path,
+         "Write kernels, fault batches and copies as Chrome trace JSON, for Perfetto", "FILE"},
+        {0},
+    };
+    if (!options_parse(&options, &run_command, WITH_JSON | WITH_TRACE | WITH_SIMULATION, own, 1,
+                       argc, argv, error))
+        return SIM_ERROR_INPUT;
+    bool timeline_is_output = !g_strcmp0(timeline_path, "-");
+    if (timeline_path && !g_strcmp0(timeline_path, options.json_path))
+        return fail_input(error, "--json and --timeline name the same file");
+    if (!*options.policy)
+        return fail_input(error, "--policy needs a name");
+    g_auto(GStrv) policies = g_strsplit(options.policy, ",", -1);
+    g_autoptr(json_t) results = timeline_path
+                                    ? replay_with_timeline(&options, policies, timeline_path, error)
+                                    : replay_each(&options, policies, NULL, error);
+    if (!results)
+        return SIM_ERROR_RUN;
+    if (options_want_text(&options) && !timeline_is_output)
+        print_run_table(results);
+    g_autoptr(json_t) warnings = json_array();
+    for (size_t i = 0; i < json_array_size(results); i++)
+        json_array_extend(warnings, json_object_get(json_array_get(results, i), "warnings"));
+    print_warnings(warnings);
+    options_write_json(&options, policies[1] ? results : json_array_get(results, 0), error);
+    return STATUS_DONE;
+}
+
+const Command run_command = {"run", "TRACE",
+                             "Replay a trace; with --policy a,b,c, under each, side by side", run};

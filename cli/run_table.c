@@ -1,0 +1,96 @@
+#include "cli/run_table.h"
+
+#include "cli/table.h"
+#include "sim/json_path.h"
+
+#include <stdio.h>
+
+static void add_main_stall(Table *table, const json_t *result)
+{
+    static const struct {
+        const char *key, *name;
+    } causes[] = {
+        {"stalls.translation_ns", "translation"},
+        {"stalls.local_memory_ns", "local memory"},
+        {"stalls.link_ns", "links"},
+        {"stalls.fault_ns", "faults"},
+        {"stalls.throttle_ns", "throttling"},
+        {"stalls.barrier_ns", "barriers"},
+    };
+    double total = 0, largest = 0;
+    const char *name = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
+        double stall = json_number_at(result, causes[i].key);
+        total += stall;
+        name = stall > largest ? causes[i].name : name;
+        largest = MAX(largest, stall);
+    }
+    if (name)
+        table_add(table, "%s (%.0f%%)", name, 100 * largest / total);
+    else
+        table_add(table, "none");
+}
+
+static void add_row(Table *table, const json_t *result, double baseline_ns)
+{
+    double job_ns = json_number_at(result, "job_time_ns");
+    table_add(table, "%s", json_text_at(result, "policy"));
+    table_add_quantity(table, job_ns * PS_PER_NS, UNIT_TIME);
+    double speedup = job_ns > 0 ? baseline_ns / job_ns : 1;
+    table_add(table, "%.*fx", speedup < 0.1 ? 3 : 2, speedup);
+    table_add_count(table, json_number_at(result, "faults.gpu"));
+    table_add_quantity(table,
+                       json_number_at(result, "migration.h2d.bytes") +
+                           json_number_at(result, "migration.d2h.bytes") +
+                           json_number_at(result, "migration.p2p.bytes"),
+                       UNIT_BYTES);
+    table_add_share(table,
+                    json_number_at(result, "accesses.remote_peer") +
+                        json_number_at(result, "accesses.remote_host"),
+                    json_number_at(result, "accesses.total"));
+    add_main_stall(table, result);
+    table_add_count(table, json_number_at(result, "evictions.count"));
+}
+
+static void print_setting(const json_t *result)
+{
+    const json_t *gpus = json_object_get(result, "gpus");
+    g_autoptr(GString) ctas = g_string_new(NULL);
+    double most_pressure = 0;
+    for (size_t i = 0; i < json_array_size(gpus); i++) {
+        g_string_append_printf(ctas, "%s%.0f", i ? ", " : "",
+                               json_number_at(json_array_get(gpus, i), "ctas"));
+        most_pressure =
+            MAX(most_pressure, json_number_at(json_array_get(gpus, i), "oversubscription"));
+    }
+    g_autofree char *memory =
+        quantity_describe(json_number_at(json_array_get(gpus, 0), "memory_bytes"), UNIT_BYTES);
+    g_autoptr(Table) table = table_new("|");
+    table_add(table, "Trace");
+    table_add(table, "%s: %zu kernels, %.0f accesses", json_text_at(result, "trace.name"),
+              json_array_size(json_object_get(result, "kernels")),
+              json_number_at(result, "accesses.total"));
+    table_add(table, "Machine");
+    table_add(table, "%s: %zu GPU%s of %s; the busiest touches %.0f%% of that",
+              json_text_at(result, "system"), json_array_size(gpus),
+              json_array_size(gpus) > 1 ? "s" : "", memory, 100 * most_pressure);
+    table_add(table, "CTAs per GPU");
+    table_add(table, "%s", ctas->str);
+    table_print(table);
+}
+
+void print_run_table(const json_t *results)
+{
+    const json_t *first = json_array_get(results, 0);
+    g_autoptr(Table) table =
+        table_new("policy|>time|>speed-up|>GPU faults|>moved|>remote|main stall|>evictions");
+    for (size_t i = 0; i < json_array_size(results); i++)
+        add_row(table, json_array_get(results, i), json_number_at(first, "job_time_ns"));
+    print_setting(first);
+    putchar('\n');
+    table_print(table);
+    puts("\nTime leaves out the CPU's accesses before the first kernel and after the last; "
+         "speed-up is against\n"
+         "the first row. Moved: bytes copied between memories. Remote: accesses that crossed a "
+         "link instead.");
+}

@@ -1,0 +1,29 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/">
+    <file>parts/ampere.ini</file>
+    <file>parts/hopper.ini</file>
+    <file>parts/pascal.ini</file>
+    <file>parts/pcie3.ini</file>
+    <file>parts/pcie4.ini</file>
+    <file>parts/pcie5.ini</file>
+    <file>parts/volta.ini</file>
+    <file>policies/first-touch.ini</file>
+    <file>policies/ideal.ini</file>
+    <file>policies/nvidia-uvm.ini</file>
+    <file>policies/on-touch.ini</file>
+    <file>policies/zero-copy.ini</file>
+    <file>systems/ac922.ini</file>
+    <file>systems/dgx-a100.ini</file>
+    <file>systems/dgx-h100.ini</file>
+    <file>systems/dgx1-p100.ini</file>
+    <file>systems/gh200.ini</file>
+    <file>systems/gtx1080ti.ini</file>
+    <file>systems/h200-pcie.ini</file>
+    <file>systems/mcm-4.ini</file>
+    <file>systems/mi250x.ini</file>
+    <file>systems/p100-pcie.ini</file>
+    <file>systems/s822lc.ini</file>
+    <file>systems/v100-pcie.ini</file>
+  </gresource>
+</gresources>

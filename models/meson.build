@@ -1,0 +1,4 @@
+subdir('hardware')
+subdir('driver')
+subdir('policies')
+subdir('replay')

@@ -1,0 +1,20 @@
+/* The INI files under configs/, which are compiled in, and users' files of the same form. */
+#pragma once
+
+#include "sim/config.h"
+#include "sim/line_reader.h"
+
+typedef enum { PRESET_SYSTEM, PRESET_POLICY } PresetKind;
+
+/* `name` is a preset, or failing that a file. */
+bool preset_apply(Config *config, PresetKind kind, const char *name, GError **error);
+bool preset_apply_file(Config *config, const char *path, GError **error);
+
+/* Name, description and whatever else each one's [preset] section says. */
+json_t *presets_json(PresetKind kind);
+
+/* A compiled-in file by its path under configs/, or null. */
+LineReader *builtin_file_open(const char *path);
+
+/* The names in a compiled-in folder, sorted. */
+GStrv builtin_folder_list(const char *folder);

@@ -1,0 +1,107 @@
+#include "models/replay/setup.h"
+
+#include "models/driver/driver_config.h"
+#include "models/hardware/machine_config.h"
+#include "models/policies/builtin.h"
+#include "models/replay/presets.h"
+#include "traces/trace.h"
+
+static const Setting run_settings[] = {
+    SETTING_QUANTITY(UNIT_COUNT, SETTING_MAY_BE_AUTO, RunConfig, gpus, "gpus", "auto", 1,
+                     TRACE_MOST_GPUS,
+                     "GPUs used; auto is the highest that the trace names, plus one"),
+    SETTING_SWITCH(RunConfig, spread, "spread", "off",
+                   "Ignore gpu= in the trace, and spread every kernel"),
+    SETTING_QUANTITY(UNIT_RATIO, SETTING_MAY_BE_AUTO, RunConfig, oversubscription, "oversub",
+                     "auto", MILLIONTHS / 100, MILLIONTHS *MILLIONTHS,
+                     "Footprint over total GPU memory, which it sets; auto leaves gpu.memory"),
+    SETTING_COUNT(RunConfig, warmup_launches, "warmup", "0", 0, TRACE_MOST_ITEMS,
+                  "Launches simulated before counting starts"),
+    SETTING_COUNT(RunConfig, seed, "seed", "1", 0, INT64_MAX,
+                  "Of the order in which SMs get CTAs, and of policies' random choices"),
+    SETTING_QUANTITY(UNIT_TIME, 0, RunConfig, time_step_ps, "time_step", "32ns", 1, PS_PER_US,
+                     "Events closer than this may run out of order; smaller is slower"),
+    {0},
+};
+
+static const char *const device_memory_choices[] = {"managed", "keep", NULL};
+static const char *const atomics_choices[] = {"device", "system", NULL};
+
+static const Setting trace_settings[] = {
+    SETTING_SWITCH(TraceConfig, pacing, "pacing", "on",
+                   "Take a kernel's compute time from its native_ns"),
+    SETTING_CHOICE(device_memory_choices, TraceConfig, keeps_device_memory, "device_memory",
+                   "managed", "Whether kind=device is paged, or fixed on its GPU"),
+    SETTING_SWITCH(TraceConfig, follows_hints, "hints", "on",
+                   "Obey the program's advise and prefetch items"),
+    SETTING_CHOICE(atomics_choices, TraceConfig, atomics_are_system_wide, "atomics", "device",
+                   "The scope of atomics; device scope needs only write permission"),
+    {0},
+};
+
+Setup *setup_new(void)
+{
+    Setup *setup = g_new(Setup, 1);
+    *setup = (Setup){config_new(), policy_catalog_new()};
+    config_declare(setup->defaults, "run", run_settings);
+    config_declare(setup->defaults, "trace", trace_settings);
+    machine_config_declare(setup->defaults);
+    driver_config_declare(setup->defaults);
+    config_declare(setup->defaults, "policy", policy_role_settings);
+    for (const UmsimPolicy *const *policy = builtin_policies; *policy; policy++) {
+        g_autoptr(GError) error = NULL;
+        if (!policy_catalog_add(setup->catalog, *policy, setup->defaults, &error))
+            g_error("a built-in policy is invalid: %s", error->message);
+    }
+    return setup;
+}
+
+void setup_free(Setup *setup)
+{
+    config_free(setup->defaults);
+    policy_catalog_free(setup->catalog);
+    g_free(setup);
+}
+
+static void override_free(void *data)
+{
+    Override *override = data;
+    g_free(override->key);
+    g_free(override->value);
+    g_free(override->origin);
+    g_free(override);
+}
+
+GPtrArray *overrides_new(void)
+{
+    return g_ptr_array_new_with_free_func(override_free);
+}
+
+void overrides_add(GPtrArray *overrides, const char *key, const char *value, const char *origin,
+                   uint64_t line)
+{
+    Override override = {g_strdup(key), g_strdup(value), g_strdup(origin), line};
+    g_ptr_array_add(overrides, g_memdup2(&override, sizeof override));
+}
+
+static bool apply_override(Config *config, const Override *override, GError **error)
+{
+    if (!override->key)
+        return preset_apply_file(config, override->value, error);
+    return config_set(config, override->key, override->value, override->origin, override->line,
+                      error) ||
+           fail_at(error, override->origin, override->line);
+}
+
+Config *setup_configure(const Setup *setup, const char *system, const char *policy,
+                        const GPtrArray *overrides, GError **error)
+{
+    g_autoptr(Config) config = config_copy(setup->defaults);
+    if (!preset_apply(config, PRESET_SYSTEM, system, error) ||
+        !preset_apply(config, PRESET_POLICY, policy, error))
+        return NULL;
+    for (guint i = 0; overrides && i < overrides->len; i++)
+        if (!apply_override(config, overrides->pdata[i], error))
+            return NULL;
+    return g_steal_pointer(&config);
+}

@@ -1,0 +1,39 @@
+/* Everything that a configuration may name, and the making of one from presets and overrides. */
+#pragma once
+
+#include "models/driver/policy_catalog.h"
+
+#define DEFAULT_SYSTEM "dgx-h100"
+#define DEFAULT_POLICY "nvidia-uvm"
+
+typedef struct {
+    Config *defaults; /* every key declared, none assigned */
+    PolicyCatalog *catalog;
+} Setup;
+
+Setup *setup_new(void);
+void setup_free(Setup *setup);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Setup, setup_free)
+
+/* With no key, `value` names an INI file. `origin` and `line` are for messages. */
+typedef struct {
+    char *key, *value, *origin;
+    uint64_t line;
+} Override;
+
+GPtrArray *overrides_new(void);
+void overrides_add(GPtrArray *overrides, const char *key, const char *value, const char *origin,
+                   uint64_t line);
+
+/* The system, then the policy, then the overrides (which may be null) in order. */
+Config *setup_configure(const Setup *setup, const char *system, const char *policy,
+                        const GPtrArray *overrides, GError **error);
+
+/* The [run] and [trace] sections. */
+typedef struct {
+    uint64_t gpus, spread, oversubscription, warmup_launches, seed, time_step_ps;
+} RunConfig;
+
+typedef struct {
+    uint64_t pacing, keeps_device_memory, follows_hints, atomics_are_system_wide;
+} TraceConfig;

@@ -1,0 +1,91 @@
+#include "traces/footprint.h"
+
+#include "sim/address_map.h"
+
+enum { BLOCK_SHIFT = 21 };
+
+typedef struct {
+    bool counted;
+} Block;
+
+typedef struct {
+    AddressMap blocks;
+    GTree *live; /* AddressRange */
+    uint64_t count;
+} Footprint;
+
+static inline void touch(Footprint *footprint, uint64_t address, uint64_t bytes)
+{
+    for (uint64_t number = address >> BLOCK_SHIFT; number <= (address + bytes - 1) >> BLOCK_SHIFT;
+         number++) {
+        Block *block = address_map_find(&footprint->blocks, number);
+        if (G_UNLIKELY(!block))
+            address_map_insert(&footprint->blocks, number, block = g_new0(Block, 1));
+        footprint->count += !block->counted;
+        block->counted = true;
+    }
+}
+
+static void touch_ops(void *user, uint64_t cta G_GNUC_UNUSED, uint32_t warp G_GNUC_UNUSED,
+                      OpSpan ops)
+{
+    for (const TraceOp *op = ops.next; op != ops.end; op++) {
+        if (op_is_access(op) && !op->has_runs)
+            touch(user, op->address, op->size);
+        for (uint32_t run = 0; op->has_runs && run < op->size; run++)
+            for (uint32_t piece = 0; piece < op->runs[run].count; piece++)
+                touch(user, run_piece_start(&op->runs[run], piece), op->runs[run].bytes);
+    }
+}
+
+static void release(Footprint *footprint, uint64_t address)
+{
+    const AddressRange *freed = g_tree_lookup(footprint->live, &(AddressRange){address, 1});
+    g_tree_remove(footprint->live, freed);
+    for (uint64_t number = address >> BLOCK_SHIFT;
+         number <= (address + freed->bytes - 1) >> BLOCK_SHIFT; number++) {
+        Block *block = address_map_find(&footprint->blocks, number);
+        if (block && block->counted &&
+            !g_tree_lookup(footprint->live, &(AddressRange){number << BLOCK_SHIFT, 2 * MIB})) {
+            block->counted = false;
+            footprint->count--;
+        }
+    }
+}
+
+static bool measure(const Trace *trace, uint64_t *peak, GError **error)
+{
+    g_autoptr(GTree) live = g_tree_new(address_ranges_compare);
+    /* A body launched again adds nothing, unless something was freed in between. */
+    g_autoptr(GHashTable) seen_bodies = g_hash_table_new(NULL, NULL);
+    Footprint footprint = {.live = live};
+    address_map_init(&footprint.blocks);
+    bool readable = true;
+    for (size_t i = 0; readable && i < trace->items->len; i++) {
+        TraceItem *item = trace_at(trace, i);
+        if (item->kind == ITEM_ALLOC) {
+            g_tree_insert(live, &item->range, &item->range);
+        } else if (item->kind == ITEM_FREE) {
+            release(&footprint, item->range.address);
+            g_hash_table_remove_all(seen_bodies);
+        } else if (item->kind == ITEM_KERNEL &&
+                   g_hash_table_add(seen_bodies, GSIZE_TO_POINTER((gsize)item->launch.body))) {
+            readable = body_visit(item->launch.body, touch_ops, &footprint, error);
+            *peak = MAX(*peak, footprint.count);
+        }
+    }
+    address_map_clear(&footprint.blocks, g_free);
+    return readable;
+}
+
+bool trace_peak_live_blocks(const Trace *trace, uint64_t *blocks, GError **error)
+{
+    TraceMemo *memo = trace->memo;
+    g_mutex_lock(&memo->lock);
+    if (!memo->knows_peak_blocks)
+        memo->knows_peak_blocks = measure(trace, &memo->peak_blocks, error);
+    *blocks = memo->peak_blocks;
+    bool known = memo->knows_peak_blocks;
+    g_mutex_unlock(&memo->lock);
+    return known;
+}

@@ -1,0 +1,11 @@
+/* Choosing and looping a trace's launches. Both must come before anything else reads the trace. */
+#pragma once
+
+#include "traces/trace.h"
+
+/* `range` is "A-B", "A-" or "A", counted from 0. Other launches go; all other items stay. */
+bool trace_select_kernels(Trace *trace, const char *range, GError **error);
+
+/* Runs everything from the first launch to the last `times` times. What is allocated before a
+ * launch stays allocated, so that pages stay where they are. */
+bool trace_repeat(Trace *trace, uint64_t times, GError **error);
