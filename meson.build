@@ -29,6 +29,7 @@ sources = []
 subdir('sim')
 subdir('traces')
 subdir('models')
+subdir('studies')
 subdir('configs')
 
 core = static_library('umsim-core', sources, link_with: configs,

@@ -1,11 +1,20 @@
 check = dependency('check', include_type: 'system', required: false, disabler: true)
 
-support = static_library('test-support', files('support/census.c', 'support/replays.c', 'support/support.c'),
-  c_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+support = static_library('test-support',
+  files('support/census.c', 'support/command.c', 'support/replays.c', 'support/support.c'),
+  c_args: [
+    '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+    '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),
+  ],
   dependencies: [core_dependency, check])
 
 # Each folder lists its programs: tests/FOLDER/test_NAME.c is 'FOLDER/NAME'.
 test_names = []
+subdir('cli')
+subdir('models')
+subdir('policies')
+subdir('sim')
+subdir('studies')
 subdir('traces')
 
 foreach name : test_names
@@ -13,5 +22,5 @@ foreach name : test_names
   stem = name.split('/')[1]
   program = executable('test-@0@-@1@'.format(folder, stem), folder / 'test_' + stem + '.c',
     link_with: support, dependencies: [core_dependency, check])
-  test(stem, program, suite: folder, timeout: 900)
+  test(stem, program, suite: folder, depends: umsim, timeout: 900)
 endforeach
