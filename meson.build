@@ -19,8 +19,8 @@ strict_warnings = cc.get_supported_arguments(
   '-Wvla', '-Wwrite-strings',
 )
 
-dependencies = [cc.find_library('m')]
-foreach name : ['glib-2.0', 'gio-2.0', 'gmodule-2.0', 'jansson', 'libarchive', 'libzstd', 'zlib']
+dependencies = [cc.find_library('m'), cc.find_library('dl')]
+foreach name : ['glib-2.0', 'gio-2.0', 'jansson', 'libarchive', 'libzstd', 'zlib']
   dependencies += dependency(name, include_type: 'system')
 endforeach
 includes = [include_directories('.', 'include')]
@@ -33,12 +33,14 @@ subdir('studies')
 subdir('configs')
 
 core = static_library('umsim-core', sources, link_with: configs,
+  # Plug-ins see the public headers' names, and no others.
+  gnu_symbol_visibility: 'hidden',
   c_args: strict_warnings, dependencies: dependencies, include_directories: includes)
 core_dependency = declare_dependency(
   link_with: core, dependencies: dependencies, include_directories: includes)
 
 subdir('cli')
-umsim = executable('umsim', cli_sources,
+umsim = executable('umsim', cli_sources, gnu_symbol_visibility: 'hidden', export_dynamic: true,
   c_args: strict_warnings, dependencies: core_dependency, install: true)
 
 subdir('tests')

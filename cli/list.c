@@ -68,7 +68,8 @@ static void add_entry(Table *table, const json_t *entry, const char *indent)
 static int run(int argc, char **argv, GError **error)
 {
     g_auto(Options) options = {0};
-    if (!options_parse(&options, &list_command, WITH_JSON, NULL, 1, argc, argv, error))
+    if (!options_parse(&options, &list_command, WITH_JSON | WITH_PLUGINS, NULL, 1, argc, argv,
+                       error))
         return SIM_ERROR_INPUT;
     g_autoptr(Setup) setup = options_make_setup(&options, error);
     g_autoptr(json_t) list = setup ? list_of(options.operands[0], setup, error) : NULL;

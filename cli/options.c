@@ -9,6 +9,7 @@
 void options_clear(Options *options)
 {
     g_strfreev(options->operands);
+    g_strfreev(options->plugins);
     g_free(options->json_path);
     g_free(options->kernels);
     g_free(options->repeat);
@@ -90,10 +91,18 @@ static GArray *collect_entries(Options *options, unsigned shared, const GOptionE
                                &options->json_path,
                                "Write the result as JSON; '-' is standard output",
                                "FILE"};
+    const GOptionEntry plugin = {"plugin",
+                                 0,
+                                 0,
+                                 G_OPTION_ARG_FILENAME_ARRAY,
+                                 &options->plugins,
+                                 "Load the policies of a plug-in; may be repeated",
+                                 "FILE.so"};
     const GOptionEntry operands = {G_OPTION_REMAINING, 0,    0,   G_OPTION_ARG_FILENAME_ARRAY,
                                    &options->operands, NULL, NULL};
     if (shared & WITH_SIMULATION)
         add_simulation_entries(entries, options);
+    g_array_append_vals(entries, &plugin, shared & (WITH_PLUGINS | WITH_SIMULATION) ? 1 : 0);
     g_array_append_vals(entries, trace, shared & WITH_TRACE ? G_N_ELEMENTS(trace) : 0);
     g_array_append_vals(entries, &json, shared & WITH_JSON ? 1 : 0);
     for (; own && own->long_name; own++)
@@ -166,9 +175,13 @@ Trace *options_open_trace(const Options *options, const char *source, GError **e
     return NULL;
 }
 
-Setup *options_make_setup(const Options *options G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+Setup *options_make_setup(const Options *options, GError **error)
 {
-    return setup_new();
+    g_autoptr(Setup) setup = setup_new();
+    for (GStrv path = options->plugins; path && *path; path++)
+        if (!setup_load_plugin(setup, *path, error))
+            return NULL;
+    return g_steal_pointer(&setup);
 }
 
 bool options_write_json(const Options *options, const json_t *value, GError **error)

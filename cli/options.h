@@ -9,6 +9,7 @@ enum {
     WITH_JSON = 1,       /* --json */
     WITH_TRACE = 2,      /* --kernels, --repeat, --salvage */
     WITH_SIMULATION = 4, /* --system, --policy, --gpus, --set and the like */
+    WITH_PLUGINS = 8,    /* --plugin, which WITH_SIMULATION has too */
 };
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     gboolean salvage;
     char *system, *policy; /* never null after parsing WITH_SIMULATION */
     GPtrArray *overrides;
+    GStrv plugins; /* null if there are none */
     gboolean check;
 } Options;
 

@@ -17,6 +17,8 @@
 extern "C" {
 #endif
 
+#pragma GCC visibility push(default)
+
 #define UMSIM_POLICY_INTERFACE 1
 
 /* ---- Processors ---- */
@@ -354,6 +356,10 @@ typedef struct {
 #define UMSIM_POLICY_HEADER                                                                        \
     .interface_version = UMSIM_POLICY_INTERFACE, .descriptor_bytes = sizeof(UmsimPolicy)
 
+/* A plug-in ends with this line, naming the address of each of its descriptors. */
+#define UMSIM_PLUGIN(...) const UmsimPolicy *const umsim_plugin[] = {__VA_ARGS__, NULL}
+extern const UmsimPolicy *const umsim_plugin[];
+
 /* ---- Services: the policy's own things ---- */
 
 /* By position in the descriptor's lists. */
@@ -454,6 +460,8 @@ typedef enum {
  * are unallocated or not paged are passed over. */
 void umsim_act(UmsimContext *context, UmsimAction action, UmsimBlock *block, UmsimPages pages,
                UmsimProcessor processor);
+
+#pragma GCC visibility pop
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
 sources += files(
   'launcher.c',
+  'plugin.c',
   'presets.c',
   'program.c',
   'replay.c',

@@ -42,7 +42,7 @@ static const Setting trace_settings[] = {
 Setup *setup_new(void)
 {
     Setup *setup = g_new(Setup, 1);
-    *setup = (Setup){config_new(), policy_catalog_new()};
+    *setup = (Setup){config_new(), policy_catalog_new(), NULL};
     config_declare(setup->defaults, "run", run_settings);
     config_declare(setup->defaults, "trace", trace_settings);
     machine_config_declare(setup->defaults);
@@ -60,6 +60,7 @@ void setup_free(Setup *setup)
 {
     config_free(setup->defaults);
     policy_catalog_free(setup->catalog);
+    g_slist_free(setup->plugins);
     g_free(setup);
 }
 

@@ -9,11 +9,16 @@
 typedef struct {
     Config *defaults; /* every key declared, none assigned */
     PolicyCatalog *catalog;
+    GSList *plugins;
 } Setup;
 
 Setup *setup_new(void);
 void setup_free(Setup *setup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Setup, setup_free)
+
+/* Adds the policies of a shared object, with their keys. Do it before making any configuration.
+ * Loading one file again does nothing. */
+bool setup_load_plugin(Setup *setup, const char *path, GError **error);
 
 /* With no key, `value` names an INI file. `origin` and `line` are for messages. */
 typedef struct {
