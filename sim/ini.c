@@ -23,7 +23,8 @@ typedef struct {
 } IniParser;
 
 /* GKeyFile reports no line numbers, so it gets one line at a time, under the current heading. */
-static bool parse_line(IniParser *parser, LineReader *lines, const char *line, GError **error)
+static bool parse_line(IniParser *parser, LineReader *lines, const char *line, uint64_t number,
+                       GError **error)
 {
     bool is_heading = *line == '[';
     if (!g_utf8_validate(line, -1, NULL))
@@ -43,9 +44,13 @@ static bool parse_line(IniParser *parser, LineReader *lines, const char *line, G
     g_autofree char *value = g_key_file_get_value(file, "-", keys[0], NULL);
     if (!g_hash_table_add(parser->seen, g_strconcat(parser->section, ".", keys[0], NULL)))
         return fail_input(error, "%s.%s is given twice", parser->section, keys[0]);
-    IniEntry entry = {line_reader_name(lines), line_reader_line(lines), parser->section, keys[0],
-                      value};
+    IniEntry entry = {line_reader_name(lines), number, parser->section, keys[0], value};
     return parser->visit(parser->user, &entry, error);
+}
+
+static bool continues(const char *entry, const char *line)
+{
+    return g_str_has_suffix(entry, ",") && *line != '[' && (*line == '"' || !strchr(line, '='));
 }
 
 bool ini_read(LineReader *lines, IniVisitor visit, void *user, GError **error)
@@ -53,10 +58,23 @@ bool ini_read(LineReader *lines, IniVisitor visit, void *user, GError **error)
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     IniParser parser = {visit, user, NULL, seen};
     GError *cause = NULL;
-    for (char *line; !cause && (line = line_reader_next(lines, &cause));) {
-        cut_comment(line);
-        if (*g_strstrip(line) && !parse_line(&parser, lines, line, &cause))
-            fail_at_line(&cause, lines);
+    g_autoptr(GString) entry = g_string_new(NULL);
+    uint64_t number = 0;
+    for (bool more = true; more && !cause;) {
+        char *line = line_reader_next(lines, &cause);
+        more = line != NULL;
+        if (line) {
+            cut_comment(line);
+            g_strstrip(line);
+        }
+        if (line && continues(entry->str, line)) {
+            g_string_append(entry, line);
+            continue;
+        }
+        if (!cause && entry->len && !parse_line(&parser, lines, entry->str, number, &cause))
+            fail_at(&cause, line_reader_name(lines), number);
+        g_string_assign(entry, line ? line : "");
+        number = line_reader_line(lines);
     }
     g_free(parser.section);
     if (cause)

@@ -1,4 +1,5 @@
-/* INI files, with the line of every entry. `#` and `;` start comments. */
+/* INI files, with the line of every entry. `#` and `;` start comments. A list that ends in a
+ * comma may go on in the next line. */
 #pragma once
 
 #include "sim/line_reader.h"
