@@ -19,7 +19,7 @@ strict_warnings = cc.get_supported_arguments(
   '-Wvla', '-Wwrite-strings',
 )
 
-dependencies = [cc.find_library('m'), cc.find_library('dl')]
+dependencies = [cc.find_library('m'), cc.find_library('dl'), cc.find_library('csv')]
 foreach name : ['glib-2.0', 'gio-2.0', 'jansson', 'libarchive', 'libzstd', 'zlib']
   dependencies += dependency(name, include_type: 'system')
 endforeach

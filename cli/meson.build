@@ -5,6 +5,7 @@ cli_sources = files(
   'progress.c',
   'run.c',
   'run_table.c',
+  'sweep.c',
   'table.c',
   'trace_convert.c',
   'trace_info.c',

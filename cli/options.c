@@ -146,7 +146,7 @@ bool options_parse(Options *options, const Command *command, unsigned shared,
             refuse_unknown_option(entries, argv, error);
         return fail_input(error, "%s", cause->message);
     }
-    if (shared & WITH_SIMULATION) {
+    if (shared & WITH_SIMULATION && !(shared & WITHOUT_DEFAULT_PRESETS)) {
         options->system = options->system ? options->system : g_strdup(DEFAULT_SYSTEM);
         options->policy = options->policy ? options->policy : g_strdup(DEFAULT_POLICY);
     }

@@ -10,6 +10,7 @@ enum {
     WITH_TRACE = 2,      /* --kernels, --repeat, --salvage */
     WITH_SIMULATION = 4, /* --system, --policy, --gpus, --set and the like */
     WITH_PLUGINS = 8,    /* --plugin, which WITH_SIMULATION has too */
+    WITHOUT_DEFAULT_PRESETS = 16,
 };
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
     char *json_path;
     char *kernels, *repeat;
     gboolean salvage;
-    char *system, *policy; /* never null after parsing WITH_SIMULATION */
+    char *system, *policy; /* after parsing WITH_SIMULATION, null only WITHOUT_DEFAULT_PRESETS */
     GPtrArray *overrides;
     GStrv plugins; /* null if there are none */
     gboolean check;

@@ -1,1 +1,2 @@
 # A folder per study.
+subdir('sweep')

@@ -3,6 +3,7 @@
 #include "sim/output_file.h"
 #include "traces/format/binary.h"
 #include "traces/format/text.h"
+#include "traces/import/accelsim.h"
 #include "traces/import/import.h"
 #include "traces/workloads/workload.h"
 
@@ -54,6 +55,32 @@ Trace *trace_open(const char *source, bool salvage, GError **error)
 {
     g_autoptr(Trace) trace = read_source(source, salvage, error);
     return trace && trace_check(trace, error) ? g_steal_pointer(&trace) : NULL;
+}
+
+bool trace_is_binary(const char *source)
+{
+    FILE *stream = open_if_binary(source);
+    return stream && fclose(stream) == 0;
+}
+
+GPtrArray *trace_source_files(const char *source)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    if (g_str_has_prefix(source, WORKLOAD_PREFIX)) {
+        g_auto(GStrv) parts = g_strsplit(source, ",", -1);
+        for (char **part = parts; *part; part++) {
+            char *value = strchr(*part, '=');
+            if (value && g_file_test(g_strstrip(value + 1), G_FILE_TEST_IS_REGULAR))
+                g_ptr_array_add(paths, g_strdup(value + 1));
+        }
+    } else if (g_file_test(source, G_FILE_TEST_IS_DIR)) {
+        accelsim_add_folder_files(source, paths);
+    } else {
+        g_ptr_array_add(paths, g_strdup(source));
+        if (g_file_test(source, G_FILE_TEST_IS_REGULAR) && !trace_is_binary(source))
+            accelsim_add_listed_files(source, paths);
+    }
+    return paths;
 }
 
 bool trace_check_output_name(const char *path, GError **error)

@@ -6,6 +6,12 @@
 /* A file of any readable format, a folder, "-" for standard input, or "gen:NAME,KEY=VALUE...". */
 Trace *trace_open(const char *source, bool salvage, GError **error);
 
+/* The paths of the files that the trace is made from. One may come twice. */
+GPtrArray *trace_source_files(const char *source);
+
+/* Whether it is a .umt file, which opens without being read through. */
+bool trace_is_binary(const char *source);
+
 /* `path` ends in .umt or .umt.txt, and appears whole or not at all. "-" is text on standard output.
  */
 bool trace_save(const Trace *trace, const char *path, GError **error);

@@ -9,6 +9,10 @@ bool accelsim_read_folder(Importer *importer, const char *folder, GError **error
 bool accelsim_read_list(Importer *importer, LineReader *lines, GError **error);
 bool accelsim_read_kernel(Importer *importer, LineReader *lines, GError **error);
 
+/* Adds the paths of the files that importing this folder or list could read. */
+void accelsim_add_folder_files(const char *folder, GPtrArray *paths);
+void accelsim_add_listed_files(const char *list_path, GPtrArray *paths);
+
 /* Whether a file's first line is that of a list. */
 bool accelsim_is_command(const char *line);
 

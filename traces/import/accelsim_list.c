@@ -108,6 +108,36 @@ static GPtrArray *files_matching(const char *folder, const char *pattern)
     return paths;
 }
 
+void accelsim_add_listed_files(const char *list_path, GPtrArray *paths)
+{
+    g_autoptr(LineReader) lines = line_reader_open(list_path, NULL);
+    g_autoptr(GError) error = NULL;
+    for (char *line; lines && (line = line_reader_next(lines, &error));) {
+        if (!*g_strstrip(line) || *line == '#' || is_call(line))
+            continue;
+        if (!is_kernel_name(line))
+            return;
+        char *path = find_kernel_file(list_path, line);
+        /* A list that is not read may name files that were deleted. */
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            g_ptr_array_add(paths, path);
+        else
+            g_free(path);
+    }
+}
+
+void accelsim_add_folder_files(const char *folder, GPtrArray *paths)
+{
+    g_autofree char *inner = g_build_filename(folder, "traces", NULL);
+    for (int depth = 0; depth < 2; depth++) {
+        g_autoptr(GPtrArray) found = files_matching(depth ? inner : folder, "kernel*");
+        for (guint i = 0; i < found->len; i++) {
+            g_ptr_array_add(paths, g_strdup(found->pdata[i]));
+            accelsim_add_listed_files(found->pdata[i], paths);
+        }
+    }
+}
+
 static bool read_kernel_files(Importer *importer, const GPtrArray *paths, GError **error)
 {
     for (guint i = 0; i < paths->len; i++) {

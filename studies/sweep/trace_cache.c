@@ -1,0 +1,58 @@
+#include "studies/sweep/trace_cache.h"
+
+#include "sim/json_path.h"
+#include "sim/output_file.h"
+#include "studies/sweep/folder.h"
+#include "traces/trace_file.h"
+#include "traces/workloads/workload.h"
+
+/* The notes hold what the binary form does not. They are written last, and vouch for the copy. */
+static bool keep(const char *source, const char *copy, const char *notes_path, GError **error)
+{
+    g_autoptr(Trace) trace = trace_open(source, false, error);
+    if (!trace || !trace_save(trace, copy, error))
+        return false;
+    json_t *warnings = json_array();
+    for (guint i = 0; i < trace->warnings->len; i++) {
+        g_autofree char *warning = g_utf8_make_valid(trace->warnings->pdata[i], -1);
+        json_array_append_new(warnings, json_string(warning));
+    }
+    g_autoptr(json_t) notes =
+        json_pack("{s:s, s:o}", "format", trace->format, "warnings", warnings);
+    return output_file_write_json(notes_path, notes, error);
+}
+
+static Trace *open_kept(const char *copy, const char *notes_path, GError **error)
+{
+    g_autoptr(json_t) notes = json_load_file(notes_path, 0, NULL);
+    Trace *trace = notes ? trace_open(copy, false, error) : NULL;
+    if (!trace) {
+        fail_run(error, "%s: cannot read", notes_path);
+        return NULL;
+    }
+    trace->format = g_string_chunk_insert(trace->strings, json_text_at(notes, "format"));
+    const json_t *warnings = json_object_get(notes, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        trace_warn(trace, "%s", json_string_value(json_array_get(warnings, i)));
+    return trace;
+}
+
+Trace *trace_cache_open(const char *folder, const char *source, bool salvage, Digest *digest,
+                        GError **error)
+{
+    g_autoptr(GPtrArray) files = trace_source_files(source);
+    for (guint i = 0; i < files->len; i++)
+        if (!digest_add_file(digest, files->pdata[i], folder, error))
+            return NULL;
+    if (!folder || g_str_has_prefix(source, WORKLOAD_PREFIX) || trace_is_binary(source))
+        return trace_open(source, salvage, error);
+    g_autofree char *copy = g_strdup_printf("%s/%s.umt", folder, digest->text);
+    g_autofree char *notes = g_strdup_printf("%s/%s.json", folder, digest->text);
+    Trace *trace = open_kept(copy, notes, NULL);
+    if (trace || !folder_make(folder, error))
+        return trace;
+    /* Another shard may be importing it now. */
+    g_auto(FolderLock) lock = folder_lock(folder, digest->text);
+    trace = open_kept(copy, notes, NULL);
+    return trace || !keep(source, copy, notes, error) ? trace : open_kept(copy, notes, error);
+}
