@@ -10,42 +10,43 @@ enum {
     ALL_SECTORS = (1 << SECTORS_PER_LINE) - 1,
     LINE_DIRTY = 1 << SECTORS_PER_LINE,
     LINE_STATE_BITS = SECTORS_PER_LINE + 1,
-    /* Neighbouring lines get neighbouring sets, which keeps a stream cheap to simulate. */
-    LINE_GROUP = 8,
 };
 
 typedef struct {
     uint32_t ways[CACHE_WAYS]; /* most recent first; tag above the state bits */
 } CacheSet;
 
+/* A line's set is its number modulo a prime. Real caches are hashed and have more ways, so regular
+ * strides cause no conflicts in them; nor do they here. */
+typedef struct {
+    uint64_t reciprocal; /* 2^64 / sets, which spares a division */
+    uint32_t sets;       /* 0 if there is no cache */
+} CacheShape;
+
 typedef struct {
     CacheSet *sets;
-    uint32_t groups; /* of sets; 0 if there is no cache */
+    CacheShape shape;
     uint32_t salt;
 } Cache;
 
-static inline uint32_t cache_groups_in(uint64_t bytes)
+CacheShape cache_shape(uint64_t bytes);
+
+static inline Cache cache_new(CacheShape shape)
 {
-    return (uint32_t)(bytes / ((uint64_t)LINE_BYTES * CACHE_WAYS * LINE_GROUP));
+    return (Cache){g_new0(CacheSet, shape.sets), shape, 0};
 }
 
-static inline Cache cache_new(uint64_t bytes)
+/* Empties the cache by changing every tag. It may shrink from what it was made with. */
+static inline void cache_restart(Cache *cache, CacheShape shape)
 {
-    return (Cache){g_new0(CacheSet, (size_t)cache_groups_in(bytes) * LINE_GROUP),
-                   cache_groups_in(bytes), 0};
-}
-
-/* Empties the cache by changing every tag, and shrinks it to `bytes` of what it was made with. */
-static inline void cache_restart(Cache *cache, uint64_t bytes)
-{
-    cache->groups = cache_groups_in(bytes);
+    cache->shape = shape;
     cache->salt += UINT32_C(0x9e3779b9);
 }
 
 static inline uint32_t cache_set_index(const Cache *cache, uint64_t line)
 {
-    return hash_reduce(hash_quick(line / LINE_GROUP), cache->groups) * LINE_GROUP +
-           (uint32_t)(line % LINE_GROUP);
+    uint64_t fraction = line * cache->shape.reciprocal + cache->shape.reciprocal / 2;
+    return hash_reduce((uint32_t)(fraction >> 32), cache->shape.sets);
 }
 
 static inline unsigned sector_count(unsigned sectors)
@@ -58,12 +59,13 @@ static inline unsigned sector_count(unsigned sectors)
 static inline unsigned cache_access(Cache *cache, uint64_t line, unsigned state,
                                     unsigned *displaced)
 {
-    if (G_UNLIKELY(!cache->groups)) {
+    if (G_UNLIKELY(!cache->shape.sets)) {
         *displaced = state;
         return state & ALL_SECTORS;
     }
     uint32_t *ways = cache->sets[cache_set_index(cache, line)].ways;
-    uint32_t tag = ((uint32_t)(line / LINE_GROUP) + cache->salt) << LINE_STATE_BITS;
+    uint32_t tag = ((uint32_t)(line ^ line >> (32 - LINE_STATE_BITS)) + cache->salt)
+                   << LINE_STATE_BITS;
     /* Each way moves down one until the line is found, or the last falls out. */
     uint32_t moving = ways[0];
     for (int way = 1; way < CACHE_WAYS && (moving ^ tag) >> LINE_STATE_BITS; way++) {

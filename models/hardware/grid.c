@@ -238,10 +238,11 @@ static void restart_l1(const Grid *grid, Gpu *gpu)
                             divide_up(launch_ctas(grid->launch), config->gpu.sms * gpu_count));
     uint64_t shared_bytes =
         MIN(resident * grid->launch->shared_bytes, config->gpu.shared_bytes_per_sm);
-    uint64_t l1_bytes = config->cache.l1_bytes - MIN(shared_bytes, config->cache.l1_bytes);
+    CacheShape shape =
+        cache_shape(config->cache.l1_bytes - MIN(shared_bytes, config->cache.l1_bytes));
     for (Sm *sm = gpu->sms; sm < gpu->sms + config->gpu.sms; sm++)
         if (!sm->use.ctas)
-            cache_restart(&sm->l1, l1_bytes);
+            cache_restart(&sm->l1, shape);
 }
 
 static void begin(Event *event)

@@ -32,12 +32,12 @@ static void gpu_init(Gpu *gpu, Machine *machine, UmsimProcessor id)
     const MachineConfig *config = &machine->config;
     gpu->machine = machine;
     gpu->id = id;
-    gpu->l2 = cache_new(config->cache.l2_bytes);
+    gpu->l2 = cache_new(cache_shape(config->cache.l2_bytes));
     gpu->sms = g_new0(Sm, config->gpu.sms);
     for (unsigned i = 0; i < config->gpu.sms; i++) {
         gpu->sms[i].gpu = gpu;
         gpu->sms[i].index = i;
-        gpu->sms[i].l1 = cache_new(config->cache.l1_bytes);
+        gpu->sms[i].l1 = cache_new(cache_shape(config->cache.l1_bytes));
     }
     add_tlbs(gpu, config);
     fault_unit_init(gpu);
@@ -79,11 +79,13 @@ static void derive_constants(Machine *machine, bool atomics_are_system_wide)
     machine->permission_needed[OP_READ] = PERMIT_READ;
     machine->permission_needed[OP_WRITE] = PERMIT_WRITE;
     machine->permission_needed[OP_ATOMIC] = atomics_are_system_wide ? PERMIT_ATOMIC : PERMIT_WRITE;
-    for (uint64_t sectors = 0; sectors <= SECTORS_PER_LINE; sectors++) {
+    for (uint64_t sectors = 1; sectors <= SECTORS_PER_LINE; sectors++) {
         uint64_t bytes = sectors * SECTOR_BYTES;
         machine->l2_ps[sectors] = (uint32_t)transfer_time_ps(bytes, config->cache.l2_bandwidth);
-        machine->memory_ps[sectors] =
-            (uint32_t)transfer_time_ps(bytes, config->gpu.memory_bandwidth);
+        uint64_t memory_ps = transfer_time_ps(bytes, config->gpu.memory_bandwidth);
+        machine->memory_read_ps[sectors] = (uint32_t)MAX(memory_ps, config->gpu.memory_read_gap_ps);
+        machine->memory_write_ps[sectors] =
+            (uint32_t)MAX(memory_ps, config->gpu.memory_write_gap_ps);
         machine->host_memory_ps[sectors] =
             (uint32_t)transfer_time_ps(bytes, config->host.memory_bandwidth);
     }

@@ -71,6 +71,7 @@ struct Gpu {
     unsigned tlb_counts[TLB_LEVELS];
     Tlb walk_cache, iommu;
     ResourcePool walkers, iommu_walkers;
+    uint64_t host_writes_done_ps;
     FaultUnit faults;
     GQueue notifications; /* CounterNotification */
     CopyEngine copy_engines[COPY_DIRECTIONS];
@@ -105,8 +106,8 @@ struct Machine {
     DriverHooks hooks;
     Permission permission_needed[OP_ATOMIC + 1];
     /* Service times by number of sectors. */
-    uint32_t l2_ps[SECTORS_PER_LINE + 1], memory_ps[SECTORS_PER_LINE + 1],
-        host_memory_ps[SECTORS_PER_LINE + 1];
+    uint32_t l2_ps[SECTORS_PER_LINE + 1], host_memory_ps[SECTORS_PER_LINE + 1];
+    uint32_t memory_read_ps[SECTORS_PER_LINE + 1], memory_write_ps[SECTORS_PER_LINE + 1];
     unsigned tlb_extra_shift[TLB_LEVELS];
     AddressMap leaves[MOST_PROCESSORS];
     Gpu *gpus; /* by processor; [UMSIM_CPU] is unused */

@@ -5,7 +5,7 @@
 
 typedef struct {
     uint64_t sms, clock_hz, memory_bytes, frame_bytes, page_bytes;
-    uint64_t memory_bandwidth, memory_latency_ps;
+    uint64_t memory_bandwidth, memory_latency_ps, memory_read_gap_ps, memory_write_gap_ps;
     uint64_t threads_per_sm, ctas_per_sm, registers_per_sm, shared_bytes_per_sm;
     uint64_t loads_in_flight, issue_time_ps, cta_start_gap_ps;
     uint64_t launch_gap_ps, launch_latency_ps, grid_barrier_latency_ps;
@@ -39,7 +39,8 @@ typedef struct {
 } CopyConfig;
 
 typedef struct {
-    uint64_t page_bytes, memory_bandwidth, memory_latency_ps, thread_bandwidth, same_line_gap_ps;
+    uint64_t page_bytes, memory_bandwidth, memory_latency_ps, thread_bandwidth;
+    uint64_t same_line_gap_ps, write_latency_ps;
     uint64_t iommu_entries, iommu_page_bytes, iommu_miss_latency_ps, iommu_walkers;
 } HostConfig;
 

@@ -40,21 +40,32 @@ static uint64_t pass_iommu(Gpu *gpu, uint64_t line, uint64_t ready_ps)
                              host->iommu_miss_latency_ps);
 }
 
-static uint64_t use_host_memory(Gpu *gpu, uint64_t line, unsigned sectors, uint64_t ready_ps)
+static uint64_t await_line(Machine *machine, uint64_t line, uint64_t ready_ps)
+{
+    uint64_t gap_ps = machine->config.host.same_line_gap_ps;
+    if (!gap_ps)
+        return ready_ps;
+    HostLine *slot = &machine->host_lines[hash_reduce(hash_quick(line), HOST_LINE_SLOTS)];
+    if (slot->line != line)
+        *slot = (HostLine){line, {0}};
+    return resource_use(&slot->port, machine->queue->now_ps, ready_ps, gap_ps) - gap_ps;
+}
+
+static uint64_t use_host_memory(Gpu *gpu, OpKind kind, uint64_t line, unsigned sectors,
+                                uint64_t ready_ps)
 {
     Machine *machine = gpu->machine;
     uint64_t now_ps = machine->queue->now_ps;
     ready_ps = pass_iommu(gpu, line, ready_ps);
     uint64_t served_ps = resource_use(&machine->host_memory, now_ps, ready_ps,
                                       machine->host_memory_ps[sector_count(sectors)]);
-    uint64_t gap_ps = machine->config.host.same_line_gap_ps;
-    if (!gap_ps)
-        return served_ps;
-    HostLine *slot = &machine->host_lines[hash_reduce(hash_quick(line), HOST_LINE_SLOTS)];
-    if (slot->line != line)
-        *slot = (HostLine){line, {0}};
-    uint64_t turn_ps = resource_use(&slot->port, now_ps, ready_ps, gap_ps) - gap_ps;
-    return MAX(served_ps, turn_ps);
+    if (kind != OP_READ) {
+        uint64_t turn_ps = await_line(machine, line, ready_ps);
+        served_ps = MAX(served_ps, turn_ps);
+    }
+    if (kind == OP_WRITE)
+        gpu->host_writes_done_ps = now_ps + machine->config.host.write_latency_ps;
+    return kind == OP_WRITE ? served_ps : MAX(served_ps, gpu->host_writes_done_ps);
 }
 
 static LineTiming request_over_links(Gpu *gpu, UmsimProcessor home, OpKind kind, uint64_t line,
@@ -66,7 +77,7 @@ static LineTiming request_over_links(Gpu *gpu, UmsimProcessor home, OpKind kind,
         route_request(route, kind, sector_count(sectors), machine->queue->now_ps, ready_ps);
     uint64_t served_ps = 0, latency_ps = 2 * route->latency_ps;
     if (home == UMSIM_CPU) {
-        served_ps = use_host_memory(gpu, line, sectors, ready_ps);
+        served_ps = use_host_memory(gpu, kind, line, sectors, ready_ps);
         latency_ps += machine->config.host.memory_latency_ps;
     } else {
         bool hit = false;
@@ -74,15 +85,16 @@ static LineTiming request_over_links(Gpu *gpu, UmsimProcessor home, OpKind kind,
         latency_ps += memory_latency_ps(machine, hit);
     }
     served_ps = MAX(served_ps, carried_ps);
-    return kind == OP_WRITE ? (LineTiming){served_ps, served_ps + latency_ps / 2}
+    /* A kernel ends only when a round trip has confirmed its stores. */
+    return kind == OP_WRITE ? (LineTiming){served_ps, served_ps + latency_ps}
                             : (LineTiming){served_ps + latency_ps, 0};
 }
 
 static LineInFlight *flight_slot(Sm *sm, uint64_t line)
 {
     if (G_UNLIKELY(!sm->lines_in_flight)) {
-        size_t groups = cache_groups_in(sm->gpu->machine->config.cache.l1_bytes);
-        sm->lines_in_flight = g_new0(LineInFlight, MAX(1, groups) * LINE_GROUP);
+        CacheShape whole = cache_shape(sm->gpu->machine->config.cache.l1_bytes);
+        sm->lines_in_flight = g_new0(LineInFlight, MAX(1, whole.sets));
     }
     return &sm->lines_in_flight[cache_set_index(&sm->l1, line)];
 }

@@ -9,15 +9,18 @@ typedef struct {
     uint64_t done_ps, landed_ps;
 } LineTiming;
 
+/* Added to the sectors of a store so small that L2 must fetch the rest. */
+enum { PART_OF_A_SECTOR = 1 << LINE_STATE_BITS };
+
 /* L2 and the memory behind it, without their latency. Sets *hit if memory was not read. */
 static inline uint64_t use_l2(Gpu *gpu, OpKind kind, uint64_t line, unsigned sectors,
                               uint64_t ready_ps, bool *hit)
 {
     const Machine *machine = gpu->machine;
     unsigned displaced = 0;
-    unsigned missing =
-        cache_access(&gpu->l2, line, sectors | (kind == OP_READ ? 0 : LINE_DIRTY), &displaced);
-    unsigned read = kind == OP_WRITE ? 0 : sector_count(missing);
+    unsigned missing = cache_access(
+        &gpu->l2, line, (sectors & ALL_SECTORS) | (kind == OP_READ ? 0 : LINE_DIRTY), &displaced);
+    unsigned read = kind == OP_WRITE && !(sectors & PART_OF_A_SECTOR) ? 0 : sector_count(missing);
     unsigned written = displaced & LINE_DIRTY ? sector_count(displaced) : 0;
     gpu->stats.l2_lookups++;
     gpu->stats.l2_misses += missing != 0;
@@ -26,7 +29,8 @@ static inline uint64_t use_l2(Gpu *gpu, OpKind kind, uint64_t line, unsigned sec
         return ready_ps;
     gpu->stats.memory_bytes += (uint64_t)(read + written) * SECTOR_BYTES;
     return resource_use(&gpu->memory, machine->queue->now_ps, ready_ps,
-                        (uint64_t)machine->memory_ps[read] + machine->memory_ps[written]);
+                        (uint64_t)machine->memory_read_ps[read] +
+                            machine->memory_write_ps[written]);
 }
 
 static inline uint64_t memory_latency_ps(const Machine *machine, bool l2_hit)

@@ -1,4 +1,5 @@
 sources += files(
+  'cache.c',
   'copy_engine.c',
   'fault_unit.c',
   'grid.c',

@@ -104,6 +104,12 @@ uint64_t route_stream(const Route *route, bool writes, uint64_t bytes, uint64_t 
         done_ps = MAX(done_ps, carried_ps);
         channel->busy_ps += service_ps;
         channel->payload_bytes += bytes;
+        if (writes)
+            continue;
+        /* Its requests take from whatever travels the other way. */
+        uint64_t asking_ps = bytes / LINE_BYTES * hop->link->costs[OP_READ][1].outward_ps;
+        resource_use(&hop->outward->wire, now_ps, ready_ps, asking_ps);
+        hop->outward->busy_ps += asking_ps;
     }
     return done_ps;
 }

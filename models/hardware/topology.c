@@ -46,6 +46,8 @@ static const Setting link_settings[] = {
                      100 * PS_PER_US, "Between one-sector requests"),
     SETTING_QUANTITY(UNIT_TIME, 0, LinkConfig, request_gap_per_sector_ps, "request_gap_per_sector",
                      "0ns", 0, 100 * PS_PER_US, "Added for each further sector"),
+    SETTING_QUANTITY(UNIT_TIME, 0, LinkConfig, read_gap_ps, "read_gap", "0ns", 0, 100 * PS_PER_US,
+                     "Between reads: their round trip over the number that can be outstanding"),
     SETTING_BYTES(LinkConfig, request_bytes, "request_size", "24B", 0, LARGEST_OVERHEAD_BYTES,
                   "A read request on the wire"),
     SETTING_BYTES(LinkConfig, read_overhead_bytes, "read_overhead", "32B", 0,
@@ -156,6 +158,7 @@ static bool add_link(const LinkBuilder *builder, const char *from, const char *t
     config->bandwidth = overrides[config->role] == SETTING_AUTO ? config->bandwidth * lanes
                                                                 : overrides[config->role];
     double speedup = (double)config->bandwidth / (double)builder->config.bandwidth;
+    config->read_gap_ps = (uint64_t)((double)config->read_gap_ps / speedup);
     config->request_gap_ps = (uint64_t)((double)config->request_gap_ps / speedup);
     config->request_gap_per_sector_ps =
         (uint64_t)((double)config->request_gap_per_sector_ps / speedup);

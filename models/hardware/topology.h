@@ -18,7 +18,7 @@ extern const char *const link_role_names[];
 typedef struct {
     const char *connections;
     uint64_t role, bandwidth, latency_ps;
-    uint64_t request_gap_ps, request_gap_per_sector_ps;
+    uint64_t request_gap_ps, request_gap_per_sector_ps, read_gap_ps;
     uint64_t request_bytes, read_overhead_bytes, write_overhead_bytes;
     uint64_t copy_read_efficiency, copy_write_efficiency;
     uint64_t coherent, forwarded;
@@ -27,7 +27,7 @@ typedef struct {
 /* One direction of a link. */
 typedef struct {
     Resource wire;
-    Resource requests; /* those that travel this way */
+    Resource requests, reads; /* those that travel this way */
     uint64_t payload_bytes;
     uint64_t busy_ps;
 } Channel;
@@ -89,8 +89,10 @@ static inline uint64_t route_request(const Route *route, OpKind kind, unsigned s
         if (kind != OP_READ)
             hop->outward->payload_bytes += payload_bytes;
         if (kind != OP_WRITE) {
+            uint64_t tag_ps =
+                resource_use(&hop->outward->reads, now_ps, ready_ps, hop->link->config.read_gap_ps);
             uint64_t back_ps = resource_use(&hop->back->wire, now_ps, ready_ps, cost.back_ps);
-            done_ps = MAX(done_ps, back_ps);
+            done_ps = MAX(done_ps, MAX(tag_ps, back_ps));
             hop->back->busy_ps += cost.back_ps;
             hop->back->payload_bytes += payload_bytes;
         }

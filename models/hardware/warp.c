@@ -133,6 +133,14 @@ static bool run_other_op(Warp *warp, Grid *grid, Sm *sm, const TraceOp *op)
     return op->kind == OP_WAIT;
 }
 
+/* A timed capture records no dependences. But a load that comes round again needs its register
+ * back, so the loads of the turn before must have returned. */
+static inline bool repeats_loop(const Warp *warp, const Grid *grid, const TraceOp *op)
+{
+    return grid->paced && (uint32_t)op->pc <= warp->last_load_pc &&
+           (warp->loads_done_ps > warp->event.time_ps || warp->faulted_accesses);
+}
+
 static void run_warp(Event *event)
 {
     Warp *warp = CONTAINER_OF(event, Warp, event);
@@ -147,10 +155,14 @@ static void run_warp(Event *event)
                 return;
             continue;
         }
-        if ((op->kind != OP_READ || warp->loads == most_loads) &&
+        if ((op->kind != OP_READ || warp->loads == most_loads || repeats_loop(warp, grid, op)) &&
             (!await_loads(warp, sm->gpu) || !await_clock(warp, queue)))
             return;
+        /* Or its requests would pass those that other warps issue sooner. */
+        if (warp->stall_cause == STALL_LINK && !await_clock(warp, queue))
+            return;
         warp->ops.next++;
+        warp->last_load_pc = (uint32_t)op->pc;
         issue_access(warp, grid, sm, op);
         /* A store holds its warp until it is accepted, as a full set of loads does. */
         warp->loads = op->kind == OP_WRITE ? most_loads : warp->loads + 1;

@@ -13,6 +13,7 @@ struct Warp {
     Cta *cta;
     uint64_t loads_done_ps;
     uint32_t translation_ps; /* the part of that which the slowest load spent translating */
+    uint32_t last_load_pc;
     uint16_t index;
     uint8_t loads;
     uint8_t faulted_accesses;

@@ -72,8 +72,9 @@ ALWAYS_INLINE void perform_piece(Access *access, PageLeaf *leaf, PageEntry entry
     uint64_t ready_ps =
         translate(sm, address, shift, access->issue_ps, paced_local && shift == BLOCK_SHIFT);
     uint64_t last_byte = address + bytes - 1, done_ps = 0;
+    unsigned small_store = access->kind == OP_WRITE && bytes < SECTOR_BYTES ? PART_OF_A_SECTOR : 0;
     for (uint64_t line = address / LINE_BYTES; line <= last_byte / LINE_BYTES; line++) {
-        unsigned sectors = sectors_in_line(line, address, last_byte);
+        unsigned sectors = sectors_in_line(line, address, last_byte) | small_store;
         LineTiming timing;
         if (paced_local)
             timing = access_paced_line(sm->gpu, access->kind, line, sectors, ready_ps);
