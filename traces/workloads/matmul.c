@@ -5,6 +5,11 @@
 enum { KERNEL_TILED, KERNEL_NAIVE };
 static const char *const kernel_names[] = {"tiled", "naive", NULL};
 
+enum { ROUNDS_OFF, ROUNDS_DEMAND, ROUNDS_PREFETCH, ROUNDS_PINNED, ROUNDS_COPY };
+static const char *const rounds_names[] = {"off", "demand", "prefetch", "pinned", "copy", NULL};
+
+enum { A, B, C, MATRICES };
+
 enum {
     TILE = WARP_LANES,
     /* Shared memory, at a transaction a cycle, binds before issue does. For a tile, a warp makes
@@ -17,7 +22,7 @@ enum {
 };
 
 typedef struct {
-    uint64_t bytes, kernel, passes;
+    uint64_t bytes, kernel, passes, rounds;
 } Options;
 
 typedef struct {
@@ -65,6 +70,36 @@ static bool run_naive_warp(const void *data, const WarpPosition *at, Emitter *ou
     return end < side;
 }
 
+static void allocate_matrices(Program *program, const char *const *names, uint64_t bytes,
+                              MemoryKind kind, AddressRange *matrices)
+{
+    static const int order[MATRICES] = {C, A, B};
+    for (const int *i = order; i < order + MATRICES; i++)
+        matrices[*i] = kind == MEMORY_MANAGED
+                           ? program_allocate_packed(program, names[*i], bytes)
+                           : program_allocate_kind(program, names[*i], bytes, kind, NO_GPU);
+}
+
+/* A round of NVIDIA's UnifiedMemoryPerf sample. A host access to device memory is a cudaMemcpy. */
+static void add_round(Program *program, uint64_t rounds, const AddressRange *on_host,
+                      const AddressRange *on_gpu, const TraceItem *kernel)
+{
+    program_mark(program, "start");
+    for (int i = A; i < C; i++)
+        program_host_write(program, on_host[i]);
+    for (int i = A; i < C && rounds == ROUNDS_COPY; i++)
+        program_host_write(program, on_gpu[i]);
+    for (int i = A; i < MATRICES && rounds == ROUNDS_PREFETCH; i++)
+        program_prefetch(program, ALL_GPUS, on_gpu[i], 0);
+    program_repeat(program, kernel, 1);
+    for (int i = A; i < MATRICES && rounds == ROUNDS_PREFETCH; i++)
+        program_prefetch(program, ALL_GPUS, on_gpu[i], PLACE_CPU);
+    if (rounds == ROUNDS_COPY)
+        program_host_read(program, on_gpu[C]);
+    program_host_read(program, on_host[C]);
+    program_mark(program, "end");
+}
+
 static bool build(Trace *trace, const void *data, GError **error)
 {
     const Options *options = data;
@@ -74,20 +109,32 @@ static bool build(Trace *trace, const void *data, GError **error)
     if (!program_check_size(2 * passes * warps * (double)side / (tiled ? TILE : 1), passes, error))
         return false;
     Program program = program_begin(trace);
-    AddressRange c = program_allocate_packed(&program, "c", side * side * FLOAT_BYTES);
-    AddressRange a = program_allocate_packed(&program, "a", c.bytes);
-    AddressRange b = program_allocate_packed(&program, "b", c.bytes);
-    program_host_write(&program, a);
-    program_host_write(&program, b);
+    static const char *const names[] = {"a", "b", "c"}, *const copies[] = {"gpu_a", "gpu_b",
+                                                                           "gpu_c"};
+    uint64_t bytes = side * side * FLOAT_BYTES;
+    AddressRange on_host[MATRICES], copied[MATRICES];
+    const AddressRange *on_gpu = options->rounds == ROUNDS_COPY ? copied : on_host;
+    allocate_matrices(&program, names, bytes,
+                      options->rounds >= ROUNDS_PINNED ? MEMORY_PINNED : MEMORY_MANAGED, on_host);
+    if (options->rounds == ROUNDS_COPY)
+        allocate_matrices(&program, copies, bytes, MEMORY_DEVICE, copied);
     Launch shape = shape_of_square(side, tiled ? TILE : WARPS_PER_CTA, 32);
     shape.shared_bytes = tiled ? 2 * TILE * TILE * FLOAT_BYTES : 0;
     uint64_t step_ns = arithmetic_ns(&shape, tiled ? TILE_SM_CYCLES : NAIVE_STEP_SM_CYCLES);
-    Arguments arguments = {a.address, b.address, c.address, side, shape.grid[0], step_ns};
+    Arguments arguments = {
+        on_gpu[A].address, on_gpu[B].address, on_gpu[C].address, side, shape.grid[0], step_ns};
     TraceItem kernel = program_shaped_kernel(&program, tiled ? "matmul_tiled" : "matmul_naive",
                                              shape, tiled ? run_tiled_warp : run_naive_warp,
                                              &arguments, sizeof arguments);
+    if (options->rounds != ROUNDS_OFF) {
+        for (uint64_t pass = 0; pass < options->passes; pass++)
+            add_round(&program, options->rounds, on_host, on_gpu, &kernel);
+        return true;
+    }
+    program_host_write(&program, on_host[A]);
+    program_host_write(&program, on_host[B]);
     program_repeat(&program, &kernel, options->passes);
-    program_host_read(&program, c);
+    program_host_read(&program, on_host[C]);
     return true;
 }
 
@@ -96,6 +143,9 @@ static const Setting parameters[] = {
     SETTING_CHOICE(kernel_names, Options, kernel, "kernel", "tiled",
                    "Through 32 x 32 tiles in shared memory, or straight from global memory"),
     PASSES_PARAMETER(Options, "1", "Launches"),
+    SETTING_CHOICE(rounds_names, Options, rounds, "rounds", "off",
+                   "The CPU rewrites a and b and reads c around every launch, between the marks "
+                   "start and end; they move on demand, by prefetch, not at all, or by cudaMemcpy"),
     {0},
 };
 

@@ -48,6 +48,16 @@ AddressRange program_allocate(Program *program, const char *name, uint64_t bytes
     return allocate(program, name, bytes, ALLOCATION_ALIGNMENT);
 }
 
+AddressRange program_allocate_kind(Program *program, const char *name, uint64_t bytes,
+                                   MemoryKind kind, int gpu)
+{
+    AddressRange range = program_allocate(program, name, bytes);
+    TraceItem *item = trace_at(program->trace, program->trace->items->len - 1);
+    item->memory = kind;
+    item->gpu = gpu;
+    return range;
+}
+
 static char *numbered_name(const char *name, uint64_t number)
 {
     return g_strdup_printf("%s.%" PRIu64, name, number);
@@ -77,23 +87,41 @@ void program_fill(Program *program, AddressRange range)
     trace_add(program->trace, &item);
 }
 
-static void add_host_access(Program *program, AddressRange range, bool writes)
+void program_host_together(Program *program, const AddressRange *ranges, uint32_t count,
+                           bool writes)
 {
     TraceItem item = trace_item(ITEM_HOST);
-    item.host.ranges = &range;
-    item.host.range_count = 1;
+    item.host.ranges = ranges;
+    item.host.range_count = count;
     item.host.writes = writes;
     trace_add(program->trace, &item);
 }
 
 void program_host_write(Program *program, AddressRange range)
 {
-    add_host_access(program, range, true);
+    program_host_together(program, &range, 1, true);
 }
 
 void program_host_read(Program *program, AddressRange range)
 {
-    add_host_access(program, range, false);
+    program_host_together(program, &range, 1, false);
+}
+
+void program_prefetch(Program *program, Queue queue, AddressRange range, int place)
+{
+    TraceItem item = trace_item(ITEM_PREFETCH);
+    item.range = range;
+    item.place = place;
+    item.stream = queue.stream;
+    item.has_stream = queue.stream;
+    trace_add(program->trace, &item);
+}
+
+void program_mark(Program *program, const char *name)
+{
+    TraceItem item = trace_item(ITEM_MARK);
+    item.name = name;
+    trace_add(program->trace, &item);
 }
 
 TraceItem program_shaped_kernel(Program *program, const char *name, Launch shape,

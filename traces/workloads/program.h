@@ -20,6 +20,8 @@ enum { VECTOR_ACCESS_BYTES = 16 * WARP_LANES };
     SETTING_COUNT(type, seed, "seed", "1", 0, INT64_MAX, description)
 #define GPUS_PARAMETER(type, default_text, description)                                            \
     SETTING_COUNT(type, gpus, "gpus", default_text, 1, TRACE_MOST_GPUS, description)
+#define MEMORY_PARAMETER(type)                                                                     \
+    SETTING_CHOICE(memory_kind_names, type, memory, "memory", "managed", "The kind of allocation")
 
 typedef struct {
     Trace *trace;
@@ -42,7 +44,11 @@ bool program_check_size(double accesses, double launches, GError **error);
 /* A managed array that starts a 2 MiB block of its own. */
 AddressRange program_allocate(Program *program, const char *name, uint64_t bytes);
 
-/* The same, named "name.N" after the GPU or slot that it belongs to. */
+/* The same, of any kind. `gpu` is for device memory, and may be NO_GPU. */
+AddressRange program_allocate_kind(Program *program, const char *name, uint64_t bytes,
+                                   MemoryKind kind, int gpu);
+
+/* Managed, and named "name.N" after the GPU or slot that it belongs to. */
 AddressRange program_allocate_numbered(Program *program, const char *name, uint64_t number,
                                        uint64_t bytes);
 
@@ -52,6 +58,13 @@ AddressRange program_allocate_packed(Program *program, const char *name, uint64_
 void program_fill(Program *program, AddressRange range);
 void program_host_write(Program *program, AddressRange range);
 void program_host_read(Program *program, AddressRange range);
+
+/* One loop of the CPU that advances through all the ranges. */
+void program_host_together(Program *program, const AddressRange *ranges, uint32_t count,
+                           bool writes);
+
+void program_prefetch(Program *program, Queue queue, AddressRange range, int place);
+void program_mark(Program *program, const char *name);
 
 /* A kernel item with a one-dimensional grid and a new body. */
 TraceItem program_kernel(Program *program, const char *name, uint64_t ctas, uint32_t threads,

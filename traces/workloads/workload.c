@@ -6,7 +6,8 @@ extern const Workload triad_workload, strided_workload, gather_workload, scatter
     pointer_chase_workload, transpose_workload, matmul_workload, stencil2d_workload,
     stencil3d_workload, spmv_workload, bfs_workload, pagerank_workload, embedding_workload,
     llm_decode_workload, dnn_training_workload, all_reduce_workload, producer_consumer_workload,
-    ping_pong_workload;
+    ping_pong_workload, accumulate_workload, fdtd2d_workload, transfer_workload, vector_workload,
+    scan_workload;
 
 const Workload *const workloads[] = {
     &triad_workload,
@@ -27,6 +28,11 @@ const Workload *const workloads[] = {
     &all_reduce_workload,
     &producer_consumer_workload,
     &ping_pong_workload,
+    &accumulate_workload,
+    &fdtd2d_workload,
+    &transfer_workload,
+    &vector_workload,
+    &scan_workload,
     NULL,
 };
 
