@@ -1,2 +1,5 @@
 test_names += [
+  'models/driver',
+  'models/timing',
+  'models/tree_prefetch',
 ]
