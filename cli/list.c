@@ -21,7 +21,7 @@ static json_t *list_of(const char *topic, const Setup *setup, GError **error)
 {
     static const char *const topics[] = {"policies", "roles", "systems", "workloads", "keys", NULL};
     if (!strcmp(topic, "policies"))
-        return presets_json(PRESET_POLICY);
+        return setup_policies_json(setup);
     if (!strcmp(topic, "roles"))
         return policy_catalog_json(setup->catalog);
     if (!strcmp(topic, "systems"))
@@ -56,8 +56,9 @@ static void add_entry(Table *table, const json_t *entry, const char *indent)
         table_add(table, "%s (%s)", json_text_at(entry, "description"),
                   json_text_at(entry, "values"));
     else
-        table_add(table, "%s", json_text_at(entry, "description"));
-    static const char *const details[] = {"roles", "paper", "evidence", "counters"};
+        table_add(table, "%s%s", json_is_true(json_object_get(entry, "bound")) ? "A bound. " : "",
+                  json_text_at(entry, "description"));
+    static const char *const details[] = {"roles", "needs", "paper", "evidence", "counters"};
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++)
         add_words(table, entry, details[i]);
     const json_t *parameters = json_object_get(entry, "parameters");

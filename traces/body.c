@@ -1,6 +1,6 @@
 #include "traces/body.h"
 
-static void visit_cta(BodyReader *reader, uint64_t index, OpVisitor visit, void *user)
+void body_visit_cta(BodyReader *reader, uint64_t index, OpVisitor visit, void *user)
 {
     CtaReader *cta = reader->open_cta(reader, index);
     uint16_t unfinished[MOST_WARPS_PER_CTA];
@@ -27,7 +27,7 @@ bool body_visit(const KernelBody *body, OpVisitor visit, void *user, GError **er
     BodyReader *reader = body->open(body);
     for (uint64_t cta = reader->find_cta(reader, 0); cta != NO_CTA;
          cta = reader->find_cta(reader, cta + 1))
-        visit_cta(reader, cta, visit, user);
+        body_visit_cta(reader, cta, visit, user);
     return body_reader_finish(reader, error);
 }
 

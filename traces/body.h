@@ -58,5 +58,8 @@ typedef void (*OpVisitor)(void *user, uint64_t cta, uint32_t warp, OpSpan ops);
  * take turns, which reads a long CTA once. */
 bool body_visit(const KernelBody *body, OpVisitor visit, void *user, GError **error);
 
+/* The same for one CTA, which must have come from find_cta. */
+void body_visit_cta(BodyReader *reader, uint64_t index, OpVisitor visit, void *user);
+
 /* Closes the reader, and passes on its error if it has one. */
 bool body_reader_finish(BodyReader *reader, GError **error);

@@ -4,7 +4,9 @@
  * decide; the core moves pages, keeps time and counts. A decision hook receives an event whose
  * first fields describe the situation and whose last fields it may change.
  *
- * Structs here only ever grow at their ends, so a policy built against this header keeps working.
+ * A policy built against this header keeps working in later releases: structs and enums only grow
+ * at their ends, and those passed by value or in arrays (UmsimPages, UmsimParameter, UmsimRange)
+ * never change. So never make an event yourself; pass on the one that you were given.
  * Times are picoseconds and sizes are bytes. */
 #ifndef UMSIM_POLICY_H
 #define UMSIM_POLICY_H
@@ -130,6 +132,17 @@ static inline unsigned umsim_pages_count(UmsimPages pages)
     return count;
 }
 
+/* Widens the set to whole aligned groups of pages. */
+static inline UmsimPages umsim_pages_round_out(UmsimPages pages, unsigned group)
+{
+    for (unsigned page = 0; group > 1 && (page = umsim_pages_next(&pages, page)) < UMSIM_MOST_PAGES;
+         page += group) {
+        page -= page % group;
+        pages = umsim_pages_or(pages, umsim_pages_range(page, page + group));
+    }
+    return pages;
+}
+
 /* ---- What the program declared ---- */
 
 typedef enum {
@@ -164,6 +177,7 @@ typedef struct {
     uint32_t block[3];
     uint64_t ctas;
     UmsimProcessors gpus; /* where it may run */
+    uint64_t ctas_per_sm; /* that fit at once */
 } UmsimKernel;
 
 /* ---- Events ---- */
@@ -296,6 +310,7 @@ typedef enum {
     UMSIM_BANDWIDTH, /* bytes per second */
     UMSIM_RATIO,     /* millionths */
     UMSIM_SWITCH,    /* 0 or 1 */
+    UMSIM_TEXT,      /* see umsim_parameter_text */
 } UmsimUnit;
 
 /* Becomes the configuration key POLICY.NAME. */
@@ -306,6 +321,14 @@ typedef struct {
     uint64_t least, most;
     const char *description;
 } UmsimParameter;
+
+/* What a design assumes beyond today's driver, so that users compare like with like. */
+enum {
+    UMSIM_NEEDS_HARDWARE = 1, /* that GPUs do not have */
+    UMSIM_NEEDS_COMPILER = 2, /* to say what kernels touch: umsim_kernel_touches and its like */
+    UMSIM_NEEDS_FUTURE = 4,   /* those, and umsim_next_use; the replay is rehearsed first */
+    UMSIM_IS_BOUND = 8,       /* it shows what is left to win, and cannot be built */
+};
 
 typedef struct {
     unsigned interface_version;
@@ -350,6 +373,8 @@ typedef struct {
     /* A driver sees faults, not hits. Having this hook declares hardware that reports every access,
      * and only then does the replay pay for it. */
     void (*on_access)(UmsimContext *context, const UmsimAccess *access);
+
+    uint64_t needs; /* UMSIM_NEEDS_... and UMSIM_IS_BOUND */
 } UmsimPolicy;
 
 /* Every descriptor begins with this. */
@@ -364,6 +389,7 @@ extern const UmsimPolicy *const umsim_plugin[];
 
 /* By position in the descriptor's lists. */
 uint64_t umsim_parameter(const UmsimContext *context, unsigned index);
+const char *umsim_parameter_text(const UmsimContext *context, unsigned index);
 void umsim_count(UmsimContext *context, unsigned index, uint64_t amount);
 
 void *umsim_state(UmsimContext *context);
@@ -384,7 +410,8 @@ void umsim_set_timer(UmsimContext *context, uint64_t delay_ps, uint64_t tag);
 /* Adds to the time that the driver spends on the decision being made. */
 void umsim_charge_time(UmsimContext *context, uint64_t time_ps);
 
-/* Ends the replay with a message. The hook should then return. */
+/* Ends the replay with a message. The hook should then return. From `start`, this refuses the
+ * configuration as bad input, before anything is simulated: say what to change. */
 void umsim_fail(UmsimContext *context, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
@@ -393,6 +420,10 @@ void umsim_fail(UmsimContext *context, const char *format, ...)
  * gives null. */
 UmsimContext *umsim_delegate(UmsimContext *context, const char *name);
 const UmsimPolicy *umsim_policy_of(const UmsimContext *context);
+
+/* From `start` only: the text of any key, such as "policy.scheduler". An unknown key fails the
+ * replay, and gives "". */
+const char *umsim_setting(UmsimContext *context, const char *key);
 
 /* ---- Services: the machine ---- */
 
@@ -403,6 +434,8 @@ typedef struct {
     uint64_t page_bytes;
     unsigned pages_per_block;
     unsigned pages_per_frame;
+    unsigned pages_per_gpu_page; /* that a fault brings at least: 1 unless gpu.page_size is set */
+    bool has_access_counters;
 } UmsimMachine;
 
 const UmsimMachine *umsim_machine(const UmsimContext *context);
@@ -418,6 +451,13 @@ uint64_t umsim_bandwidth(const UmsimContext *context, UmsimProcessor from, Umsim
 
 UmsimBlock *umsim_block_at(UmsimContext *context, uint64_t address);
 uint64_t umsim_block_address(const UmsimBlock *block);
+
+/* Every block that has been touched or asked for, in address order; good until the next call. */
+UmsimBlock *const *umsim_blocks(UmsimContext *context, size_t *count);
+
+/* The block's pages that overlap the bytes. */
+UmsimPages umsim_pages_within(const UmsimContext *context, const UmsimBlock *block,
+                              uint64_t address, uint64_t bytes);
 
 /* Never null: see UmsimAllocation.bytes. */
 const UmsimAllocation *umsim_allocation_at(UmsimContext *context, uint64_t address);
@@ -445,6 +485,63 @@ UmsimBlock *umsim_frame_block(const UmsimContext *context, UmsimProcessor gpu, U
 
 /* It holds pages, and no access is waiting for them. */
 bool umsim_frame_is_evictable(const UmsimContext *context, UmsimProcessor gpu, UmsimFrame frame);
+
+/* ---- Services: what kernels touch (UMSIM_NEEDS_COMPILER) ---- */
+
+/* Consecutive 4 KiB pages that are used about alike, from the first byte touched to the last. */
+typedef struct {
+    uint64_t address, bytes;
+    uint64_t read_bytes, written_bytes; /* summed over accesses; atomics are writes */
+} UmsimRange;
+
+/* What some CTAs do to one allocation. A list of these is in address order, the stand-in last. */
+typedef struct UmsimTouch UmsimTouch;
+struct UmsimTouch {
+    const UmsimTouch *next;
+    const UmsimAllocation *allocation; /* as declared; compare indices, not pointers */
+    const UmsimRange *ranges;          /* ascending; at least one */
+    size_t range_count;
+    uint64_t page_bytes; /* of the distinct 4 KiB pages touched */
+    uint64_t read_bytes, written_bytes;
+    uint64_t accesses;  /* warp instructions */
+    uint64_t atomics;   /* of those */
+    uint64_t scattered; /* of those: their lanes follow no stride, as with an index from memory */
+    uint64_t lines;     /* of 128 bytes, summed over accesses */
+};
+
+/* Any launch of the program, by UmsimKernel.index; null past the last. */
+const UmsimKernel *umsim_kernel(UmsimContext *context, uint64_t launch);
+
+/* Each reads that part of the trace when asked, and gives null if nothing is touched. The first
+ * answer lasts as long as the replay, and the second until the policy asks again. */
+const UmsimTouch *umsim_kernel_touches(UmsimContext *context, uint64_t launch);
+const UmsimTouch *umsim_cta_touches(UmsimContext *context, uint64_t launch, uint64_t first_cta,
+                                    uint64_t cta_count);
+
+/* The blocks that the ranges lie in: the first after `previous`, which may be null; or null. */
+UmsimBlock *umsim_touched_block(UmsimContext *context, const UmsimTouch *touch,
+                                const UmsimBlock *previous);
+UmsimPages umsim_touched_pages(const UmsimContext *context, const UmsimTouch *touch,
+                               const UmsimBlock *block, bool only_written);
+
+/* ---- Services: the future (UMSIM_NEEDS_FUTURE) ---- */
+
+/* A burst of accesses to one page by one processor. Uses are numbered from 0 in the order in which
+ * they begin when memory is ideal. None is known yet in `start`. */
+typedef struct {
+    UmsimBlock *block;
+    unsigned page;
+    UmsimProcessor processor;
+    bool is_over;
+} UmsimUse;
+
+#define UMSIM_NEVER UINT64_MAX
+
+/* The number of the page's first use that is not over, or UMSIM_NEVER. */
+uint64_t umsim_next_use(UmsimContext *context, const UmsimBlock *block, unsigned page);
+
+/* Null past the last; good until the next call. */
+const UmsimUse *umsim_use(UmsimContext *context, uint64_t number);
 
 /* ---- Services: actions ---- */
 

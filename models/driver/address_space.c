@@ -18,6 +18,7 @@ void address_space_init(Driver *driver)
     driver->live_allocations = g_tree_new(compare_ranges);
     driver->allocations = g_ptr_array_new_with_free_func(g_free);
     driver->blocks = g_ptr_array_new();
+    driver->blocks_by_address = g_ptr_array_new();
     driver->unallocated.public =
         (UmsimAllocation){.index = UINT64_MAX, .name = "(unallocated)", .device = UMSIM_GPU(0)};
     address_map_init(&driver->blocks_by_number);
@@ -30,6 +31,7 @@ void address_space_clear(Driver *driver)
         block_free(driver->blocks->pdata[i]);
     }
     g_ptr_array_unref(driver->blocks);
+    g_ptr_array_unref(driver->blocks_by_address);
     address_map_clear(&driver->blocks_by_number, NULL);
     g_tree_unref(driver->live_allocations);
     g_ptr_array_unref(driver->allocations);
@@ -47,6 +49,8 @@ static void decide_kind(Driver *driver, UmsimAllocation *allocation)
             allocation->kind = UMSIM_MEMORY_MANAGED;
         }
     }
+    if (driver->rehearsed)
+        allocation->kind = UMSIM_MEMORY_EVERYWHERE;
     /* Without a coherent link, Linux pages malloc memory just as the driver pages managed memory.
      */
     if (allocation->kind == UMSIM_MEMORY_SYSTEM && !can_reach(driver, UMSIM_CPU, UMSIM_GPU(0)))

@@ -100,18 +100,6 @@ UmsimPages block_held_by_others(const UmsimBlock *block, UmsimProcessor processo
     return pages;
 }
 
-UmsimPages pages_round_out(UmsimPages pages, unsigned group)
-{
-    if (group <= 1)
-        return pages;
-    for (unsigned page = 0; (page = umsim_pages_next(&pages, page)) < UMSIM_MOST_PAGES;
-         page += group) {
-        page -= page % group;
-        pages = umsim_pages_or(pages, umsim_pages_range(page, page + group));
-    }
-    return pages;
-}
-
 unsigned pages_count_runs(UmsimPages pages)
 {
     unsigned runs = 0;

@@ -16,7 +16,6 @@ typedef struct {
 typedef struct {
     UmsimAllocation public;
     AllocationStats stats;
-    void **policy_state;
 } Allocation;
 
 /* Pages up to `end_page` that are alike in kind and advice. */
@@ -90,6 +89,4 @@ UmsimPages block_resident_elsewhere(const UmsimBlock *block, UmsimProcessor proc
 
 UmsimPages block_held_by_others(const UmsimBlock *block, UmsimProcessor processor);
 
-/* Widens the set to whole aligned groups of pages. */
-UmsimPages pages_round_out(UmsimPages pages, unsigned group);
 unsigned pages_count_runs(UmsimPages pages);

@@ -36,6 +36,10 @@ static void observe(void *data, const UmsimAccess *access)
     Driver *driver = data;
     if (driver->checking)
         check_access(driver, access);
+    if (driver->rehearsed)
+        future_record(driver->rehearsed, access);
+    if (driver->future)
+        future_tick_off(driver->future, access);
     if (access->requester != UMSIM_CPU)
         POLICIES_TELL(&driver->policies, on_access, access);
 }
@@ -48,6 +52,9 @@ Driver *driver_new(Machine *machine, const DriverOptions *options, GError **erro
     driver->queue = machine->queue;
     driver->timeline = options->timeline;
     driver->checking = options->checking;
+    driver->trace = options->trace;
+    driver->spreads = options->spreads;
+    driver->rehearsed = options->rehearsed;
     driver->everyone = machine->all_gpus | UMSIM_ONLY(UMSIM_CPU);
     driver->facts = (UmsimMachine){
         .gpu_count = machine->topology->gpu_count,
@@ -56,6 +63,9 @@ Driver *driver_new(Machine *machine, const DriverOptions *options, GError **erro
         .page_bytes = hardware->host.page_bytes,
         .pages_per_block = machine->geometry.pages_per_block,
         .pages_per_frame = (unsigned)(hardware->gpu.frame_bytes / hardware->host.page_bytes),
+        .pages_per_gpu_page =
+            MAX(1, 1U << machine->geometry.fixed_shift >> machine->geometry.page_shift),
+        .has_access_counters = hardware->counters.enabled,
     };
     driver_config_read(options->config, &driver->config);
     order_by_distance(driver);
@@ -73,7 +83,10 @@ Driver *driver_new(Machine *machine, const DriverOptions *options, GError **erro
         driver_free(driver);
         return NULL;
     }
-    if (driver->checking || policy_host_sees_accesses(&driver->policies))
+    if (policy_host_needs(&driver->policies, UMSIM_NEEDS_FUTURE) && !driver->rehearsed)
+        driver->future = future_new();
+    if (driver->checking || driver->future || driver->rehearsed ||
+        policy_host_sees_accesses(&driver->policies))
         machine->hooks.observe = observe;
     address_space_add_stand_in(driver);
     return driver;
@@ -82,6 +95,8 @@ Driver *driver_new(Machine *machine, const DriverOptions *options, GError **erro
 void driver_free(Driver *driver)
 {
     policy_host_stop(&driver->policies);
+    program_facts_free(driver->program_facts);
+    future_free(driver->future);
     gpu_faults_clear(driver);
     while (driver->workers.head)
         worker_free(driver->workers.head->data);

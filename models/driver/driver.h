@@ -2,7 +2,9 @@
 #pragma once
 
 #include "models/driver/driver_config.h"
+#include "models/driver/future.h"
 #include "models/driver/policy_host.h"
+#include "models/driver/program_facts.h"
 #include "models/driver/worker.h"
 #include "sim/timeline.h"
 
@@ -60,11 +62,18 @@ struct Driver {
     Timeline *timeline;
     bool checking;
 
+    const Trace *trace;
+    bool spreads;
+    ProgramFacts *program_facts; /* null until a policy asks */
+    Future *future;              /* null unless a policy needs it */
+    Future *rehearsed;           /* as in DriverOptions */
+
     GTree *live_allocations;
     GPtrArray *allocations; /* all so far */
     Allocation unallocated;
     AddressMap blocks_by_number;
     GPtrArray *blocks;
+    GPtrArray *blocks_by_address; /* brought up to date when a policy asks */
 
     GpuMemory memories[MOST_PROCESSORS];
     FrameClaim claim;
@@ -85,6 +94,11 @@ typedef struct {
     Timeline *timeline;
     uint64_t seed;
     bool checking;
+    const Trace *trace;
+    bool spreads;
+    /* Makes the replay a rehearsal, which records into this: all memory is ideal, and the only
+     * policy is the scheduler. */
+    Future *rehearsed;
 } DriverOptions;
 
 Driver *driver_new(Machine *machine, const DriverOptions *options, GError **error);

@@ -72,31 +72,33 @@ static bool is_key_name(const char *name)
 
 static bool add_settings(CatalogEntry *entry, GError **error)
 {
-    static const Unit units[] = {[UMSIM_COUNT] = UNIT_COUNT, [UMSIM_BYTES] = UNIT_BYTES,
-                                 [UMSIM_TIME] = UNIT_TIME,   [UMSIM_BANDWIDTH] = UNIT_BANDWIDTH,
-                                 [UMSIM_RATIO] = UNIT_RATIO, [UMSIM_SWITCH] = UNIT_COUNT};
+    static const Unit units[] = {
+        [UMSIM_COUNT] = UNIT_COUNT,         [UMSIM_BYTES] = UNIT_BYTES, [UMSIM_TIME] = UNIT_TIME,
+        [UMSIM_BANDWIDTH] = UNIT_BANDWIDTH, [UMSIM_RATIO] = UNIT_RATIO, [UMSIM_SWITCH] = UNIT_COUNT,
+        [UMSIM_TEXT] = UNIT_COUNT};
+    static const SettingType types[G_N_ELEMENTS(units)] = {
+        [UMSIM_SWITCH] = SETTING_IS_SWITCH, [UMSIM_TEXT] = SETTING_IS_TEXT};
     const UmsimParameter *parameters = entry->policy.parameters;
     while (parameters && parameters[entry->parameter_count].name)
         entry->parameter_count++;
     entry->settings = g_new0(Setting, entry->parameter_count + 1);
     for (unsigned i = 0; parameters && i < entry->parameter_count; i++) {
         const UmsimParameter *parameter = &parameters[i];
-        if (!is_key_name(parameter->name) || parameter->unit > UMSIM_SWITCH ||
+        if (!is_key_name(parameter->name) || parameter->unit >= G_N_ELEMENTS(units) ||
             !parameter->default_value || !parameter->description)
             return fail_input(
                 error, "parameter '%s' needs a plain name, a unit, a default and a description",
                 parameter->name);
-        entry->settings[i] =
-            (Setting){parameter->name,
-                      parameter->default_value,
-                      parameter->description,
-                      i * sizeof(uint64_t),
-                      parameter->unit == UMSIM_SWITCH ? SETTING_IS_SWITCH : SETTING_IS_QUANTITY,
-                      units[parameter->unit],
-                      parameter->least,
-                      parameter->most,
-                      0,
-                      NULL};
+        entry->settings[i] = (Setting){parameter->name,
+                                       parameter->default_value,
+                                       parameter->description,
+                                       i * sizeof(uint64_t),
+                                       types[parameter->unit],
+                                       units[parameter->unit],
+                                       parameter->least,
+                                       parameter->most,
+                                       0,
+                                       NULL};
         uint64_t value = 0;
         if (!setting_parse(&entry->settings[i], parameter->default_value, &value, error))
             return false;
@@ -123,6 +125,8 @@ bool policy_catalog_add(PolicyCatalog *catalog, const UmsimPolicy *policy, Confi
                           "a policy needs a summary, and a name of letters, digits, '-' and '_'");
     if (config_has_section(config, name) || !strcmp(name, "none"))
         return fail_input(error, "the policy name '%s' is taken", name);
+    if (entry->policy.on_access && !(entry->policy.needs & UMSIM_IS_BOUND))
+        entry->policy.needs |= UMSIM_NEEDS_HARDWARE;
     if (!add_settings(entry, error))
         return fail_at(error, name, 0);
     while (entry->policy.counters && entry->policy.counters[entry->counter_count])
@@ -151,6 +155,34 @@ const CatalogEntry *policy_catalog_find(const PolicyCatalog *catalog, const char
     return NULL;
 }
 
+static void describe_needs(json_t *object, uint64_t needs)
+{
+    static const struct {
+        uint64_t need;
+        const char *name;
+    } names[] = {{UMSIM_NEEDS_HARDWARE, "new hardware"},
+                 {UMSIM_NEEDS_COMPILER, "a compiler's analysis"},
+                 {UMSIM_NEEDS_FUTURE, "knowledge of the future"}};
+    json_t *list = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (needs & names[i].need)
+            json_array_append_new(list, json_string(names[i].name));
+    json_object_set_new(object, "needs", list);
+    json_object_set_new(object, "bound", json_boolean(needs & UMSIM_IS_BOUND));
+}
+
+void policy_catalog_describe_needs(const PolicyCatalog *catalog, Config *config, json_t *object)
+{
+    const char *names[POLICY_ROLES];
+    uint64_t needs = 0;
+    config_read(config, "policy", names);
+    for (PolicyRole role = 0; role < POLICY_ROLES; role++) {
+        const CatalogEntry *entry = policy_catalog_find(catalog, names[role], role, NULL);
+        needs |= entry ? entry->policy.needs : 0;
+    }
+    describe_needs(object, needs);
+}
+
 json_t *policy_catalog_json(const PolicyCatalog *catalog)
 {
     json_t *list = json_array();
@@ -167,6 +199,7 @@ json_t *policy_catalog_json(const PolicyCatalog *catalog)
             list, json_pack("{s:s, s:s, s:s*, s:o, s:o, s:o}", "name", policy->name, "description",
                             policy->summary, "paper", policy->paper, "roles", roles, "parameters",
                             settings_json(entry->settings, policy->name), "counters", counters));
+        describe_needs(json_array_get(list, i), policy->needs);
     }
     return list;
 }

@@ -41,3 +41,6 @@ const CatalogEntry *policy_catalog_find(const PolicyCatalog *catalog, const char
 
 bool policy_fills_role(const UmsimPolicy *policy, PolicyRole role);
 json_t *policy_catalog_json(const PolicyCatalog *catalog);
+
+/* Adds "needs" and "bound" to the object, for the policies that the configuration names. */
+void policy_catalog_describe_needs(const PolicyCatalog *catalog, Config *config, json_t *object);

@@ -27,6 +27,7 @@ static UmsimContext *bring_in(Driver *driver, const char *name, PolicyRole role,
     config_read(host->config, name, context->parameters);
     if (context->policy.start)
         context->policy.start(context);
+    context->has_started = true;
     return context;
 }
 
@@ -35,6 +36,7 @@ bool policy_host_start(Driver *driver, Config *config, const PolicyCatalog *cata
 {
     PolicyHost *host = &driver->policies;
     *host = (PolicyHost){.owned = g_ptr_array_new_with_free_func(g_free),
+                         .allocation_states = g_ptr_array_new(),
                          .config = config,
                          .catalog = catalog,
                          .seed = seed};
@@ -42,6 +44,8 @@ bool policy_host_start(Driver *driver, Config *config, const PolicyCatalog *cata
     config_read(config, "policy", names);
     for (PolicyRole role = 0; role < POLICY_ROLES; role++) {
         if (!strcmp(names[role], "none") && role != ROLE_SCHEDULER && role != ROLE_MIGRATION)
+            continue;
+        if (driver->rehearsed && role != ROLE_SCHEDULER)
             continue;
         host->roles[role] = bring_in(driver, names[role], role, error);
         g_autofree char *key = g_strconcat("policy.", policy_role_settings[role].name, NULL);
@@ -68,6 +72,7 @@ void policy_host_stop(PolicyHost *host)
     }
     while (host->timers.head)
         g_free(g_queue_pop_head_link(&host->timers)->data);
+    g_ptr_array_unref(host->allocation_states);
     g_ptr_array_unref(host->owned);
 }
 
@@ -77,6 +82,22 @@ bool policy_host_sees_accesses(const PolicyHost *host)
         if (host->all[i]->policy.on_access)
             return true;
     return false;
+}
+
+bool policy_host_needs(const PolicyHost *host, uint64_t need)
+{
+    for (unsigned i = 0; i < host->count; i++)
+        if (host->all[i]->policy.needs & need)
+            return true;
+    return false;
+}
+
+bool policy_declares(UmsimContext *context, uint64_t needs, const char *service)
+{
+    if (!(context->policy.needs & needs))
+        umsim_fail(context, "to call %s, its descriptor must have .needs = %s", service,
+                   needs & UMSIM_NEEDS_COMPILER ? "UMSIM_NEEDS_COMPILER" : "UMSIM_NEEDS_FUTURE");
+    return context->policy.needs & needs;
 }
 
 void policy_host_reset_counters(PolicyHost *host)
@@ -111,7 +132,20 @@ UmsimContext *umsim_delegate(UmsimContext *context, const char *name)
         umsim_fail(context, "%s",
                    error ? error->message
                          : "umsim_delegate may be called from the start hook only");
-    return other;
+    else if (!other->has_started)
+        umsim_fail(context, "it cannot hand its decisions to %s, as they would come back to it",
+                   name);
+    return other && other->has_started ? other : NULL;
+}
+
+const char *umsim_setting(UmsimContext *context, const char *key)
+{
+    const Config *config = context->driver->policies.config;
+    const char *text = config ? config_text(config, key) : NULL;
+    if (!text)
+        umsim_fail(context, "umsim_setting needs a known key, and the start hook; it got '%s'",
+                   key);
+    return text ? text : "";
 }
 
 const UmsimPolicy *umsim_policy_of(const UmsimContext *context)
@@ -132,6 +166,15 @@ void umsim_fail(UmsimContext *context, const char *format, ...)
 uint64_t umsim_parameter(const UmsimContext *context, unsigned index)
 {
     return index < context->entry->parameter_count ? context->parameters[index] : 0;
+}
+
+const char *umsim_parameter_text(const UmsimContext *context, unsigned index)
+{
+    const char *text = "";
+    if (index < context->entry->parameter_count &&
+        context->entry->settings[index].type == SETTING_IS_TEXT)
+        memcpy(&text, &context->parameters[index], sizeof text);
+    return text;
 }
 
 void umsim_count(UmsimContext *context, unsigned index, uint64_t amount)
@@ -168,13 +211,17 @@ static void *state_in(UmsimContext *context, void ***slots, unsigned slot, size_
     return *state;
 }
 
+/* By index, so that an allocation can be given state before the program makes it. */
 void *umsim_allocation_state(UmsimContext *context, const UmsimAllocation *allocation)
 {
-    Driver *driver = context->driver;
-    Allocation *whole =
-        allocation->bytes ? driver->allocations->pdata[allocation->index] : &driver->unallocated;
-    return state_in(context, &whole->policy_state, SLOT_WHOLE,
-                    context->policy.allocation_state_bytes);
+    GPtrArray *states = context->driver->policies.allocation_states;
+    guint position = allocation->bytes ? (guint)allocation->index + 1 : 0;
+    if (position >= states->len)
+        g_ptr_array_set_size(states, (int)position + 1);
+    void **slots = states->pdata[position];
+    void *state = state_in(context, &slots, SLOT_WHOLE, context->policy.allocation_state_bytes);
+    states->pdata[position] = slots;
+    return state;
 }
 
 void *umsim_block_state(UmsimContext *context, UmsimBlock *block)

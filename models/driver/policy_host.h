@@ -18,6 +18,7 @@ struct UmsimContext {
     void *state;
     GArray *frame_states[MOST_PROCESSORS];
     Random random;
+    bool has_started;
 };
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     unsigned count;
     UmsimContext *roles[POLICY_ROLES]; /* null for none */
     GPtrArray *owned;                  /* freed when the replay ends */
+    GPtrArray *allocation_states;      /* by index plus one; the stand-in's come first */
     GQueue timers;
     /* Set only while the policies start. */
     Config *config;
@@ -37,6 +39,11 @@ bool policy_host_start(Driver *driver, Config *config, const PolicyCatalog *cata
 void policy_host_stop(PolicyHost *host);
 
 bool policy_host_sees_accesses(const PolicyHost *host);
+bool policy_host_needs(const PolicyHost *host, uint64_t need);
+
+/* Fails the replay unless the policy's descriptor has one of the needs. */
+bool policy_declares(UmsimContext *context, uint64_t needs, const char *service);
+
 void policy_host_reset_counters(PolicyHost *host);
 
 /* Each policy's counters, under its name. */

@@ -61,6 +61,30 @@ uint64_t umsim_block_address(const UmsimBlock *block)
     return block->address;
 }
 
+UmsimBlock *const *umsim_blocks(UmsimContext *context, size_t *count)
+{
+    const GPtrArray *all = context->driver->blocks;
+    GPtrArray *sorted = context->driver->blocks_by_address;
+    while (sorted->len < all->len) {
+        UmsimBlock *block = all->pdata[sorted->len];
+        guint position = sorted->len;
+        while (position && ((UmsimBlock *)sorted->pdata[position - 1])->address > block->address)
+            position--;
+        g_ptr_array_insert(sorted, (int)position, block);
+    }
+    *count = sorted->len;
+    return (UmsimBlock *const *)sorted->pdata;
+}
+
+UmsimPages umsim_pages_within(const UmsimContext *context, const UmsimBlock *block,
+                              uint64_t address, uint64_t bytes)
+{
+    unsigned first = 0, end = 0;
+    if (bytes)
+        block_page_span(context->driver, block, (AddressRange){address, bytes}, &first, &end);
+    return umsim_pages_range(first, end);
+}
+
 const UmsimAllocation *umsim_allocation_at(UmsimContext *context, uint64_t address)
 {
     const UmsimAllocation *found = g_tree_lookup(

@@ -232,8 +232,8 @@ static void service_region(Visit *visit, const Region *region, const Demand *dem
     unsigned granule = 1U << geometry->fixed_shift >> geometry->page_shift;
     UmsimFault fault;
     begin_event(&fault, visit, region, requester, cause,
-                umsim_pages_and(pages_round_out(faulted, granule), paged));
-    fault.writes = umsim_pages_and(pages_round_out(demand->writes, granule), fault.pages);
+                umsim_pages_and(umsim_pages_round_out(faulted, granule), paged));
+    fault.writes = umsim_pages_and(umsim_pages_round_out(demand->writes, granule), fault.pages);
     fault.atomics = umsim_pages_and(demand->atomics, fault.pages);
     bool decided = decide_destinations(visit, &fault);
     outcome->throttled = umsim_pages_or(outcome->throttled, fault.throttled);

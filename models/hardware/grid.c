@@ -16,6 +16,20 @@ static void change_use(SmUse *used, const SmUse *by, int sign)
     used->shared_bytes += (uint64_t)sign * by->shared_bytes;
 }
 
+static SmUse use_of_cta(const Launch *launch)
+{
+    uint64_t threads = (uint64_t)launch_warps_per_cta(launch) * WARP_LANES;
+    return (SmUse){1, threads, threads * launch->registers, launch->shared_bytes};
+}
+
+uint64_t launch_ctas_per_sm(const GpuConfig *gpu, const Launch *launch)
+{
+    SmUse used = {0}, each = use_of_cta(launch);
+    while (fits(gpu, &used, &each))
+        change_use(&used, &each, +1);
+    return used.ctas;
+}
+
 /* Spreads the native time over the items of the busiest SM of the capturing GPU. What cannot be
  * spread, because the trace holds no items, is returned. */
 static uint64_t set_pace(Grid *grid, const CapturingGpu *capturing)
@@ -41,17 +55,15 @@ Grid *grid_new(Machine *machine, const Launch *launch, UmsimProcessors gpus,
                const CapturingGpu *capturing, GridHooks hooks)
 {
     Grid *grid = g_malloc0(sizeof *grid + (machine->topology->gpu_count + 1) * sizeof(GridShare));
-    uint64_t threads = (uint64_t)launch_warps_per_cta(launch) * WARP_LANES;
     grid->machine = machine;
     grid->hooks = hooks;
     grid->launch = launch;
     grid->gpus = gpus;
     grid->reader = launch->body->open(launch->body);
     grid->issue_ps = machine->config.gpu.issue_time_ps;
-    grid->cta_use = (SmUse){1, threads, threads * launch->registers, launch->shared_bytes};
+    grid->cta_use = use_of_cta(launch);
     grid->ctas_waiting_for_room = launch->body->counts.ctas;
-    for (SmUse used = {0}; fits(&machine->config.gpu, &used, &grid->cta_use); grid->ctas_per_sm++)
-        change_use(&used, &grid->cta_use, +1);
+    grid->ctas_per_sm = launch_ctas_per_sm(&machine->config.gpu, launch);
     if (capturing && launch->native_ns)
         grid->end_ps = set_pace(grid, capturing);
     pool_init(&grid->cta_pool, sizeof(Cta) + launch_warps_per_cta(launch) * sizeof(Warp));

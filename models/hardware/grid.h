@@ -49,6 +49,9 @@ typedef struct {
     uint64_t sms, clock_hz;
 } CapturingGpu;
 
+/* 0 if one is too large for an SM. */
+uint64_t launch_ctas_per_sm(const GpuConfig *gpu, const Launch *launch);
+
 /* With `capturing`, a launch that has a native time is paced by it. */
 Grid *grid_new(Machine *machine, const Launch *launch, UmsimProcessors gpus,
                const CapturingGpu *capturing, GridHooks hooks);

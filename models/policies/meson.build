@@ -1,4 +1,5 @@
-# One line per policy. FOLDER/NAME.c defines `const UmsimPolicy NAME_policy`.
+# One line per file. 'FOLDER/NAME' is FOLDER/NAME.c, which defines `const UmsimPolicy NAME_policy`;
+# 'FOLDER/FILE: A B' is a file whose policies share code, and defines A_policy and B_policy.
 policies = [
   'eviction/fault_lru',
   'migration/nvidia_migration',
@@ -15,8 +16,10 @@ policies = [
 
 registry = []
 foreach policy : policies
-  sources += files(policy + '.c')
-  registry += 'POLICY(@0@)'.format(policy.split('/')[1])
+  sources += files(policy.split(':')[0] + '.c')
+  foreach name : policy.split('/')[1].split(':')[-1].split()
+    registry += 'POLICY(@0@)'.format(name)
+  endforeach
 endforeach
 configure_file(input: 'builtin_policies.inc.in', output: 'builtin_policies.inc',
   configuration: {'POLICIES': ' '.join(registry)})

@@ -201,6 +201,8 @@ static void announce_kernel(Launcher *launcher, uint64_t time_ps)
     for (unsigned i = 0; i < policies->count; i++)
         launcher->kernel_states[i] = g_malloc0(policies->all[i]->policy.kernel_state_bytes);
     read_meters(replay->driver, &launcher->record.gpu_faults, &launcher->record.copied_bytes);
+    if (replay->driver->rehearsed)
+        future_note_launch(replay->driver->rehearsed);
     replay->running_kernels++;
     program_note_activity(replay, time_ps);
     TELL_OF_KERNEL(launcher, on_launch, UMSIM_NOWHERE, 0);
@@ -214,17 +216,13 @@ void launcher_start(Task *task, uint64_t time_ps)
     Launcher *launcher = task->launcher = g_new0(Launcher, 1);
     const Launch *launch = is_kernel ? &item->launch : make_moving_launch(launcher, item);
     int gpu = item_gpu(replay, item);
-    UmsimProcessors gpus =
-        is_kernel && gpu == NO_GPU ? replay->machine->all_gpus : UMSIM_ONLY(UMSIM_GPU(MAX(gpu, 0)));
     const char *moving_name = item->kind == ITEM_FILL ? "fill" : "copy";
     launcher->task = task;
     launcher->handed_out = g_tree_new_full(compare_cta_ranges, NULL, g_free, NULL);
-    launcher->kernel = (UmsimKernel){task->launch_index,
-                                     is_kernel ? item->name : moving_name,
-                                     {launch->grid[0], launch->grid[1], launch->grid[2]},
-                                     {launch->block[0], launch->block[1], launch->block[2]},
-                                     launch_ctas(launch),
-                                     gpus};
+    launcher->kernel =
+        kernel_describe(replay->machine, launch, is_kernel ? item->name : moving_name,
+                        task->launch_index, is_kernel ? gpu : MAX(gpu, 0));
+    UmsimProcessors gpus = launcher->kernel.gpus;
     launcher->record = (KernelRecord){.launch_index = task->launch_index,
                                       .name = item->name,
                                       .start_ps = time_ps,

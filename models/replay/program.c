@@ -169,15 +169,7 @@ static void queue_task(Replay *replay, size_t index)
 
 static void allocate(Replay *replay, const TraceItem *item)
 {
-    static const UmsimMemoryKind kinds[] = {[MEMORY_MANAGED] = UMSIM_MEMORY_MANAGED,
-                                            [MEMORY_PINNED] = UMSIM_MEMORY_PINNED,
-                                            [MEMORY_SYSTEM] = UMSIM_MEMORY_SYSTEM,
-                                            [MEMORY_DEVICE] = UMSIM_MEMORY_DEVICE};
-    UmsimAllocation allocation = {.address = item->range.address,
-                                  .bytes = item->range.bytes,
-                                  .name = item->name,
-                                  .kind = kinds[item->memory],
-                                  .device = UMSIM_GPU(MAX(item_gpu(replay, item), 0))};
+    UmsimAllocation allocation = allocation_describe(item, item_gpu(replay, item));
     if (item->memory == MEMORY_DEVICE && !replay->trace_config.keeps_device_memory)
         allocation.kind = UMSIM_MEMORY_MANAGED;
     g_autoptr(GError) error = NULL;

@@ -93,7 +93,7 @@ static bool count_launches(Replay *replay, GError **error)
     return config_blame(replay->config, "run.warmup", error);
 }
 
-static bool build(Replay *replay, GError **error)
+static bool build(Replay *replay, Future *rehearsed, GError **error)
 {
     Config *config = replay->config;
     config_read(config, "run", &replay->run);
@@ -109,13 +109,20 @@ static bool build(Replay *replay, GError **error)
     replay->queue = event_queue_new(replay->run.time_step_ps);
     replay->machine = machine_new(replay->queue, &hardware, topology, replay->run.seed,
                                   replay->trace_config.atomics_are_system_wide);
-    DriverOptions options = {config, replay->options.setup->catalog, replay->options.timeline,
-                             replay->run.seed, replay->options.check};
+    DriverOptions options = {config,
+                             replay->options.setup->catalog,
+                             replay->options.timeline,
+                             replay->run.seed,
+                             replay->options.check,
+                             replay->trace,
+                             replay->run.spread,
+                             rehearsed};
     replay->driver = driver_new(replay->machine, &options, error);
     return replay->driver != NULL;
 }
 
-Replay *replay_new(const Trace *trace, Config *config, const ReplayOptions *options, GError **error)
+static Replay *prepare(const Trace *trace, Config *config, const ReplayOptions *options,
+                       Future *rehearsed, GError **error)
 {
     g_autoptr(Replay) replay = g_new0(Replay, 1);
     replay->trace = trace;
@@ -126,7 +133,12 @@ Replay *replay_new(const Trace *trace, Config *config, const ReplayOptions *opti
     replay->warnings = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < trace->warnings->len; i++)
         replay_warn(replay, "%s", (const char *)trace->warnings->pdata[i]);
-    return build(replay, error) ? g_steal_pointer(&replay) : NULL;
+    return build(replay, rehearsed, error) ? g_steal_pointer(&replay) : NULL;
+}
+
+Replay *replay_new(const Trace *trace, Config *config, const ReplayOptions *options, GError **error)
+{
+    return prepare(trace, config, options, NULL, error);
 }
 
 /* As soon as the result is made, so that a batch of replays holds only those that are running. */
@@ -164,9 +176,21 @@ static void fail_unfinished(Replay *replay)
     driver_fail_stuck(replay->driver, symptom);
 }
 
+/* Finds the future for the policies that need it. */
+static bool rehearse(const Replay *replay, GError **error)
+{
+    ReplayOptions options = {.setup = replay->options.setup, .system = "", .policy = ""};
+    g_autoptr(Replay) rehearsal = prepare(replay->trace, config_copy(replay->config), &options,
+                                          replay->driver->future, error);
+    g_autoptr(json_t) result = rehearsal ? replay_run(rehearsal, error) : NULL;
+    return result != NULL;
+}
+
 json_t *replay_run(Replay *replay, GError **error)
 {
     EventQueue *queue = replay->queue;
+    if (replay->driver->future && !rehearse(replay, error))
+        return NULL;
     if (replay->options.timeline)
         timeline_begin_run(replay->options.timeline, replay->options.policy);
     program_start(replay);

@@ -152,8 +152,8 @@ static uint64_t footprint_bytes(const Replay *replay, UmsimProcessor gpu)
     uint64_t bytes = 0;
     for (guint i = 0; i < driver->blocks->len; i++) {
         const UmsimBlock *block = driver->blocks->pdata[i];
-        bytes += bytes_of(driver, pages_round_out(residency_ever_used(&block->sides[gpu]),
-                                                  driver->facts.pages_per_frame));
+        bytes += bytes_of(driver, umsim_pages_round_out(residency_ever_used(&block->sides[gpu]),
+                                                        driver->facts.pages_per_frame));
     }
     return replay->peak_blocks ? MIN(bytes, replay->peak_blocks * UMSIM_BLOCK_BYTES) : bytes;
 }

@@ -4,6 +4,7 @@
 #include "models/hardware/machine_config.h"
 #include "models/policies/builtin.h"
 #include "models/replay/presets.h"
+#include "sim/json_path.h"
 #include "traces/trace.h"
 
 static const Setting run_settings[] = {
@@ -105,4 +106,16 @@ Config *setup_configure(const Setup *setup, const char *system, const char *poli
         if (!apply_override(config, overrides->pdata[i], error))
             return NULL;
     return g_steal_pointer(&config);
+}
+
+json_t *setup_policies_json(const Setup *setup)
+{
+    json_t *presets = presets_json(PRESET_POLICY);
+    for (size_t i = 0; i < json_array_size(presets); i++) {
+        json_t *preset = json_array_get(presets, i);
+        g_autoptr(Config) config = config_copy(setup->defaults);
+        preset_apply(config, PRESET_POLICY, json_text_at(preset, "name"), NULL);
+        policy_catalog_describe_needs(setup->catalog, config, preset);
+    }
+    return presets;
 }

@@ -34,6 +34,9 @@ void overrides_add(GPtrArray *overrides, const char *key, const char *value, con
 Config *setup_configure(const Setup *setup, const char *system, const char *policy,
                         const GPtrArray *overrides, GError **error);
 
+/* The policy presets, each with what its policies need. */
+json_t *setup_policies_json(const Setup *setup);
+
 /* The [run] and [trace] sections. */
 typedef struct {
     uint64_t gpus, spread, oversubscription, warmup_launches, seed, time_step_ps;

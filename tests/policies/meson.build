@@ -1,2 +1,3 @@
 test_names += [
+  'policies/facts',
 ]

@@ -9,6 +9,7 @@ static void allocate(UmsimContext *context, UmsimAllocation *allocation)
 const UmsimPolicy everywhere_policy = {
     UMSIM_POLICY_HEADER,
     .name = "everywhere",
-    .summary = "Everything is local to everyone and takes no room: a bound, not a design",
+    .summary = "Everything is local to everyone and takes no room",
+    .needs = UMSIM_IS_BOUND,
     .allocate = allocate,
 };
