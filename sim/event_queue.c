@@ -13,6 +13,7 @@ EventQueue *event_queue_new(uint64_t step_ps)
     while (UINT64_C(1) << queue->step_shift < step_ps)
         queue->step_shift++;
     queue->step_end_ps = UINT64_C(1) << queue->step_shift;
+    queue->pause_ps = END_OF_TIME_PS;
     queue->distant = g_sequence_new(g_free);
     queue->first_distant_step = NO_STEP;
     return queue;
@@ -71,9 +72,11 @@ static uint64_t next_occupied_step(const EventQueue *queue)
     return queue->first_distant_step;
 }
 
-void event_queue_run(EventQueue *queue)
+uint64_t event_queue_run(EventQueue *queue)
 {
     for (uint64_t step; !queue->stopped && (step = next_occupied_step(queue)) != NO_STEP;) {
+        if (G_UNLIKELY(step << queue->step_shift >= queue->pause_ps))
+            return step << queue->step_shift;
         queue->step = step;
         queue->step_end_ps = (step + 1) << queue->step_shift;
         admit_distant(queue);
@@ -89,4 +92,5 @@ void event_queue_run(EventQueue *queue)
             event = next;
         }
     }
+    return END_OF_TIME_PS;
 }

@@ -32,6 +32,7 @@ typedef struct {
     uint64_t now_ps;
     uint64_t step_end_ps;
     uint64_t step;
+    uint64_t pause_ps; /* steps from this time on wait for the next event_queue_run */
     unsigned step_shift;
     bool stopped;
     GError *error;
@@ -46,8 +47,9 @@ typedef struct {
 EventQueue *event_queue_new(uint64_t step_ps);
 void event_queue_free(EventQueue *queue);
 
-/* Runs until stopped or empty. */
-void event_queue_run(EventQueue *queue);
+/* Runs until stopped, empty or paused. Returns the time at which a paused queue will go on, and
+ * otherwise END_OF_TIME_PS. */
+uint64_t event_queue_run(EventQueue *queue);
 
 /* Stops the run, and keeps the first cause in `error`. */
 #define event_queue_fail(queue, code, ...)                                                         \

@@ -10,6 +10,7 @@ sources += files(
   'pool.c',
   'setting.c',
   'spill_array.c',
+  'time_histogram.c',
   'timeline.c',
   'units.c',
 )

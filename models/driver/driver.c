@@ -4,6 +4,7 @@
 #include "models/driver/checker.h"
 #include "models/driver/faults.h"
 #include "models/driver/frames.h"
+#include "models/driver/page_history.h"
 #include "models/driver/residency.h"
 
 enum { MOST_TURNS_WITHOUT_PROGRESS = 2000000 };
@@ -68,6 +69,7 @@ Driver *driver_new(Machine *machine, const DriverOptions *options, GError **erro
         .has_access_counters = hardware->counters.enabled,
     };
     driver_config_read(options->config, &driver->config);
+    driver->history = page_history_new(0);
     order_by_distance(driver);
     address_space_init(driver);
     frames_init(driver);
@@ -104,6 +106,7 @@ void driver_free(Driver *driver)
     g_queue_clear_full(&driver->actions, g_free);
     frames_clear(driver);
     address_space_clear(driver);
+    page_history_free(driver->history);
     g_free(driver);
 }
 

@@ -48,12 +48,14 @@ typedef struct {
 } FrameClaim;
 
 typedef struct FaultThread FaultThread;
+typedef struct PageHistory PageHistory;
 
 struct Driver {
     Machine *machine;
     EventQueue *queue;
     DriverConfig config;
     DriverStats stats;
+    PageHistory *history;
     UmsimMachine facts;
     UmsimProcessors everyone;
     /* For each processor, all processors from the nearest to the farthest. */

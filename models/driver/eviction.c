@@ -1,6 +1,7 @@
 #include "models/driver/frames.h"
 
 #include "models/driver/mapping.h"
+#include "models/driver/page_history.h"
 #include "models/driver/residency.h"
 
 /* Successive victims in one block leave together. */
@@ -18,6 +19,8 @@ static void send_away(Victims *victims)
         return;
     Visit visit = visit_begin(victims->worker, victims->block);
     visit.evicts = true;
+    page_history_add(driver, PAGE_EVICTION, victims->block, victims->pages,
+                     victims->worker->clock_ps);
     visit_spend(&visit, WORK_EVICT, driver->config.costs.evict_ps);
     Move move = {
         .to = victims->destination, .pages = victims->pages, .cause = UMSIM_CAUSE_EVICTION};

@@ -11,6 +11,7 @@ sources += files(
   'future.c',
   'gpu_faults.c',
   'mapping.c',
+  'page_history.c',
   'policy_catalog.c',
   'policy_host.c',
   'policy_services.c',

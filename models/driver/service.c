@@ -2,6 +2,7 @@
 
 #include "models/driver/address_space.h"
 #include "models/driver/mapping.h"
+#include "models/driver/page_history.h"
 #include "models/driver/residency.h"
 
 #include <string.h>
@@ -197,6 +198,8 @@ static void count_faults(Visit *visit, UmsimProcessor requester, UmsimPages page
     Driver *driver = visit->driver;
     *(requester == UMSIM_CPU ? &driver->stats.cpu_faults : &driver->stats.gpus[requester].faults) +=
         umsim_pages_count(pages);
+    page_history_add(driver, requester == UMSIM_CPU ? PAGE_CPU_FAULT : PAGE_GPU_FAULT, visit->block,
+                     pages, visit->worker->clock_ps);
     while (umsim_pages_any(pages)) {
         UmsimPages share;
         AllocationStats *stats =

@@ -2,6 +2,8 @@
 
 #include "models/hardware/warp.h"
 
+#include <string.h>
+
 enum { IOMMU_WAYS = 8 };
 
 static unsigned log2_of(uint64_t power_of_two)
@@ -135,6 +137,7 @@ void machine_reset_stats(Machine *machine)
 {
     UMSIM_FOR_EACH_PROCESSOR (id, machine->all_gpus)
         machine->gpus[id].stats = (GpuStats){0};
+    memset(machine->topology->traffic, 0, sizeof machine->topology->traffic);
     for (guint i = 0; i < machine->topology->links->len; i++) {
         Link *link = machine->topology->links->pdata[i];
         for (int side = 0; side < 2; side++)

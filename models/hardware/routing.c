@@ -51,7 +51,7 @@ static void relax(const Router *router, Visit *visits, unsigned node, bool peer_
 
 static void trace_back(Router *router, const Visit *visits, unsigned node, Route *route)
 {
-    *route = (Route){g_new(Hop, visits[node].hops), visits[node].hops, 0, UINT64_MAX};
+    *route = (Route){g_new(Hop, visits[node].hops), visits[node].hops, 0, UINT64_MAX, NULL};
     while (visits[node].hops) {
         const Visit *visit = &visits[node];
         Link *link = link_at(router, visit->link);
@@ -94,6 +94,7 @@ uint64_t route_stream(const Route *route, bool writes, uint64_t bytes, uint64_t 
                       uint64_t ready_ps)
 {
     uint64_t done_ps = ready_ps;
+    *(writes ? &route->traffic->streamed_out_bytes : &route->traffic->streamed_back_bytes) += bytes;
     for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++) {
         const LinkConfig *config = &hop->link->config;
         Channel *channel = writes ? hop->outward : hop->back;

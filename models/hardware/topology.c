@@ -302,5 +302,8 @@ Topology *topology_new(Config *config, unsigned gpu_count, GError **error)
     if (!add_links(topology, config, &machine, error) ||
         !add_routes(topology, config, &machine, error))
         return NULL;
+    for (unsigned from = 0; from <= gpu_count; from++)
+        for (unsigned home = 0; home <= gpu_count; home++)
+            topology->routes[from][home].traffic = &topology->traffic[from][home];
     return g_steal_pointer(&topology);
 }

@@ -51,12 +51,18 @@ typedef struct {
     Channel *outward, *back;
 } Hop;
 
+typedef struct {
+    uint64_t sectors[OP_ATOMIC + 1]; /* of requests, by kind */
+    uint64_t streamed_out_bytes, streamed_back_bytes;
+} RouteTraffic;
+
 /* From a processor to another's memory. */
 typedef struct {
     Hop *hops;
     unsigned hop_count;
     uint64_t latency_ps; /* one way */
     uint64_t bandwidth;
+    RouteTraffic *traffic;
 } Route;
 
 typedef struct {
@@ -64,6 +70,7 @@ typedef struct {
     GPtrArray *node_names;
     GPtrArray *links;
     Route routes[MOST_PROCESSORS][MOST_PROCESSORS];
+    RouteTraffic traffic[MOST_PROCESSORS][MOST_PROCESSORS];
     UmsimProcessors can_reach[MOST_PROCESSORS]; /* by home */
     UmsimProcessors fast_to[MOST_PROCESSORS];
 } Topology;
@@ -79,6 +86,7 @@ static inline uint64_t route_request(const Route *route, OpKind kind, unsigned s
                                      uint64_t now_ps, uint64_t ready_ps)
 {
     uint64_t done_ps = ready_ps, payload_bytes = (uint64_t)sectors * SECTOR_BYTES;
+    route->traffic->sectors[kind] += sectors;
     for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++) {
         PacketCost cost = hop->link->costs[kind][sectors];
         uint64_t request_ps =

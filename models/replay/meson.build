@@ -1,4 +1,5 @@
 sources += files(
+  'history.c',
   'launcher.c',
   'plugin.c',
   'presets.c',

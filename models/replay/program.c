@@ -207,6 +207,7 @@ static void end_warm_up(Replay *replay)
     json_array_clear(replay->marks);
     machine_reset_stats(replay->machine);
     driver_reset_stats(replay->driver);
+    history_restart(replay);
 }
 
 static bool waits_for_everything(const TraceItem *item)

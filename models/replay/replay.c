@@ -145,6 +145,7 @@ Replay *replay_new(const Trace *trace, Config *config, const ReplayOptions *opti
 static void dismantle(Replay *replay)
 {
     program_clear(replay);
+    history_clear(replay);
     if (replay->driver)
         driver_free(g_steal_pointer(&replay->driver));
     if (replay->machine)
@@ -194,7 +195,7 @@ json_t *replay_run(Replay *replay, GError **error)
     if (replay->options.timeline)
         timeline_begin_run(replay->options.timeline, replay->options.policy);
     program_start(replay);
-    event_queue_run(queue);
+    history_run_queue(replay);
     if (!queue->error && !replay->program.finished)
         fail_unfinished(replay);
     if (!queue->error && replay->options.check)

@@ -4,6 +4,7 @@
 #include "models/hardware/grid.h"
 #include "models/hardware/host_cpu.h"
 #include "models/replay/replay.h"
+#include "sim/time_histogram.h"
 
 typedef struct Task Task;
 typedef struct Launcher Launcher;
@@ -49,6 +50,12 @@ typedef struct {
     bool awaits_all, warming_up, finished;
 } Program;
 
+typedef struct {
+    TimeHistogram busy_ps; /* a series for each direction of each link */
+    uint64_t *sampled_busy_ps;
+    uint64_t sampled_ns;
+} LinkHistory;
+
 struct Replay {
     const Trace *trace;
     Config *config;
@@ -67,6 +74,7 @@ struct Replay {
     Stopwatch kernel_time, outer_host_time;
     GArray *kernels; /* KernelRecord */
     json_t *marks;
+    LinkHistory link_history;
     GPtrArray *warnings;
     uint64_t ctas_in_trace, ctas_done;
 };
@@ -86,6 +94,13 @@ void launcher_free(Launcher *launcher);
 /* result.c */
 json_t *result_json(Replay *replay);
 json_t *result_mark_json(const Replay *replay, const char *name, uint64_t time_ps);
+
+/* history.c */
+void history_run_queue(Replay *replay);
+void history_restart(Replay *replay);
+void history_clear(Replay *replay);
+json_t *history_json(Replay *replay);
+json_t *traffic_json(const Replay *replay);
 
 /* warnings.c */
 void warn_about_outcome(Replay *replay);

@@ -302,6 +302,8 @@ json_t *result_json(Replay *replay)
     json_object_set_new(result, "gpus", gpus);
     json_object_set_new(result, "links", links_json(replay));
     json_object_set_new(result, "allocations", allocations_json(replay->driver));
+    json_object_set_new(result, "traffic", traffic_json(replay));
+    json_object_set_new(result, "history", history_json(replay));
     for (guint i = 0; i < replay->warnings->len; i++) {
         g_autofree char *warning = g_utf8_make_valid(replay->warnings->pdata[i], -1);
         json_array_append_new(warnings, json_string(warning));
