@@ -1,4 +1,5 @@
 cli_sources = files(
+  'analyze.c',
   'list.c',
   'main.c',
   'options.c',

@@ -47,6 +47,13 @@ typedef struct {
     UmsimPages pages;
 } FrameClaim;
 
+/* For analysis: each program item as it takes effect, and each batch as it is fetched. */
+typedef struct {
+    void *user;
+    void (*on_item)(void *user, const TraceItem *item);
+    void (*on_batch)(void *user, UmsimProcessor gpu, const FaultEntry *faults, uint32_t count);
+} DriverListener;
+
 typedef struct FaultThread FaultThread;
 typedef struct PageHistory PageHistory;
 
@@ -62,6 +69,7 @@ struct Driver {
     uint8_t by_distance[MOST_PROCESSORS][MOST_PROCESSORS];
     PolicyHost policies;
     Timeline *timeline;
+    DriverListener listener;
     bool checking;
 
     const Trace *trace;
@@ -115,6 +123,12 @@ void driver_note_turn(Driver *driver);
 
 /* Fails the run, naming the pages being waited for. */
 void driver_fail_stuck(Driver *driver, const char *symptom);
+
+static inline void driver_announce_item(const Driver *driver, const TraceItem *item)
+{
+    if (driver->listener.on_item)
+        driver->listener.on_item(driver->listener.user, item);
+}
 
 static inline uint64_t bytes_of(const Driver *driver, UmsimPages pages)
 {

@@ -148,6 +148,9 @@ static void fetch(Worker *worker)
         thread->cached_put = fault_unit_put_at(unit, worker->clock_ps);
     while (unit->get < thread->cached_put && thread->entry_count < driver->config.batch_faults)
         add_to_batch(thread, fault_unit_entry(unit, unit->get++));
+    if (driver->listener.on_batch)
+        driver->listener.on_batch(driver->listener.user, worker->processor, thread->entries,
+                                  thread->entry_count);
     qsort(thread->demands, thread->demand_count, sizeof(Demand), compare_demands);
     driver->stats.gpus[worker->processor].batches++;
     driver->stats.faults_fetched += thread->entry_count;

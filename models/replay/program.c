@@ -101,6 +101,7 @@ static void start_task(Event *event)
     Replay *replay = task->replay;
     const TraceItem *item = task->item;
     uint64_t time_ps = task->start_ps = event->time_ps;
+    driver_announce_item(replay->driver, item);
     if (item->kind == ITEM_HOST) {
         replay->running_outer_hosts += is_outer_host(task);
         program_note_activity(replay, time_ps);
@@ -183,6 +184,8 @@ static void do_item(Replay *replay, size_t index)
 {
     const TraceItem *item = trace_at(replay->trace, index);
     Worker *thread = replay->program.thread;
+    if (item->kind == ITEM_ALLOC || item->kind == ITEM_FREE)
+        driver_announce_item(replay->driver, item);
     if (item->kind == ITEM_ALLOC)
         allocate(replay, item);
     else if (item->kind == ITEM_FREE)

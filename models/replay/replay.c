@@ -141,6 +141,21 @@ Replay *replay_new(const Trace *trace, Config *config, const ReplayOptions *opti
     return prepare(trace, config, options, NULL, error);
 }
 
+const Driver *replay_driver(const Replay *replay)
+{
+    return replay->driver;
+}
+
+bool replay_spreads(const Replay *replay)
+{
+    return replay->run.spread;
+}
+
+void replay_listen(Replay *replay, DriverListener listener)
+{
+    replay->driver->listener = listener;
+}
+
 /* As soon as the result is made, so that a batch of replays holds only those that are running. */
 static void dismantle(Replay *replay)
 {

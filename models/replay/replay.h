@@ -2,6 +2,7 @@
  * on one trace. */
 #pragma once
 
+#include "models/driver/driver.h"
 #include "models/replay/setup.h"
 #include "sim/timeline.h"
 #include "traces/trace.h"
@@ -26,6 +27,11 @@ Replay *replay_new(const Trace *trace, Config *config, const ReplayOptions *opti
                    GError **error);
 void replay_free(Replay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)
+
+/* What the configuration came to. These are for a replay that has not run. */
+const Driver *replay_driver(const Replay *replay);
+bool replay_spreads(const Replay *replay);
+void replay_listen(Replay *replay, DriverListener listener);
 
 /* Once only. Returns the result that docs/results.md describes. */
 json_t *replay_run(Replay *replay, GError **error);

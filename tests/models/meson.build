@@ -1,4 +1,5 @@
 test_names += [
+  'models/analysis',
   'models/driver',
   'models/timing',
   'models/tree_prefetch',

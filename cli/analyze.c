@@ -1,0 +1,182 @@
+#include "cli/options.h"
+#include "cli/table.h"
+#include "models/analytic/analysis.h"
+#include "sim/json_path.h"
+
+#include <stdlib.h>
+
+enum { MOST_ROWS = 24, MOST_CURVE_ROWS = 8 };
+
+#define PATTERN_HEADINGS                                                                           \
+    "class|>writes|>density|>span|>linearity|>repetition|>90% reused in|>fetched|sharing"
+
+static void add_pattern(Table *table, const json_t *pattern)
+{
+    table_add(table, "%s", json_text_at(pattern, "class"));
+    table_add_share(table, json_number_at(pattern, "write_share"), 1);
+    table_add_share(table, json_number_at(pattern, "spatial.density"), 1);
+    table_add_quantity(table, json_number_at(pattern, "spatial.span_bytes"), UNIT_BYTES);
+    table_add(table, "%.2f", json_number_at(pattern, "spatial.linearity"));
+    table_add_share(table, json_number_at(pattern, "temporal.repetition"), 1);
+    double distance = json_number_at(pattern, "temporal.reuse.4KiB.p90_distance_bytes");
+    if (distance > 0)
+        table_add_quantity(table, distance, UNIT_BYTES);
+    else
+        table_add(table, "-");
+    table_add_quantity(table, json_number_at(pattern, "temporal.reuse.2MiB.fetched_bytes"),
+                       UNIT_BYTES);
+    table_add(table, "%s", json_text_at(pattern, "sharing.class"));
+}
+
+static int compare_by_visits(const void *a, const void *b)
+{
+    double left = json_number_at(*(json_t *const *)a, "visits");
+    double right = json_number_at(*(json_t *const *)b, "visits");
+    return (left < right) - (left > right);
+}
+
+static void print_allocations(const json_t *allocations, bool by_kernel)
+{
+    g_autoptr(GPtrArray) used = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(allocations); i++)
+        if (json_number_at(json_array_get(allocations, i), "visits") > 0)
+            g_ptr_array_add(used, json_array_get(allocations, i));
+    guint shown = by_kernel ? used->len : MIN(used->len, MOST_ROWS);
+    if (shown < used->len)
+        g_ptr_array_sort(used, compare_by_visits);
+    g_autoptr(Table) table = table_new("allocation|>size|" PATTERN_HEADINGS);
+    for (guint i = 0; i < shown; i++) {
+        const json_t *allocation = used->pdata[i], *kernels = json_at(allocation, "kernels");
+        table_add(table, "%.40s", json_text_at(allocation, "name"));
+        table_add_quantity(table, json_number_at(allocation, "bytes"), UNIT_BYTES);
+        add_pattern(table, allocation);
+        for (size_t k = 0; by_kernel && k < json_array_size(kernels); k++) {
+            const json_t *kernel = json_array_get(kernels, k);
+            table_add(table, "  %.38s", json_text_at(kernel, "name"));
+            table_add(table, "x%.0f", json_number_at(kernel, "launches"));
+            add_pattern(table, kernel);
+        }
+    }
+    table_print(table);
+    if (shown < used->len)
+        printf("... and %u less visited, which --by-kernel and --json list\n", used->len - shown);
+}
+
+/* In eighths of the largest footprint, where oversubscription lies. */
+static void print_curve(const AccessProfile *profile)
+{
+    uint64_t footprint = 0, last_blocks = 0;
+    for (unsigned gpu = 0; gpu < profile->gpus; gpu++)
+        footprint = MAX(footprint, profile->peak_bytes[gpu][GRANULE_BLOCK]);
+    g_autoptr(Table) table = table_new(">memory per GPU|>4 KiB misses|>fetched|>64 KiB misses|"
+                                       ">fetched|>2 MiB misses|>fetched");
+    for (uint64_t row = 1; row <= MOST_CURVE_ROWS; row++) {
+        uint64_t blocks = divide_up(footprint * row / MOST_CURVE_ROWS, UMSIM_BLOCK_BYTES);
+        if (blocks == last_blocks)
+            continue;
+        last_blocks = blocks;
+        table_add_quantity(table, (double)(blocks * UMSIM_BLOCK_BYTES), UNIT_BYTES);
+        for (Granule granule = 0; granule < GRANULES; granule++) {
+            double misses = access_profile_misses(profile, granule, blocks * UMSIM_BLOCK_BYTES);
+            table_add(table, "%.3g%%", 100 * misses / (double)profile->counts.visits);
+            table_add_quantity(table, misses * (1 << granule_shift(granule)), UNIT_BYTES);
+        }
+    }
+    table_print(table);
+}
+
+static void print_analysis(const AccessProfile *profile, const json_t *analysis, bool by_kernel)
+{
+    g_autofree char *memory = quantity_describe((double)profile->gpu_memory_bytes, UNIT_BYTES);
+    bool has_accesses = profile->source == FROM_ACCESSES;
+    printf("%s: %" PRIu64 " %s in %" PRIu64 " %s, on %u GPU%s of %s\n",
+           json_text_at(analysis, "trace.name"), profile->counts.accesses,
+           has_accesses ? "accesses" : "faults", has_accesses ? profile->launches : profile->rounds,
+           has_accesses ? "launches" : "batches", profile->gpus, profile->gpus > 1 ? "s" : "",
+           memory);
+    if (!profile->counts.visits)
+        return;
+    putchar('\n');
+    print_allocations(json_at(analysis, "allocations"), by_kernel);
+    putchar('\n');
+    print_curve(profile);
+}
+
+static AccessProfile *profile_trace(const Options *options, const Setup *setup, Config *taken,
+                                    bool from_faults, GError **error)
+{
+    g_autoptr(Config) config = taken;
+    g_autoptr(Trace) trace = options_open_trace(options, options->operands[0], error);
+    ReplayOptions replay_options = {.setup = setup,
+                                    .system = options->system,
+                                    .policy = options->policy,
+                                    .check = options->check};
+    g_autoptr(Replay) replay =
+        trace ? replay_new(trace, g_steal_pointer(&config), &replay_options, error) : NULL;
+    if (!replay)
+        return NULL;
+    for (guint i = 0; i < trace->warnings->len; i++)
+        fprintf(stderr, "warning: %s\n", (const char *)trace->warnings->pdata[i]);
+    AnalyticTarget target = target_of_replay(replay);
+    return from_faults ? analyze_replay_faults(replay, error)
+                       : analyze_accesses(trace, &target, error);
+}
+
+static AccessProfile *profile_log(const Options *options, Config *taken, GError **error)
+{
+    g_autoptr(Config) config = taken;
+    RunConfig run;
+    MachineConfig hardware;
+    config_read(config, "run", &run);
+    if (options->kernels || options->repeat || run.oversubscription != SETTING_AUTO ||
+        (run.gpus != SETTING_AUTO && run.gpus != 1)) {
+        sim_error_set(error, SIM_ERROR_INPUT,
+                      "a fault log is of one GPU and names no launches, so --gpus, --kernels, "
+                      "--repeat and --oversub do not apply; --set gpu.memory=SIZE does");
+        return NULL;
+    }
+    if (!machine_config_read(config, &hardware, error))
+        return NULL;
+    return analyze_fault_log(options->operands[0], hardware.gpu.memory_bytes, error);
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+    g_auto(Options) options = {0};
+    gboolean from_faults = FALSE, from_log = FALSE, by_kernel = FALSE;
+    const GOptionEntry own[] = {
+        {"by-kernel", 0, 0, G_OPTION_ARG_NONE, &by_kernel,
+         "List every allocation, and under it each kernel that uses it", NULL},
+        {"faults", 0, 0, G_OPTION_ARG_NONE, &from_faults,
+         "Replay under --policy, and use only the faults that the driver sees", NULL},
+        {"fault-log", 0, 0, G_OPTION_ARG_NONE, &from_log,
+         "TRACE is a driver's fault log; needed only for a pipe", NULL},
+        {0},
+    };
+    if (!options_parse(&options, &analyze_command, WITH_JSON | WITH_TRACE | WITH_SIMULATION, own, 1,
+                       argc, argv, error))
+        return SIM_ERROR_INPUT;
+    g_autoptr(Setup) setup = options_make_setup(&options, error);
+    Config *config =
+        setup ? setup_configure(setup, options.system, options.policy, options.overrides, error)
+              : NULL;
+    if (!config)
+        return SIM_ERROR_INPUT;
+    g_autoptr(AccessProfile) profile =
+        from_log || is_fault_log(options.operands[0])
+            ? profile_log(&options, config, error)
+            : profile_trace(&options, setup, config, from_faults, error);
+    if (!profile)
+        return SIM_ERROR_INPUT;
+    g_autoptr(json_t) analysis = access_profile_json(profile);
+    g_autofree char *name = g_utf8_make_valid(options.operands[0], -1);
+    json_object_set_new(analysis, "trace", json_pack("{s:s}", "name", name));
+    if (options_want_text(&options))
+        print_analysis(profile, analysis, by_kernel);
+    options_write_json(&options, analysis, error);
+    return STATUS_DONE;
+}
+
+const Command analyze_command = {
+    "analyze", "TRACE", "Describe how each allocation is accessed, from a trace or from faults",
+    run};
