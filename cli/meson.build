@@ -1,5 +1,7 @@
 cli_sources = files(
   'analyze.c',
+  'compare.c',
+  'compare_print.c',
   'list.c',
   'main.c',
   'options.c',

@@ -150,7 +150,8 @@ bool options_parse(Options *options, const Command *command, unsigned shared,
         options->system = options->system ? options->system : g_strdup(DEFAULT_SYSTEM);
         options->policy = options->policy ? options->policy : g_strdup(DEFAULT_POLICY);
     }
-    if ((options->operands ? g_strv_length(options->operands) : 0) != operand_count)
+    guint given = options->operands ? g_strv_length(options->operands) : 0;
+    if (given < operand_count || (given > operand_count && !(shared & WITH_MORE_OPERANDS)))
         return fail_input(error, "usage: %s %s [OPTIONS]; '%s --help' lists them", program,
                           command->arguments, program);
     return true;

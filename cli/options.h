@@ -11,6 +11,7 @@ enum {
     WITH_SIMULATION = 4, /* --system, --policy, --gpus, --set and the like */
     WITH_PLUGINS = 8,    /* --plugin, which WITH_SIMULATION has too */
     WITHOUT_DEFAULT_PRESETS = 16,
+    WITH_MORE_OPERANDS = 32,
 };
 
 typedef struct {
@@ -27,7 +28,8 @@ typedef struct {
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-/* `own` may be null. Fails unless there are exactly `operand_count` operands. */
+/* `own` may be null. Fails unless there are `operand_count` operands, or WITH_MORE_OPERANDS at
+ * least that many. */
 bool options_parse(Options *options, const Command *command, unsigned shared,
                    const GOptionEntry *own, unsigned operand_count, int argc, char **argv,
                    GError **error);

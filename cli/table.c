@@ -9,7 +9,7 @@ struct Table {
 };
 
 /* Names come from traces, and must not steer the terminal. */
-static char *printable(const char *text)
+char *text_printable(const char *text)
 {
     char *valid = g_utf8_make_valid(text, -1);
     for (char *c = valid; *c; c++)
@@ -18,10 +18,33 @@ static char *printable(const char *text)
     return valid;
 }
 
+char *text_for_markdown(const char *text)
+{
+    g_autofree char *plain = text_printable(text);
+    GString *escaped = g_string_new(NULL);
+    for (const char *c = plain; *c; c++) {
+        /* Within a word, an underscore is no markup. */
+        bool is_inner = *c == '_' && c > plain && g_ascii_isalnum(c[-1]) && g_ascii_isalnum(c[1]);
+        if (strchr("\\`*_[]<>|&~$#@", *c) && !is_inner)
+            g_string_append_c(escaped, '\\');
+        g_string_append_c(escaped, *c);
+    }
+    return g_string_free(escaped, FALSE);
+}
+
 Table *table_new(const char *headings)
 {
+    g_auto(GStrv) list = g_strsplit(headings, "|", -1);
+    return table_new_with((const char *const *)list);
+}
+
+Table *table_new_with(const char *const *headings)
+{
+    g_autoptr(GStrvBuilder) copy = g_strv_builder_new();
+    for (; *headings; headings++)
+        g_strv_builder_add(copy, *headings);
     Table *table = g_new(Table, 1);
-    *table = (Table){g_strsplit(headings, "|", -1), g_ptr_array_new_with_free_func(g_free)};
+    *table = (Table){g_strv_builder_end(copy), g_ptr_array_new_with_free_func(g_free)};
     for (char **heading = table->headings; *heading; heading++)
         table_add(table, "%s", *heading + (**heading == '>'));
     return table;
@@ -40,7 +63,7 @@ void table_add(Table *table, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *cell = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_ptr_array_add(table->cells, printable(cell));
+    g_ptr_array_add(table->cells, text_printable(cell));
 }
 
 void table_add_quantity(Table *table, double value, Unit unit)
@@ -83,12 +106,24 @@ void table_print(const Table *table)
     }
 }
 
+void table_print_markdown(const Table *table)
+{
+    guint columns = g_strv_length(table->headings);
+    for (guint i = 0; columns && i < table->cells->len; i++) {
+        g_autofree char *cell = text_for_markdown(table->cells->pdata[i]);
+        printf("| %s %s", cell, (i + 1) % columns ? "" : "|\n");
+        for (guint column = 0; i + 1 == columns && column < columns; column++)
+            printf("|---%s%s", *table->headings[column] == '>' ? ":" : "",
+                   column + 1 < columns ? "" : "|\n");
+    }
+}
+
 void print_warnings(const json_t *warnings)
 {
     g_autoptr(GHashTable) printed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     fflush(stdout);
     for (size_t i = 0; i < json_array_size(warnings); i++) {
-        char *text = printable(json_string_value(json_array_get(warnings, i)));
+        char *text = text_printable(json_string_value(json_array_get(warnings, i)));
         if (g_hash_table_add(printed, text))
             fprintf(stderr, "warning: %s\n", text);
     }

@@ -7,6 +7,7 @@ typedef struct Table Table;
 
 /* The headings are separated by '|'. One that starts with '>' is aligned right. */
 Table *table_new(const char *headings);
+Table *table_new_with(const char *const *headings);
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
@@ -19,6 +20,11 @@ void table_add_share(Table *table, double part, double whole);
 void table_add_count(Table *table, double count);
 
 void table_print(const Table *table);
+void table_print_markdown(const Table *table);
+
+/* The text with control characters replaced, and with Markdown's markup escaped too. */
+char *text_printable(const char *text);
+char *text_for_markdown(const char *text);
 
 /* Each distinct string of the array on standard error, as a warning. */
 void print_warnings(const json_t *warnings);

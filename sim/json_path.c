@@ -1,7 +1,25 @@
 #include "sim/json_path.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Whole, because Jansson reads a stream a byte at a time. */
+json_t *json_read_file(const char *path, GError **error)
+{
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    if (!g_file_get_contents(path, &text, &size, NULL)) {
+        fail_input(error, "%s: cannot read: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    size_t mark = g_str_has_prefix(text, "\ufeff") ? strlen("\ufeff") : 0;
+    json_error_t cause;
+    json_t *value = json_loadb(text + mark, size - mark, 0, &cause);
+    if (!value)
+        fail_input(error, "%s:%d: it is not JSON: %s", path, cause.line, cause.text);
+    return value;
+}
 
 json_t *json_at(const json_t *root, const char *path)
 {

@@ -1,7 +1,12 @@
-/* Reading nested JSON by dotted names, such as "migration.h2d.bytes" or "kernels.0.time_ns". */
+/* Reading JSON files, and their values by dotted names, such as "migration.h2d.bytes" or
+ * "kernels.0.time_ns". */
 #pragma once
 
+#include "sim/error.h"
+
 #include <jansson.h>
+
+json_t *json_read_file(const char *path, GError **error);
 
 /* Null if there is none. */
 json_t *json_at(const json_t *root, const char *path);

@@ -1,2 +1,3 @@
 # A folder per study.
+subdir('compare')
 subdir('sweep')

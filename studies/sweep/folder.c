@@ -19,33 +19,29 @@ static char *run_path(const char *folder, const char *run, const char *suffix)
     return g_strconcat(folder, "/runs/", run, suffix, NULL);
 }
 
-/* Whole, because Jansson reads a stream a byte at a time. */
-static json_t *read_json(const char *path)
-{
-    g_autofree char *text = NULL;
-    size_t size = 0;
-    return g_file_get_contents(path, &text, &size, NULL) ? json_loadb(text, size, 0, NULL) : NULL;
-}
-
 bool folder_make(const char *path, GError **error)
 {
     return g_mkdir_with_parents(path, 0777) == 0 ||
            fail_input(error, "%s: cannot make the folder: %s", path, g_strerror(errno));
 }
 
-bool folder_check_format(const char *folder, GError **error)
+json_t *folder_read_index(const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, "sweep.json", NULL);
-    g_autoptr(json_t) index = read_json(path);
+    return json_read_file(path, NULL);
+}
+
+bool folder_check_format(const char *folder, const json_t *index, GError **error)
+{
     return json_number_at(index, "format") <= FOLDER_FORMAT ||
-           fail_input(error, "%s: the folder has format %.0f, and this umsim knows format %d", path,
-                      json_number_at(index, "format"), FOLDER_FORMAT);
+           fail_input(error, "%s: the folder has format %.0f, and this umsim knows format %d",
+                      folder, json_number_at(index, "format"), FOLDER_FORMAT);
 }
 
 json_t *folder_read_result(const char *folder, const char *run)
 {
     g_autofree char *path = run_path(folder, run, RESULT_SUFFIX);
-    g_autoptr(json_t) result = read_json(path);
+    g_autoptr(json_t) result = json_read_file(path, NULL);
     return json_object_get(result, "schema") ? g_steal_pointer(&result) : NULL;
 }
 
@@ -70,7 +66,7 @@ bool folder_write_result(const char *folder, const char *run, const json_t *resu
 RunStatus folder_read_failure(const char *folder, const char *run, char **message)
 {
     g_autofree char *path = run_path(folder, run, FAILURE_SUFFIX);
-    g_autoptr(json_t) failure = read_json(path);
+    g_autoptr(json_t) failure = json_read_file(path, NULL);
     if (!failure)
         return RUN_PENDING;
     *message = g_strdup(json_text_at(failure, "error"));

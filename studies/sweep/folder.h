@@ -11,8 +11,11 @@ extern const char *const run_status_names[];
 
 bool folder_make(const char *path, GError **error);
 
+/* What sweep.json holds, or null. */
+json_t *folder_read_index(const char *folder);
+
 /* Refuses a folder that a newer umsim wrote. */
-bool folder_check_format(const char *folder, GError **error);
+bool folder_check_format(const char *folder, const json_t *index, GError **error);
 
 /* Null if the run has no whole result. */
 json_t *folder_read_result(const char *folder, const char *run);

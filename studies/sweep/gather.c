@@ -15,7 +15,23 @@ static json_t *axes_json(const SweepGrid *grid)
     return axes;
 }
 
-static json_t *gather_run(const Sweep *sweep, size_t run, RunSet *set)
+/* The first result's configuration stands for all, and each run lists how it departs from that. */
+static json_t *config_changes(json_t *shared, json_t *config)
+{
+    json_t *changes = json_object(), *value = NULL;
+    const char *key = NULL;
+    if (!json_object_size(shared))
+        json_object_update(shared, config);
+    json_object_foreach (config, key, value)
+        if (!json_equal(value, json_object_get(shared, key)))
+            json_object_set(changes, key, value);
+    json_object_foreach (shared, key, value)
+        if (!json_object_get(config, key))
+            json_object_set_new(changes, key, json_null());
+    return changes;
+}
+
+static json_t *gather_run(const Sweep *sweep, size_t run, RunSet *set, json_t *shared_config)
 {
     const SweepGrid *grid = sweep->grid;
     const char *folder = sweep->options.folder, *hash = sweep->runs[run].hash.text;
@@ -31,8 +47,10 @@ static json_t *gather_run(const Sweep *sweep, size_t run, RunSet *set)
                        : folder ? folder_read_failure(folder, hash, &message)
                                 : RUN_PENDING;
     run_set_add(set, values, run_status_names[status], hash, result);
-    return json_pack("{s:o, s:s, s:s, s:s*}", "axes", place, "run", hash, "status",
-                     run_status_names[status], "error", message);
+    return json_pack("{s:o, s:s, s:s, s:s*, s:o*}", "axes", place, "run", hash, "status",
+                     run_status_names[status], "error", message, "config",
+                     result ? config_changes(shared_config, json_object_get(result, "config"))
+                            : NULL);
 }
 
 json_t *sweep_gather(const Sweep *sweep, GError **error)
@@ -47,14 +65,14 @@ json_t *sweep_gather(const Sweep *sweep, GError **error)
     for (guint i = 0; i < grid->axes->len; i++)
         names[i] = ((const Axis *)grid->axes->pdata[i])->name;
     g_autoptr(RunSet) set = run_set_new(names, grid->axes->len);
-    json_t *runs = json_array();
+    json_t *runs = json_array(), *config = json_object();
     for (size_t run = 0; run < grid->runs; run++) {
-        json_array_append_new(runs, gather_run(sweep, run, set));
+        json_array_append_new(runs, gather_run(sweep, run, set, config));
         options->show_progress(options->user, "gathering", (double)run / (double)grid->runs);
     }
-    g_autoptr(json_t) index =
-        json_pack("{s:i, s:s, s:s, s:o, s:o}", "format", FOLDER_FORMAT, "version", UMSIM_VERSION,
-                  "build", sweep->build.text, "axes", axes_json(grid), "runs", runs);
+    g_autoptr(json_t) index = json_pack("{s:i, s:s, s:s, s:o, s:o, s:o}", "format", FOLDER_FORMAT,
+                                        "version", UMSIM_VERSION, "build", sweep->build.text,
+                                        "axes", axes_json(grid), "config", config, "runs", runs);
     if (options->dry_run)
         return g_steal_pointer(&index);
     g_autofree char *table_path = g_build_filename(options->folder, "results.csv", NULL);

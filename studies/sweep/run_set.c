@@ -1,15 +1,10 @@
 #include "studies/sweep/run_set.h"
 
-#include "sim/output_file.h"
+#include "studies/sweep/folder.h"
 
-#include <csv.h>
 #include <string.h>
 
-/* A spreadsheet takes a cell that starts with one of these for a formula, unless an apostrophe
- * comes first. */
-#define GUARDED_STARTS "=+-@\t\r'"
-
-static guint column_index(RunSet *set, const char *name)
+guint run_set_add_column(RunSet *set, const char *name)
 {
     void *index = NULL;
     if (g_hash_table_lookup_extended(set->column_indices, name, NULL, &index))
@@ -23,13 +18,15 @@ static guint column_index(RunSet *set, const char *name)
 RunSet *run_set_new(const char *const *axes, unsigned axis_count)
 {
     RunSet *set = g_new(RunSet, 1);
-    *set = (RunSet){g_ptr_array_new(), axis_count,
-                    g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
-                    g_hash_table_new(g_str_hash, g_str_equal), g_string_chunk_new(1 << 16)};
+    *set = (RunSet){.columns = g_ptr_array_new(),
+                    .axis_count = axis_count,
+                    .rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+                    .column_indices = g_hash_table_new(g_str_hash, g_str_equal),
+                    .strings = g_string_chunk_new(1 << 16)};
     for (unsigned i = 0; i < axis_count; i++)
-        column_index(set, axes[i]);
-    column_index(set, "status");
-    column_index(set, "run");
+        run_set_add_column(set, axes[i]);
+    run_set_add_column(set, "status");
+    run_set_add_column(set, "run");
     return set;
 }
 
@@ -39,6 +36,11 @@ void run_set_free(RunSet *set)
     g_ptr_array_unref(set->rows);
     g_hash_table_unref(set->column_indices);
     g_string_chunk_free(set->strings);
+    g_free(set->name);
+    g_free(set->folder);
+    json_decref(set->results);
+    json_decref(set->config);
+    json_decref(set->config_changes);
     g_free(set);
 }
 
@@ -66,9 +68,9 @@ static void put_scalars(RunSet *set, GPtrArray *row, GString *name, json_t *obje
         if (!*text)
             continue;
         /* A configuration key may have the name of a result. */
-        if (column_index(set, name->str) < set->axis_count)
+        if (run_set_add_column(set, name->str) < set->axis_count)
             g_string_append(name, ".result");
-        put_cell(set, row, column_index(set, name->str), text);
+        put_cell(set, row, run_set_add_column(set, name->str), text);
     }
 }
 
@@ -85,42 +87,126 @@ void run_set_add(RunSet *set, const char *const *axis_values, const char *status
     put_scalars(set, row, name, result);
 }
 
-static const char *cell_text(const GPtrArray *row, guint column)
+void run_set_add_texts(RunSet *set, const GPtrArray *texts)
 {
-    return column < row->len && row->pdata[column] ? row->pdata[column] : "";
+    GPtrArray *row = g_ptr_array_sized_new(texts->len);
+    g_ptr_array_add(set->rows, row);
+    for (guint i = 0; i < texts->len; i++)
+        put_cell(set, row, i, texts->pdata[i]);
 }
 
 const char *run_set_text(const RunSet *set, size_t row, const char *column)
 {
+    const GPtrArray *cells = set->rows->pdata[row];
     void *index = NULL;
-    return g_hash_table_lookup_extended(set->column_indices, column, NULL, &index)
-               ? cell_text(set->rows->pdata[row], GPOINTER_TO_UINT(index))
-               : "";
+    const char *text = g_hash_table_lookup_extended(set->column_indices, column, NULL, &index) &&
+                               GPOINTER_TO_UINT(index) < cells->len
+                           ? cells->pdata[GPOINTER_TO_UINT(index)]
+                           : NULL;
+    return text ? text : "";
 }
 
-static void write_row(FILE *stream, const RunSet *set, const GPtrArray *row)
+double run_set_number(const RunSet *set, size_t row, const char *column)
 {
-    for (guint i = 0; i < set->columns->len; i++) {
-        const char *text = cell_text(row, i);
-        g_autofree char *guarded = i < set->axis_count && *text && strchr(GUARDED_STARTS, *text)
-                                       ? g_strconcat("'", text, NULL)
-                                       : NULL;
-        text = guarded ? guarded : text;
-        if (strpbrk(text, ",;\"\r\n\t "))
-            csv_fwrite(stream, text, strlen(text));
-        else
-            fputs(text, stream);
-        fputc(i + 1 < set->columns->len ? ',' : '\n', stream);
+    const char *text = run_set_text(set, row, column);
+    return g_ascii_strcasecmp(text, "true") ? g_ascii_strtod(text, NULL) : 1;
+}
+
+bool run_set_has_result(const RunSet *set, size_t row)
+{
+    return !strcmp(run_set_text(set, row, "status"), run_status_names[RUN_OK]);
+}
+
+bool run_set_has_axis(const RunSet *set, const char *name)
+{
+    void *index = NULL;
+    return g_hash_table_lookup_extended(set->column_indices, name, NULL, &index) &&
+           GPOINTER_TO_UINT(index) < set->axis_count;
+}
+
+bool run_set_require_axis(const RunSet *set, const char *name, GError **error)
+{
+    g_autofree const char **names = g_new0(const char *, set->axis_count + 1);
+    memcpy(names, set->columns->pdata, set->axis_count * sizeof *names);
+    return run_set_has_axis(set, name) || fail_unknown(error, "axis", name, names) ||
+           fail_at(error, set->name, 0);
+}
+
+GPtrArray *run_set_values(const RunSet *set, const char *column)
+{
+    GPtrArray *values = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint row = 0; row < set->rows->len; row++) {
+        const char *text = run_set_text(set, row, column);
+        if (g_hash_table_contains(seen, text))
+            continue;
+        g_ptr_array_add(values, g_strdup(text));
+        g_hash_table_add(seen, values->pdata[values->len - 1]);
     }
+    return values;
 }
 
-bool run_set_write_csv(const RunSet *set, const char *path, GError **error)
+GPtrArray *run_set_varied_axes(const RunSet *set)
 {
-    g_autoptr(OutputFile) file = output_file_open(path, error);
-    if (!file)
-        return false;
-    write_row(file->stream, set, set->columns);
-    for (guint i = 0; i < set->rows->len; i++)
-        write_row(file->stream, set, set->rows->pdata[i]);
-    return output_file_commit(file, error);
+    GPtrArray *axes = g_ptr_array_new();
+    for (unsigned i = 0; i < set->axis_count; i++) {
+        g_autoptr(GPtrArray) values = run_set_values(set, run_set_column(set, i));
+        if (values->len > 1)
+            g_ptr_array_add(axes, set->columns->pdata[i]);
+    }
+    return axes;
+}
+
+char *run_set_describe(const RunSet *set, size_t row, const GPtrArray *axes)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < axes->len; i++)
+        if (run_set_has_axis(set, axes->pdata[i]))
+            g_string_append_printf(text, "%s%s=%s", text->len ? " " : "", (char *)axes->pdata[i],
+                                   run_set_text(set, row, axes->pdata[i]));
+    if (!text->len)
+        g_string_printf(text, "trace=%s", run_set_text(set, row, "trace"));
+    return g_string_free(text, FALSE);
+}
+
+char *axis_value_canonical(const char *text)
+{
+    char *canonical = g_strdup(text);
+    size_t length = strlen(text);
+    if (strspn(text, "0123456789.") != length || !strchr(text, '.'))
+        return canonical;
+    while (canonical[length - 1] == '0')
+        length--;
+    canonical[length - (canonical[length - 1] == '.')] = '\0';
+    return canonical;
+}
+
+static bool row_passes(const RunSet *set, size_t row, const char *axis, char *const *filters)
+{
+    g_autofree char *value = axis_value_canonical(run_set_text(set, row, axis));
+    for (size_t length = strlen(axis); *filters; filters++) {
+        if (strncmp(*filters, axis, length) != 0 || (*filters)[length] != '=')
+            continue;
+        g_autofree char *pattern = axis_value_canonical(*filters + length + 1);
+        if (g_pattern_match_simple(pattern, value))
+            return true;
+    }
+    return false;
+}
+
+bool run_set_select(RunSet *set, char *const *filters, GError **error)
+{
+    for (char *const *filter = filters; filter && *filter; filter++) {
+        g_autofree char *axis = g_strndup(*filter, strcspn(*filter, "="));
+        if (!strchr(*filter, '='))
+            return fail_input(error, "--where: expected AXIS=VALUE, not '%.80s'", *filter);
+        if (!run_set_require_axis(set, axis, error))
+            return false;
+        for (guint row = set->rows->len; row-- > 0;)
+            if (!row_passes(set, row, axis, filters))
+                g_ptr_array_remove_index(set->rows, row);
+        if (!set->rows->len)
+            return fail_input(error, "%s: no run is left after --where %s", set->name, *filter);
+    }
+    return true;
 }

@@ -35,8 +35,9 @@ Sweep *sweep_new(const SweepGrid *grid, Setup *setup, const SweepOptions *option
         if (!setup_load_plugin(setup, grid->plugins->pdata[i], error) ||
             !digest_add_file(&build, grid->plugins->pdata[i], NULL, error))
             return NULL;
+    g_autoptr(json_t) index = options->folder ? folder_read_index(options->folder) : NULL;
     if (!sweep_grid_check_values(grid, setup, error) ||
-        (options->folder && !folder_check_format(options->folder, error)) ||
+        !folder_check_format(options->folder, index, error) ||
         !digest_add_file(&build, "/proc/self/exe", NULL, error))
         return NULL;
     Sweep *sweep = g_new(Sweep, 1);

@@ -1,0 +1,5 @@
+sources += files(
+  'difference.c',
+  'speedup.c',
+  'tolerance.c',
+)
