@@ -223,7 +223,7 @@ void grid_end_cta(Cta *cta, uint64_t time_ps)
     g_queue_unlink(&grid->live_ctas, &cta->all_link);
     if (grid->hooks.cta_ended)
         grid->hooks.cta_ended(grid->hooks.owner, cta->sm->gpu->id, cta->index);
-    vacate_sm(cta, time_ps);
+    vacate_sm(cta, time_ps + (grid->paced ? 0 : grid->machine->config.gpu.cta_turnaround_ps));
     pool_return(&grid->cta_pool, cta);
     settle(grid);
 }

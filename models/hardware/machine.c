@@ -34,7 +34,8 @@ static void gpu_init(Gpu *gpu, Machine *machine, UmsimProcessor id)
     const MachineConfig *config = &machine->config;
     gpu->machine = machine;
     gpu->id = id;
-    gpu->l2 = cache_new(cache_shape(config->cache.l2_bytes));
+    gpu->l2 = cache_new(
+        cache_shape(config->cache.l2_bytes * config->cache.l2_distinct_share / MILLIONTHS));
     gpu->sms = g_new0(Sm, config->gpu.sms);
     for (unsigned i = 0; i < config->gpu.sms; i++) {
         gpu->sms[i].gpu = gpu;
@@ -83,7 +84,9 @@ static void derive_constants(Machine *machine, bool atomics_are_system_wide)
     machine->permission_needed[OP_ATOMIC] = atomics_are_system_wide ? PERMIT_ATOMIC : PERMIT_WRITE;
     for (uint64_t sectors = 1; sectors <= SECTORS_PER_LINE; sectors++) {
         uint64_t bytes = sectors * SECTOR_BYTES;
-        machine->l2_ps[sectors] = (uint32_t)transfer_time_ps(bytes, config->cache.l2_bandwidth);
+        uint64_t l2_ps = transfer_time_ps(bytes, config->cache.l2_bandwidth);
+        machine->l2_ps[0][sectors] = (uint32_t)l2_ps;
+        machine->l2_ps[1][sectors] = (uint32_t)MAX(l2_ps, config->cache.l2_write_gap_ps);
         uint64_t memory_ps = transfer_time_ps(bytes, config->gpu.memory_bandwidth);
         machine->memory_read_ps[sectors] = (uint32_t)MAX(memory_ps, config->gpu.memory_read_gap_ps);
         machine->memory_write_ps[sectors] =

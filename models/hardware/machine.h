@@ -51,6 +51,7 @@ typedef struct {
     MicroTlb *micro_tlb;
     Gpu *gpu;
     SmUse use;
+    uint64_t next_refill_ps;
     unsigned index;
 } Sm;
 
@@ -106,7 +107,8 @@ struct Machine {
     DriverHooks hooks;
     Permission permission_needed[OP_ATOMIC + 1];
     /* Service times by number of sectors. */
-    uint32_t l2_ps[SECTORS_PER_LINE + 1], host_memory_ps[SECTORS_PER_LINE + 1];
+    uint32_t l2_ps[2][SECTORS_PER_LINE + 1]; /* loads, then the rest */
+    uint32_t host_memory_ps[SECTORS_PER_LINE + 1];
     uint32_t memory_read_ps[SECTORS_PER_LINE + 1], memory_write_ps[SECTORS_PER_LINE + 1];
     unsigned tlb_extra_shift[TLB_LEVELS];
     AddressMap leaves[MOST_PROCESSORS];

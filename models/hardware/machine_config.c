@@ -38,6 +38,8 @@ static const Setting gpu_settings[] = {
                  "SM time per line accessed, barrier or warp end, in a kernel that is not paced"),
     SETTING_TIME(GpuConfig, cta_start_gap_ps, "cta_start_gap", "0.6ns",
                  "Between CTA starts on a GPU, in a kernel that is not paced"),
+    SETTING_TIME(GpuConfig, cta_turnaround_ps, "cta_turnaround", "0ns",
+                 "From a CTA's end to the start of the next in its place, likewise"),
     SETTING_TIME(GpuConfig, launch_gap_ps, "launch_gap", "3.2us",
                  "From a launch being ready to its start; outside the kernel's time"),
     SETTING_TIME(GpuConfig, launch_latency_ps, "launch_latency", "1us",
@@ -53,9 +55,13 @@ static const Setting cache_settings[] = {
     SETTING_TIME(CacheConfig, l1_latency_ps, "l1_latency", "17ns", "Load that hits L1"),
     SETTING_BYTES(CacheConfig, l2_bytes, "l2_size", "50MiB", 0, 4 * GIB,
                   "Per GPU, for its own memory only; 0 for none"),
+    SETTING_RATIO(CacheConfig, l2_distinct_share, "l2_distinct_share", "100%", 0, MILLIONTHS,
+                  "The part of L2 left by the second copies that a partitioned one keeps"),
     SETTING_TIME(CacheConfig, l2_latency_ps, "l2_latency", "168ns", "Load that hits L2"),
     SETTING_BANDWIDTH(CacheConfig, l2_bandwidth, "l2_bandwidth", "4170GB/s",
                       "Between the SMs and L2"),
+    SETTING_QUANTITY(UNIT_TIME, 0, CacheConfig, l2_write_gap_ps, "l2_write_gap", "0ns", 0,
+                     PS_PER_US, "The least that L2 spends on a store or atomic, however small"),
     {0},
 };
 

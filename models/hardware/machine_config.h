@@ -7,12 +7,13 @@ typedef struct {
     uint64_t sms, clock_hz, memory_bytes, frame_bytes, page_bytes;
     uint64_t memory_bandwidth, memory_latency_ps, memory_read_gap_ps, memory_write_gap_ps;
     uint64_t threads_per_sm, ctas_per_sm, registers_per_sm, shared_bytes_per_sm;
-    uint64_t loads_in_flight, issue_time_ps, cta_start_gap_ps;
+    uint64_t loads_in_flight, issue_time_ps, cta_start_gap_ps, cta_turnaround_ps;
     uint64_t launch_gap_ps, launch_latency_ps, grid_barrier_latency_ps;
 } GpuConfig;
 
 typedef struct {
-    uint64_t l1_bytes, l1_latency_ps, l2_bytes, l2_latency_ps, l2_bandwidth;
+    uint64_t l1_bytes, l1_latency_ps, l2_bytes, l2_latency_ps, l2_bandwidth, l2_write_gap_ps;
+    uint64_t l2_distinct_share;
 } CacheConfig;
 
 enum { TLB_LEVELS = 3 };

@@ -57,7 +57,7 @@ static inline LineTiming access_local_line(Sm *sm, OpKind kind, uint64_t line, u
         return (LineTiming){ready_ps + machine->config.cache.l1_latency_ps, 0};
     bool hit = false;
     uint64_t port_ps = resource_use(&gpu->l2_port, machine->queue->now_ps, ready_ps,
-                                    machine->l2_ps[sector_count(sectors)]);
+                                    machine->l2_ps[kind != OP_READ][sector_count(sectors)]);
     uint64_t served_ps = use_l2(gpu, kind, line, sectors, ready_ps, &hit);
     served_ps = MAX(served_ps, port_ps);
     uint64_t latency_ps = memory_latency_ps(machine, hit);

@@ -70,12 +70,25 @@ static void end_cta(Event *event)
     grid_end_cta(CONTAINER_OF(event, Cta, event), event->time_ps);
 }
 
+/* New CTAs are dealt to the SMs in turn. Otherwise an SM whose CTAs end together, as after a
+ * replay, would take a run of neighbours, and merge faults that are in truth raised apart. */
+static uint64_t await_refill_turn(const Cta *cta)
+{
+    const GpuConfig *gpu = &cta->grid->machine->config.gpu;
+    if (cta->grid->paced || !cta->grid->ctas_waiting_for_room)
+        return cta->latest_ps;
+    uint64_t turn_ps = MAX(cta->latest_ps, cta->sm->next_refill_ps);
+    cta->sm->next_refill_ps = turn_ps + gpu->cta_start_gap_ps * gpu->sms;
+    return turn_ps;
+}
+
 static void after_arrival(Cta *cta, uint64_t time_ps)
 {
     cta->latest_ps = MAX(cta->latest_ps, time_ps);
     if (cta->warps_at_barrier == cta->live_warps) {
         cta->event.run = cta->live_warps ? release_barrier : end_cta;
-        event_schedule(cta->grid->machine->queue, &cta->event, cta->latest_ps);
+        event_schedule(cta->grid->machine->queue, &cta->event,
+                       cta->live_warps ? cta->latest_ps : await_refill_turn(cta));
     }
 }
 
