@@ -3,6 +3,7 @@ test_names += [
   'traces/import',
   'traces/import_samples',
   'traces/text',
+  'traces/workload_algorithms',
   'traces/workload_graphs',
   'traces/workload_kernels',
   'traces/workload_programs',

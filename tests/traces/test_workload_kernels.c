@@ -15,6 +15,10 @@ static const struct {
     {"gen:matmul,bytes=576KiB,kernel=naive", 1, 576, 3543552, 432, 283705344},
     {"gen:matmul,bytes=4MiB", 1, 1024, 2129920, 3072, 272629760},
     {"gen:stencil2d,bytes=24MiB,width=1024,band=48,passes=4", 4, 512, 4718592, 12288, 652738560},
+    {"gen:stencil2d,bytes=24MiB,width=1024,band=48,execution=persistent", 1, 128, 4718592, 12288,
+     652738560},
+    {"gen:stencil2d,bytes=24MiB,width=1024,band=48,execution=cached", 1, 128, 450560, 6400,
+     57671680},
 };
 
 START_TEST(counts_equal_those_of_the_captured_kernel)
@@ -47,7 +51,7 @@ static const struct {
     /* A side of 33 is two warps to a row, and two tiles each way. */
     {"gen:transpose,bytes=4356", "WKR", "rw", 66, 66, 0},
     {"gen:matmul,bytes=4356", "WWKR", "rr|c|rr|c|w", 2 * 66 * 2, 66, 0},
-    {"gen:matmul,bytes=36,kernel=naive", "WWKR", "rrrrrrcw", 3 * 6, 3, 0},
+    {"gen:matmul,bytes=36,kernel=naive", "WWKR", "rrrrrr.cw", 3 * 6, 3, 0},
     /* 3 rows of 1100 floats, which are 35 warps; then 5 x 5 rows of one warp. */
     {"gen:stencil2d,bytes=13200,width=1100,band=2,passes=1", "WKR", "crrrrrwcrrrrrw", 5 * 105, 105,
      0},

@@ -87,8 +87,9 @@ START_TEST(the_ends_of_every_range_work_or_are_refused)
         }
     }
     g_autofree char *absurd = g_strdup_printf("gen:%s,bytes=1TiB,passes=1000000", workload->name);
-    bool cost_follows_bytes =
-        !has_parameter(workload, "lookups") && !has_parameter(workload, "updates");
+    bool cost_follows_bytes = !has_parameter(workload, "lookups") &&
+                              !has_parameter(workload, "updates") &&
+                              !has_parameter(workload, "queries");
     ck_assert_msg(!cost_follows_bytes || !check_if_accepted(absurd), "%s", absurd);
     if (strcmp(workload->name, "strided") != 0)
         ck_assert_msg(!check_if_accepted(all_largest->str), "%s", all_largest->str);

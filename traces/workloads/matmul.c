@@ -64,6 +64,7 @@ static bool run_naive_warp(const void *data, const WarpPosition *at, Emitter *ou
         emit_floats(out, OP_READ, 0x20, arguments->b, k * side + x, lanes);
         emit_floats(out, OP_READ, 0x10, arguments->a, y * side + k, 1);
     }
+    emit_op(out, op_simple(OP_WAIT));
     emit_op(out, op_compute(arguments->step_ns));
     if (end == side)
         emit_floats(out, OP_WRITE, 0x30, arguments->c, y * side + x, lanes);

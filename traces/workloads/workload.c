@@ -7,7 +7,8 @@ extern const Workload triad_workload, strided_workload, gather_workload, scatter
     stencil3d_workload, spmv_workload, bfs_workload, pagerank_workload, embedding_workload,
     llm_decode_workload, dnn_training_workload, all_reduce_workload, producer_consumer_workload,
     ping_pong_workload, accumulate_workload, fdtd2d_workload, transfer_workload, vector_workload,
-    scan_workload;
+    conjugate_gradient_workload, merge_sort_workload, search_workload, kd_tree_workload,
+    ray_cast_workload, scan_workload;
 
 const Workload *const workloads[] = {
     &triad_workload,
@@ -28,6 +29,11 @@ const Workload *const workloads[] = {
     &all_reduce_workload,
     &producer_consumer_workload,
     &ping_pong_workload,
+    &conjugate_gradient_workload,
+    &merge_sort_workload,
+    &search_workload,
+    &kd_tree_workload,
+    &ray_cast_workload,
     &accumulate_workload,
     &fdtd2d_workload,
     &transfer_workload,
