@@ -86,8 +86,11 @@ uint64_t event_queue_run(EventQueue *queue)
         queue->occupied[index / 64] &= ~(UINT64_C(1) << index % 64);
         queue->now_ps = slot->earliest_ps;
         while (event && !queue->stopped) {
-            Event *next = event->next;
-            __builtin_prefetch(next);
+            Event *next = queue->next = event->next;
+            if (next && next->next) {
+                __builtin_prefetch(next->next);
+                __builtin_prefetch(next->next + 2);
+            }
             event->run(event);
             event = next;
         }

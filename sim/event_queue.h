@@ -34,6 +34,7 @@ typedef struct {
     uint64_t step;
     uint64_t pause_ps; /* steps from this time on wait for the next event_queue_run */
     unsigned step_shift;
+    Event *next; /* that will run after this one, if it is in the same step */
     bool stopped;
     GError *error;
     GSequence *distant;

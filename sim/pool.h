@@ -24,6 +24,7 @@ static inline void *pool_take(Pool *pool)
         pool_grow(pool);
     PoolSpare *object = pool->spare;
     pool->spare = object->next;
+    __builtin_prefetch(pool->spare);
     return object;
 }
 

@@ -58,6 +58,9 @@ static inline bool is_power_of_two(uint64_t value)
     return value && !(value & (value - 1));
 }
 
+/* For the innermost loop, which the compiler would otherwise cut into calls. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 /* Visits the index of each set bit of a 64-bit mask, lowest first. */
 #define FOR_EACH_BIT(index, mask)                                                                  \
     for (uint64_t index##_left = (mask), (index) = 0;                                              \

@@ -35,10 +35,15 @@ typedef struct {
         const TraceRun *runs;
         uint64_t compute_ns;
     };
-    __extension__ uint64_t kind : 3;
-    __extension__ uint64_t has_runs : 1;
-    __extension__ uint64_t size : 12; /* bytes of a plain access; otherwise the number of runs */
-    __extension__ uint64_t pc : 48;
+    union {
+        struct {
+            __extension__ uint64_t kind : 3;
+            __extension__ uint64_t has_runs : 1;
+            __extension__ uint64_t size : 12; /* bytes of a plain access, or the number of runs */
+            __extension__ uint64_t pc : 48;
+        };
+        uint64_t shape; /* those four, to compare at once */
+    };
 } TraceOp;
 
 static inline bool op_is_access(const TraceOp *op)

@@ -49,6 +49,24 @@ static inline uint32_t cache_set_index(const Cache *cache, uint64_t line)
     return hash_reduce((uint32_t)(fraction >> 32), cache->shape.sets);
 }
 
+/* Those of one page's lines are consecutive. */
+static inline uint32_t cache_tag(const Cache *cache, uint64_t line)
+{
+    uint32_t above = (uint32_t)(line >> (32 - LINE_STATE_BITS)) * UINT32_C(0x85ebca6b);
+    return ((uint32_t)line + above + cache->salt) << LINE_STATE_BITS;
+}
+
+/* Asks the simulating core for the sets of a few lines that will be needed soon. */
+ALWAYS_INLINE void cache_expect(const Cache *cache, uint64_t line)
+{
+    if (!cache->shape.sets)
+        return;
+    const CacheSet *set = &cache->sets[cache_set_index(cache, line)];
+    __builtin_prefetch(set);
+    __builtin_prefetch(set + 4);
+    __builtin_prefetch(set + 7);
+}
+
 static inline unsigned sector_count(unsigned sectors)
 {
     return (unsigned)(UINT64_C(0x4332322132212110) >> 4 * (sectors & ALL_SECTORS)) & 7;
@@ -56,7 +74,7 @@ static inline unsigned sector_count(unsigned sectors)
 
 /* Adds `state` (sectors, and perhaps LINE_DIRTY) to the line. Returns the sectors that were
  * missing, and sets *displaced to the state of the line that made room, or 0. */
-static inline unsigned cache_access(Cache *cache, uint64_t line, unsigned state,
+ALWAYS_INLINE unsigned cache_access(Cache *cache, uint64_t line, unsigned state,
                                     unsigned *displaced)
 {
     if (G_UNLIKELY(!cache->shape.sets)) {
@@ -64,8 +82,7 @@ static inline unsigned cache_access(Cache *cache, uint64_t line, unsigned state,
         return state & ALL_SECTORS;
     }
     uint32_t *ways = cache->sets[cache_set_index(cache, line)].ways;
-    uint32_t tag = ((uint32_t)(line ^ line >> (32 - LINE_STATE_BITS)) + cache->salt)
-                   << LINE_STATE_BITS;
+    uint32_t tag = cache_tag(cache, line);
     /* Each way moves down one until the line is found, or the last falls out. */
     uint32_t moving = ways[0];
     for (int way = 1; way < CACHE_WAYS && (moving ^ tag) >> LINE_STATE_BITS; way++) {
@@ -79,4 +96,35 @@ static inline unsigned cache_access(Cache *cache, uint64_t line, unsigned state,
     old_state = found ? old_state : 0;
     ways[0] = tag | old_state | state;
     return state & ~old_state & ALL_SECTORS;
+}
+
+typedef uint32_t WayVector __attribute__((vector_size(sizeof(CacheSet)), aligned(4), may_alias));
+
+/* A stream's usual case, several times quicker than line by line: if none of these lines of one
+ * page is cached, adds them all with `state`, counts the dirty lines that made room by their number
+ * of sectors, a byte each, and returns true. Otherwise changes nothing. */
+ALWAYS_INLINE bool cache_add_absent(Cache *cache, uint64_t line, unsigned lines, unsigned state,
+                                    uint64_t *dirty_by_sectors)
+{
+    uint32_t first_set = cache_set_index(cache, line), first_tag = cache_tag(cache, line);
+    if (cache_set_index(cache, line + lines - 1) != first_set + lines - 1)
+        return false;
+    WayVector *sets = (WayVector *)(cache->sets + first_set);
+    WayVector found = {0}, tags = found + first_tag;
+    for (unsigned i = 0; i < lines; i++, tags += 1 << LINE_STATE_BITS)
+        found |= (WayVector)((sets[i] ^ tags) >> LINE_STATE_BITS == 0);
+    if (found[0] | found[1] | found[2] | found[3])
+        return false;
+    WayVector newest = {first_tag | state};
+    for (unsigned i = 0; i < lines; i++, newest += (WayVector){1 << LINE_STATE_BITS}) {
+        WayVector old = sets[i];
+        if (dirty_by_sectors && old[3] & LINE_DIRTY)
+            *dirty_by_sectors += UINT64_C(1) << 8 * sector_count(old[3]);
+#ifdef __clang__
+        sets[i] = __builtin_shufflevector((WayVector){0}, old, 0, 4, 5, 6) | newest;
+#else
+        sets[i] = __builtin_shuffle((WayVector){0}, old, (WayVector){3, 4, 5, 6}) | newest;
+#endif
+    }
+    return true;
 }

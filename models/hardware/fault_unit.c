@@ -79,9 +79,9 @@ static PendingFault *fault_for(Machine *machine, UmsimProcessor gpu, MicroTlb *m
     return fault;
 }
 
-void fault_unit_add(Gpu *gpu, PendingPiece *piece, uint64_t time_ps)
+void fault_unit_add(Sm *sm, PendingPiece *piece, uint64_t time_ps)
 {
-    Sm *sm = piece->access->warp->cta->sm;
+    Gpu *gpu = sm->gpu;
     PendingFault *fault = fault_for(gpu->machine, gpu->id, sm->micro_tlb, piece);
     queue_push(fault ? &fault->waiting : &sm->micro_tlb->overflow, piece);
     if (!fault || piece->needed <= fault->needed)
@@ -99,6 +99,7 @@ static void retry_fault(const Machine *machine, PendingFault *fault, uint64_t ti
     PendingPiece *piece = g_steal_pointer(&fault->waiting.first);
     for (PendingPiece *next = NULL; piece; piece = next) {
         next = piece->next;
+        __builtin_prefetch(next);
         if (piece->needed <= granted)
             warp_complete_piece(piece, fault->throttled ? STALL_THROTTLE : STALL_FAULT, time_ps);
         else
@@ -130,6 +131,8 @@ static void retry_micro_tlb(Gpu *gpu, MicroTlb *micro_tlb, uint64_t time_ps)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < micro_tlb->fault_count; i++) {
         PendingFault *fault = &micro_tlb->faults[i];
+        if (i + 1 < micro_tlb->fault_count)
+            __builtin_prefetch(fault[1].waiting.first);
         retry_fault(gpu->machine, fault, time_ps);
         if (fault->waiting.first && kept++ != i)
             micro_tlb->faults[kept - 1] = *fault;

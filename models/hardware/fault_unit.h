@@ -7,18 +7,12 @@
 #include "traces/ops.h"
 
 typedef struct Gpu Gpu;
+typedef struct Sm Sm;
 typedef struct Warp Warp;
 
-/* An access of which some pieces have faulted. */
-typedef struct {
-    Warp *warp;
-    AccessTally *tally;
-    uint32_t pieces;
-    OpKind kind;
-    Reach reach;
-} PendingAccess;
+typedef struct PendingAccess PendingAccess;
 
-/* Its part within one page. */
+/* The part of a faulted access that lies within one page. */
 typedef struct PendingPiece {
     struct PendingPiece *next;
     PendingAccess *access;
@@ -26,6 +20,16 @@ typedef struct PendingPiece {
     uint32_t bytes;
     Permission needed;
 } PendingPiece;
+
+struct PendingAccess {
+    PendingPiece first_piece; /* most have no other */
+    Warp *warp;
+    AccessTally *tally;
+    uint32_t pieces;
+    uint32_t count; /* of accesses, if it is a bundle's */
+    OpKind kind;
+    Reach reach;
+};
 
 typedef struct {
     PendingPiece *first, *last;
@@ -66,7 +70,7 @@ void fault_unit_init(Gpu *gpu);
 void fault_unit_clear(FaultUnit *unit);
 
 /* A piece found no sufficient mapping. */
-void fault_unit_add(Gpu *gpu, PendingPiece *piece, uint64_t time_ps);
+void fault_unit_add(Sm *sm, PendingPiece *piece, uint64_t time_ps);
 
 /* Every pending access tries again: those now mapped complete, and the rest fault anew. */
 void fault_unit_replay(Gpu *gpu, uint64_t time_ps);

@@ -51,6 +51,15 @@ static uint64_t set_pace(Grid *grid, const CapturingGpu *capturing)
     return 0;
 }
 
+/* With so many warps, it hardly matters that some of them keep in step. */
+static bool is_crowded(const Grid *grid)
+{
+    const uint64_t warps_per_sm = 32;
+    uint64_t sms = grid->machine->config.gpu.sms * (uint64_t)__builtin_popcountll(grid->gpus);
+    return grid->launch->body->counts.ctas >=
+           divide_up(sms * warps_per_sm, launch_warps_per_cta(grid->launch));
+}
+
 Grid *grid_new(Machine *machine, const Launch *launch, UmsimProcessors gpus,
                const CapturingGpu *capturing, GridHooks hooks)
 {
@@ -64,6 +73,7 @@ Grid *grid_new(Machine *machine, const Launch *launch, UmsimProcessors gpus,
     grid->cta_use = use_of_cta(launch);
     grid->ctas_waiting_for_room = launch->body->counts.ctas;
     grid->ctas_per_sm = launch_ctas_per_sm(&machine->config.gpu, launch);
+    grid->bundles_warps = machine->bundles_warps && is_crowded(grid);
     if (capturing && launch->native_ns)
         grid->end_ps = set_pace(grid, capturing);
     pool_init(&grid->cta_pool, sizeof(Cta) + launch_warps_per_cta(launch) * sizeof(Warp));

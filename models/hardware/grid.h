@@ -24,6 +24,7 @@ typedef struct {
 struct Grid {
     Machine *machine;
     bool paced;
+    bool bundles_warps;
     bool is_kernel; /* fills and copies are grids too, but their accesses are not counted */
     uint64_t issue_ps;
     uint64_t end_ps;

@@ -43,7 +43,7 @@ typedef struct {
     uint64_t line, ready_ps;
 } LineInFlight;
 
-typedef struct {
+struct Sm {
     Resource issue;
     Tlb *tlbs[TLB_LEVELS];
     Cache l1;
@@ -53,7 +53,7 @@ typedef struct {
     SmUse use;
     uint64_t next_refill_ps;
     unsigned index;
-} Sm;
+};
 
 typedef struct {
     uint64_t address;       /* of the access that reached the threshold */
@@ -105,6 +105,7 @@ struct Machine {
     PageGeometry geometry;
     Topology *topology;
     DriverHooks hooks;
+    bool bundles_warps;
     Permission permission_needed[OP_ATOMIC + 1];
     /* Service times by number of sectors. */
     uint32_t l2_ps[2][SECTORS_PER_LINE + 1]; /* loads, then the rest */

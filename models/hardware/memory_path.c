@@ -1,5 +1,46 @@
 #include "models/hardware/memory_path.h"
 
+static bool stream_through_l2(Gpu *gpu, OpKind kind, uint64_t line, unsigned lines,
+                              MemoryWork *work)
+{
+    const Machine *machine = gpu->machine;
+    uint64_t dirty = 0, sectors = kind == OP_WRITE ? 0 : lines * SECTORS_PER_LINE;
+    if (!cache_add_absent(&gpu->l2, line, lines, ALL_SECTORS | (kind == OP_READ ? 0 : LINE_DIRTY),
+                          &dirty))
+        return false;
+    work->reached_l2 = true;
+    work->read_memory |= sectors != 0;
+    work->memory_ps += sectors ? (uint64_t)lines * machine->memory_read_ps[SECTORS_PER_LINE] : 0;
+    for (unsigned each = 1; dirty && each <= SECTORS_PER_LINE; each++) {
+        uint64_t written_lines = dirty >> 8 * each & UINT8_MAX;
+        sectors += written_lines * each;
+        work->memory_ps += written_lines * machine->memory_write_ps[each];
+    }
+    gpu->stats.l2_lookups += lines;
+    gpu->stats.l2_misses += lines;
+    gpu->stats.memory_bytes += sectors * SECTOR_BYTES;
+    return true;
+}
+
+void use_local_lines(Sm *sm, OpKind kind, uint64_t line, unsigned lines, bool paced,
+                     MemoryWork *work)
+{
+    Gpu *gpu = sm->gpu;
+    if (kind == OP_READ && !paced) {
+        if (!cache_add_absent(&sm->l1, line, lines, ALL_SECTORS, NULL)) {
+            for (unsigned i = 0; i < lines; i++)
+                use_local_line(sm, kind, line + i, ALL_SECTORS, work);
+            return;
+        }
+        gpu->stats.l1_lookups += lines;
+        gpu->stats.l1_misses += lines;
+    }
+    work->port_ps += (uint64_t)lines * gpu->machine->l2_ps[kind != OP_READ][SECTORS_PER_LINE];
+    if (!stream_through_l2(gpu, kind, line, lines, work))
+        for (unsigned i = 0; i < lines; i++)
+            use_l2(gpu, kind, line + i, ALL_SECTORS, work);
+}
+
 /* The 64 KiB parts that share a counter with the address; the first of them holds the count. */
 static uint32_t counter_parts(const Machine *machine, uint64_t address, unsigned *first)
 {
@@ -80,9 +121,10 @@ static LineTiming request_over_links(Gpu *gpu, UmsimProcessor home, OpKind kind,
         served_ps = use_host_memory(gpu, kind, line, sectors, ready_ps);
         latency_ps += machine->config.host.memory_latency_ps;
     } else {
-        bool hit = false;
-        served_ps = use_l2(&machine->gpus[home], kind, line, sectors, ready_ps, &hit);
-        latency_ps += memory_latency_ps(machine, hit);
+        MemoryWork work = {0};
+        use_l2(&machine->gpus[home], kind, line, sectors, &work);
+        served_ps = queue_for_memory(&machine->gpus[home], &work, ready_ps);
+        latency_ps += memory_latency_ps(machine, !work.read_memory);
     }
     served_ps = MAX(served_ps, carried_ps);
     /* A kernel ends only when a round trip has confirmed its stores. */
@@ -99,8 +141,8 @@ static LineInFlight *flight_slot(Sm *sm, uint64_t line)
     return &sm->lines_in_flight[cache_set_index(&sm->l1, line)];
 }
 
-LineTiming access_remote_line(Sm *sm, PageLeaf *leaf, UmsimProcessor home, OpKind kind,
-                              uint64_t line, unsigned sectors, uint64_t ready_ps)
+static LineTiming access_remote_line(Sm *sm, PageLeaf *leaf, UmsimProcessor home, OpKind kind,
+                                     uint64_t line, unsigned sectors, uint64_t ready_ps)
 {
     const Machine *machine = sm->gpu->machine;
     LineInFlight *flight = kind == OP_READ ? flight_slot(sm, line) : NULL;
@@ -114,4 +156,16 @@ LineTiming access_remote_line(Sm *sm, PageLeaf *leaf, UmsimProcessor home, OpKin
     if (flight)
         *flight = (LineInFlight){line, timing.done_ps};
     return timing;
+}
+
+LineTiming access_remote(Sm *sm, PageLeaf *leaf, UmsimProcessor home, OpKind kind, uint64_t address,
+                         uint64_t bytes, uint64_t ready_ps)
+{
+    LineTiming latest = {0};
+    FOR_EACH_LINE (at, kind, address, bytes) {
+        LineTiming timing = access_remote_line(sm, leaf, home, kind, at.line, at.sectors, ready_ps);
+        latest = (LineTiming){MAX(latest.done_ps, timing.done_ps),
+                              MAX(latest.landed_ps, timing.landed_ps)};
+    }
+    return latest;
 }

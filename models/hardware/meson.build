@@ -1,4 +1,5 @@
 sources += files(
+  'bundle.c',
   'cache.c',
   'copy_engine.c',
   'fault_unit.c',

@@ -12,7 +12,6 @@ static inline uint64_t translate(Sm *sm, uint64_t address, unsigned shift, uint6
                                  bool latency_is_paid)
 {
     const Machine *machine = sm->gpu->machine;
-    sm->gpu->stats.tlb_lookups++;
     ready_ps += latency_is_paid ? 0 : machine->config.tlb.levels[0].latency_ps;
     if (G_LIKELY(tlb_access(sm->tlbs[0], address, shift + machine->tlb_extra_shift[0])))
         return ready_ps;

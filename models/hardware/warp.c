@@ -1,13 +1,23 @@
 #include "models/hardware/warp.h"
 
+#include "models/hardware/bundle.h"
 #include "models/hardware/warp_access.h"
 
-enum { WARP_RUNNING, WARP_FAULTED, WARP_AT_BARRIER, WARP_AT_GRID_BARRIER, WARP_ENDED };
+enum {
+    WARP_RUNNING,
+    WARP_FAULTED,
+    WARP_AT_BARRIER,
+    WARP_AT_GRID_BARRIER,
+    WARP_BUNDLED,
+    WARP_ENDED
+};
+enum { WIDEST_BUNDLE = 32 };
 
 static inline void stall_until(Warp *warp, Gpu *gpu, StallCause cause, uint64_t time_ps)
 {
     if (time_ps > warp->event.time_ps) {
-        gpu->stats.stall_ps[cause] += (double)(int64_t)(time_ps - warp->event.time_ps);
+        gpu->stats.stall_ps[cause] +=
+            (double)(int64_t)(time_ps - warp->event.time_ps) * warp->width;
         warp->event.time_ps = time_ps;
     }
 }
@@ -42,7 +52,7 @@ static void run_warp(Event *event);
 
 static void wake_waiting_warps(Cta *cta, uint8_t state, uint64_t time_ps)
 {
-    for (Warp *warp = cta->warps; warp < cta->warps + cta->reader->warps; warp++)
+    for (Warp *warp = cta->warps; warp < cta->warps + cta->reader->warps; warp += warp->width)
         if (warp->state == state) {
             stall_until(warp, cta->sm->gpu, STALL_BARRIER, time_ps);
             warp->state = WARP_RUNNING;
@@ -57,7 +67,7 @@ static void release_barrier(Event *event)
     Cta *cta = CONTAINER_OF(event, Cta, event);
     uint64_t time_ps = event->time_ps;
     cta->warps_at_barrier = 0;
-    for (Warp *warp = cta->warps; warp < cta->warps + cta->reader->warps; warp++)
+    for (Warp *warp = cta->warps; warp < cta->warps + cta->reader->warps; warp += warp->width)
         if (warp->state == WARP_AT_BARRIER) {
             stall_until(warp, cta->sm->gpu, STALL_BARRIER, time_ps);
             warp->state = WARP_RUNNING;
@@ -95,14 +105,14 @@ static void after_arrival(Cta *cta, uint64_t time_ps)
 static void end_warp(Warp *warp, uint64_t time_ps)
 {
     warp->state = WARP_ENDED;
-    warp->cta->live_warps--;
+    warp->cta->live_warps -= warp->width;
     after_arrival(warp->cta, time_ps);
 }
 
 static void arrive_at_barrier(Warp *warp, uint64_t time_ps)
 {
     warp->state = WARP_AT_BARRIER;
-    warp->cta->warps_at_barrier++;
+    warp->cta->warps_at_barrier += warp->width;
     after_arrival(warp->cta, time_ps);
 }
 
@@ -119,11 +129,36 @@ void cta_pass_grid_barrier(Cta *cta, uint64_t time_ps)
     wake_waiting_warps(cta, WARP_AT_GRID_BARRIER, time_ps);
 }
 
-static bool fetch_ops(Warp *warp)
+static void read_ops(Warp *warp)
 {
     CtaReader *reader = warp->cta->reader;
-    if (warp->has_more_ops)
-        warp->has_more_ops = reader->next_ops(reader, warp->index, &warp->ops);
+    warp->has_more_ops = reader->next_ops(reader, warp->index, &warp->ops);
+}
+
+/* Faulted accesses stay with the leader, which so holds up the CTA for them. */
+static void dissolve_bundle(Warp *leader)
+{
+    for (Warp *warp = leader + 1; warp < leader + leader->width; warp++) {
+        Warp alone = *leader;
+        alone.ops = warp->ops;
+        alone.has_more_ops = warp->has_more_ops;
+        alone.index = warp->index;
+        alone.faulted_accesses = 0;
+        alone.width = 1;
+        *warp = alone;
+        event_schedule(leader->cta->grid->machine->queue, &warp->event, warp->event.time_ps);
+    }
+    leader->width = 1;
+}
+
+static bool fetch_ops(Warp *warp)
+{
+    if (!warp->has_more_ops)
+        return false;
+    for (unsigned i = 0; i < warp->width; i++)
+        read_ops(warp + i);
+    if (warp->width > 1 && bundle_width(warp, warp->width) < warp->width)
+        dissolve_bundle(warp);
     return warp->ops.next != warp->ops.end;
 }
 
@@ -140,7 +175,7 @@ static bool run_other_op(Warp *warp, Grid *grid, Sm *sm, const TraceOp *op)
         return false;
     warp->ops.next++;
     if (op->kind == OP_BAR)
-        arrive_at_barrier(warp, take_sm(warp, grid, sm, 1));
+        arrive_at_barrier(warp, take_sm(warp, grid, sm, warp->width));
     else if (op->kind == OP_GRIDBAR)
         arrive_at_grid_barrier(warp);
     return op->kind == OP_WAIT;
@@ -154,12 +189,31 @@ static inline bool repeats_loop(const Warp *warp, const Grid *grid, const TraceO
            (warp->loads_done_ps > warp->event.time_ps || warp->faulted_accesses);
 }
 
+/* Thousands of warps take turns, so their state has left the simulating core's cache. */
+ALWAYS_INLINE void expect_warps(const Warp *warp, const Sm *sm)
+{
+    Event *next = sm->gpu->machine->queue->next;
+    if (next && next->run == run_warp) {
+        const Warp *coming = CONTAINER_OF(next, Warp, event);
+        __builtin_prefetch(coming->ops.next);
+        __builtin_prefetch(coming->cta);
+    }
+    if (warp->width > 1)
+        for (const TraceOp *op = warp->ops.next; op != warp->ops.end && op < warp->ops.next + 4;
+             op++) {
+            cache_expect(&sm->gpu->l2, op->address / LINE_BYTES);
+            if (op->kind == OP_READ)
+                cache_expect(&sm->l1, op->address / LINE_BYTES);
+        }
+}
+
 static void run_warp(Event *event)
 {
     Warp *warp = CONTAINER_OF(event, Warp, event);
     Grid *grid = warp->cta->grid;
     Sm *sm = warp->cta->sm;
     EventQueue *queue = grid->machine->queue;
+    expect_warps(warp, sm);
     uint8_t most_loads = (uint8_t)grid->machine->config.gpu.loads_in_flight;
     while (warp->ops.next != warp->ops.end || fetch_ops(warp)) {
         const TraceOp *op = warp->ops.next;
@@ -181,22 +235,31 @@ static void run_warp(Event *event)
         warp->loads = op->kind == OP_WRITE ? most_loads : warp->loads + 1;
     }
     if (await_loads(warp, sm->gpu))
-        end_warp(warp, take_sm(warp, grid, sm, 1));
+        end_warp(warp, take_sm(warp, grid, sm, warp->width));
 }
 
 static void start_warps(Event *event)
 {
     Cta *cta = CONTAINER_OF(event, Cta, event);
     uint64_t time_ps = event->time_ps;
-    if (!cta->live_warps)
+    unsigned count = cta->reader->warps;
+    if (!count)
         after_arrival(cta, time_ps);
-    for (uint16_t i = 0; i < cta->reader->warps; i++) {
+    for (unsigned i = 0; i < count; i++) {
+        cta->warps[i] = (Warp){.event = {.time_ps = time_ps, .run = run_warp},
+                               .cta = cta,
+                               .index = (uint16_t)i,
+                               .width = 1,
+                               .state = WARP_BUNDLED};
+        read_ops(&cta->warps[i]);
+    }
+    for (unsigned i = 0, width = 1; i < count; i += width) {
         Warp *warp = &cta->warps[i];
-        *warp = (Warp){.event = {.time_ps = time_ps, .run = run_warp},
-                       .cta = cta,
-                       .index = i,
-                       .has_more_ops = true};
-        if (fetch_ops(warp))
+        if (cta->grid->bundles_warps)
+            width = bundle_width(warp, MIN(count - i, WIDEST_BUNDLE));
+        warp->width = (uint8_t)width;
+        warp->state = WARP_RUNNING;
+        if (warp->ops.next != warp->ops.end)
             run_warp(&warp->event);
         else
             end_warp(warp, time_ps);
@@ -217,16 +280,24 @@ void warp_complete_piece(PendingPiece *piece, StallCause cause, uint64_t time_ps
     Grid *grid = warp->cta->grid;
     Machine *machine = grid->machine;
     Gpu *gpu = warp->cta->sm->gpu;
-    Access access = {warp, warp->cta->sm, grid, pending->kind, time_ps, pending->reach, NULL, NULL};
+    Access access = {.warp = warp,
+                     .sm = warp->cta->sm,
+                     .grid = grid,
+                     .kind = pending->kind,
+                     .issue_ps = time_ps,
+                     .reach = pending->reach,
+                     .count = pending->count};
     PageLeaf *leaf = machine_leaf(machine, gpu->id, piece->address);
     perform_piece(&access, leaf, leaf_entry(machine, leaf, piece->address), piece->address,
                   piece->bytes);
+    complete_local_work(&access);
     pending->reach = access.reach;
-    pool_return(&machine->pending_pieces, piece);
+    if (piece != &pending->first_piece)
+        pool_return(&machine->pending_pieces, piece);
     machine->progress++;
     if (--pending->pieces)
         return;
-    count_access(grid, gpu, pending->tally, pending->reach);
+    count_access(grid, gpu, pending->tally, pending->reach, pending->count);
     pool_return(&machine->pending_accesses, pending);
     if (--warp->faulted_accesses || warp->state != WARP_FAULTED)
         return;

@@ -15,8 +15,9 @@ struct Warp {
     uint32_t translation_ps; /* the part of that which the slowest load spent translating */
     uint32_t last_load_pc;
     uint16_t index;
+    uint16_t faulted_accesses;
+    uint8_t width; /* the warps that it stands for: see bundle.h */
     uint8_t loads;
-    uint8_t faulted_accesses;
     uint8_t stall_cause; /* of the slowest load */
     uint8_t state;
     bool has_more_ops;

@@ -109,6 +109,7 @@ static bool build(Replay *replay, Future *rehearsed, GError **error)
     replay->queue = event_queue_new(replay->run.time_step_ps);
     replay->machine = machine_new(replay->queue, &hardware, topology, replay->run.seed,
                                   replay->trace_config.atomics_are_system_wide);
+    replay->machine->bundles_warps = replay->run.bundles_warps;
     DriverOptions options = {config,
                              replay->options.setup->catalog,
                              replay->options.timeline,

@@ -22,6 +22,8 @@ static const Setting run_settings[] = {
                   "Of the order in which SMs get CTAs, and of policies' random choices"),
     SETTING_QUANTITY(UNIT_TIME, 0, RunConfig, time_step_ps, "time_step", "32ns", 1, PS_PER_US,
                      "Events closer than this may run out of order; smaller is slower"),
+    SETTING_SWITCH(RunConfig, bundles_warps, "bundle_warps", "on",
+                   "In large grids, advance warps that stream through one page as one; faster"),
     {0},
 };
 

@@ -39,7 +39,7 @@ json_t *setup_policies_json(const Setup *setup);
 
 /* The [run] and [trace] sections. */
 typedef struct {
-    uint64_t gpus, spread, oversubscription, warmup_launches, seed, time_step_ps;
+    uint64_t gpus, spread, oversubscription, warmup_launches, seed, time_step_ps, bundles_warps;
 } RunConfig;
 
 typedef struct {
