@@ -1,6 +1,7 @@
 #include "benchmarks/measure.h"
 
 #include "sim/json_path.h"
+#include "sim/setting.h"
 
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -30,8 +31,6 @@ Measured measure_run(const char *umsim, const char *trace, const char *options)
     if (wait4(child, &status, 0, &usage) != child || status || !result)
         g_error("%s failed", line);
     return (Measured){seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
-                      (double)usage.ru_maxrss / 1024,
-                      json_number_value(json_at(result, "accesses.total")),
-                      json_number_value(json_at(result, "faults.gpu")),
-                      json_number_value(json_at(result, "job_time_ns"))};
+                      (double)usage.ru_maxrss / 1024, json_number_at(result, "accesses.total"),
+                      json_number_at(result, "faults.gpu"), json_number_at(result, "job_time_ns")};
 }

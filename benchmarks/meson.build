@@ -1,11 +1,13 @@
 # Each program, with its arguments. One fails when it misses its target.
 benchmarks = {
+  'replay_speed': [umsim, meson.project_source_root() / '..' / 'shared' / 'traces' / 'captured'],
   'import_raw': [],
   'trace_format': [meson.project_source_root() / '..' / 'shared' / 'traces' / 'captured'],
 }
 
 foreach stem, arguments : benchmarks
   name = stem.replace('_', '-')
-  program = executable(name, stem + '.c', c_args: strict_warnings, dependencies: core_dependency)
+  program = executable(name, stem + '.c', 'measure.c',
+    c_args: strict_warnings, dependencies: core_dependency)
   benchmark(name, program, args: arguments, timeout: 900)
 endforeach
