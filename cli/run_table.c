@@ -39,11 +39,7 @@ static void add_row(Table *table, const json_t *result, double baseline_ns)
     double speedup = job_ns > 0 ? baseline_ns / job_ns : 1;
     table_add(table, "%.*fx", speedup < 0.1 ? 3 : 2, speedup);
     table_add_count(table, json_number_at(result, "faults.gpu"));
-    table_add_quantity(table,
-                       json_number_at(result, "migration.h2d.bytes") +
-                           json_number_at(result, "migration.d2h.bytes") +
-                           json_number_at(result, "migration.p2p.bytes"),
-                       UNIT_BYTES);
+    table_add_quantity(table, json_number_at(result, "moved.bytes"), UNIT_BYTES);
     table_add_share(table,
                     json_number_at(result, "accesses.remote_peer") +
                         json_number_at(result, "accesses.remote_host"),
@@ -74,6 +70,10 @@ static void print_setting(const json_t *result)
     table_add(table, "%s: %zu GPU%s of %s; the busiest touches %.0f%% of that",
               json_text_at(result, "system"), json_array_size(gpus),
               json_array_size(gpus) > 1 ? "s" : "", memory, 100 * most_pressure);
+    g_autofree char *compulsory =
+        quantity_describe(json_number_at(result, "moved.compulsory_bytes"), UNIT_BYTES);
+    table_add(table, "Compulsory");
+    table_add(table, "%s must move to make every access local", compulsory);
     table_add(table, "CTAs per GPU");
     table_add(table, "%s", ctas->str);
     table_print(table);

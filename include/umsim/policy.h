@@ -242,7 +242,7 @@ typedef struct {
     unsigned first_page;
 } UmsimFrameEvent;
 
-/* A GPU is full, and `block` needs a frame. */
+/* A GPU is full, and `block` needs a frame. It is null when the room is for umsim_make_room. */
 typedef struct {
     UmsimProcessor gpu;
     UmsimBlock *block;
@@ -297,6 +297,13 @@ typedef struct {
     UmsimProcessor gpu; /* for a CTA's end */
     uint64_t cta;       /* likewise */
 } UmsimKernelEvent;
+
+/* The driver has fetched a batch of a GPU's faults, and is about to service it. */
+typedef struct {
+    UmsimProcessor gpu;
+    unsigned faults; /* duplicates included */
+    unsigned blocks;
+} UmsimBatch;
 
 /* ---- The descriptor ---- */
 
@@ -375,6 +382,8 @@ typedef struct {
     void (*on_access)(UmsimContext *context, const UmsimAccess *access);
 
     uint64_t needs; /* UMSIM_NEEDS_... and UMSIM_IS_BOUND */
+
+    void (*on_batch)(UmsimContext *context, const UmsimBatch *batch);
 } UmsimPolicy;
 
 /* Every descriptor begins with this. */
@@ -419,6 +428,8 @@ void umsim_fail(UmsimContext *context, const char *format, ...)
  * say, umsim_policy_of(other)->prefetch(other, fault). An unknown name fails the replay, and
  * gives null. */
 UmsimContext *umsim_delegate(UmsimContext *context, const char *name);
+/* Likewise, but the policy must fill the role, such as "eviction". */
+UmsimContext *umsim_delegate_role(UmsimContext *context, const char *role, const char *name);
 const UmsimPolicy *umsim_policy_of(const UmsimContext *context);
 
 /* From `start` only: the text of any key, such as "policy.scheduler". An unknown key fails the
@@ -434,7 +445,7 @@ typedef struct {
     uint64_t page_bytes;
     unsigned pages_per_block;
     unsigned pages_per_frame;
-    unsigned pages_per_gpu_page; /* that a fault brings at least: 1 unless gpu.page_size is set */
+    unsigned pages_per_gpu_page; /* that a fault brings at least: driver.migration_size */
     bool has_access_counters;
 } UmsimMachine;
 
@@ -462,6 +473,12 @@ UmsimPages umsim_pages_within(const UmsimContext *context, const UmsimBlock *blo
 /* Never null: see UmsimAllocation.bytes. */
 const UmsimAllocation *umsim_allocation_at(UmsimContext *context, uint64_t address);
 
+/* The lowest allocation that ends after the address, or null. */
+const UmsimAllocation *umsim_allocation_from(UmsimContext *context, uint64_t address);
+
+/* Pages that are allocated, and of a kind that can move. */
+UmsimPages umsim_paged(const UmsimBlock *block);
+
 UmsimPages umsim_resident(const UmsimBlock *block, UmsimProcessor processor);
 UmsimPages umsim_mapped(const UmsimBlock *block, UmsimProcessor processor);
 
@@ -485,6 +502,25 @@ UmsimBlock *umsim_frame_block(const UmsimContext *context, UmsimProcessor gpu, U
 
 /* It holds pages, and no access is waiting for them. */
 bool umsim_frame_is_evictable(const UmsimContext *context, UmsimProcessor gpu, UmsimFrame frame);
+
+/* The pages that a tree of aligned spans selects, as in Ganguly et al., ISCA 2019. Each leaf with
+ * one of `seeds` is selected; then, upwards, so is each span above it in which over half of
+ * `within` is selected or `present`. The sizes are powers of two, and a span ends at the block. */
+UmsimPages umsim_pages_grow_tree(const UmsimContext *context, UmsimPages seeds, UmsimPages present,
+                                 UmsimPages within, uint64_t leaf_bytes, uint64_t root_bytes);
+
+/* ---- Services: keeping frames in order ---- */
+
+/* Each policy has priority queues of its own for each GPU, numbered from 0; most need only that
+ * one. A frame is in at most one of them, and leaves it when emptied. Raising a rank takes constant
+ * time, and the rest logarithmic. UMSIM_NO_FRAME is passed over. */
+void umsim_rank_frame(UmsimContext *context, UmsimProcessor gpu, UmsimFrame frame, uint32_t queue,
+                      uint64_t rank);
+
+/* The evictable frame of lowest rank, or UMSIM_NO_FRAME. Of equals, it is the one that joined the
+ * queue first. `rank` may be null. */
+UmsimFrame umsim_lowest_frame(UmsimContext *context, UmsimProcessor gpu, uint32_t queue,
+                              uint64_t *rank);
 
 /* ---- Services: what kernels touch (UMSIM_NEEDS_COMPILER) ---- */
 
@@ -551,12 +587,31 @@ typedef enum {
     UMSIM_MAP,          /* for the processor, wherever they are, if it can reach them */
     UMSIM_UNMAP_REMOTE, /* so that the processor faults on them again; accessed-by advice is kept */
     UMSIM_EVICT,        /* their frames from that GPU to the host, where evictable */
+    UMSIM_REQUEST,      /* for the processor, through the policies, as its access counter would */
 } UmsimAction;
 
 /* Queues work for a background driver thread, which pays for it in time and traffic. Pages that
- * are unallocated or not paged are passed over. */
+ * are unallocated or not paged are passed over. If the block's latest waiting action is the same,
+ * the pages join that one. */
 void umsim_act(UmsimContext *context, UmsimAction action, UmsimBlock *block, UmsimPages pages,
                UmsimProcessor processor);
+
+/* Queues an action that asks the eviction policy for victims until this many frames are free. */
+void umsim_make_room(UmsimContext *context, UmsimProcessor gpu, uint64_t frames);
+
+/* All policies' actions that wait, or whose copies are under way. */
+uint64_t umsim_pending_actions(const UmsimContext *context);
+
+/* From `on_launch` only: the kernel starts when the actions queued so far are complete. */
+void umsim_hold_launch(UmsimContext *context);
+
+/* As memory compression would. It is never set below what is in use. */
+void umsim_set_frame_capacity(UmsimContext *context, UmsimProcessor gpu, uint64_t frames);
+
+/* Only the GPU's first `sms` SMs (one at least) start CTAs from now on, and each takes `spare_ctas`
+ * more than fit. Running CTAs go on. */
+void umsim_set_admission(UmsimContext *context, UmsimProcessor gpu, unsigned sms,
+                         unsigned spare_ctas);
 
 #pragma GCC visibility pop
 

@@ -3,6 +3,7 @@
 
 #include "models/hardware/machine.h"
 
+typedef struct Action Action;
 typedef struct Transfer Transfer;
 
 /* Zeroed when the warm-up ends. */
@@ -33,6 +34,7 @@ typedef struct {
     UmsimPages held;        /* faulted on, and safe from others until the accesses complete */
     UmsimPages prefetched;  /* brought unasked, and not yet seen to be used */
     UmsimPages once_used;   /* what the leaf's use bits said before they were cleared */
+    UmsimPages used_before_free;
     UmsimFrame *frames;
     PageLeaf *leaf;
 } BlockSide;
@@ -48,6 +50,7 @@ struct UmsimBlock {
     UmsimProcessors set_up, holders, has_uncommitted;
     bool has_host_memory;
     Transfer *first_transfer, *last_transfer;
+    Action *latest_action; /* while it waits */
     uint32_t batch_slot;
     void **policy_state;
     uint32_t *versions; /* for --check */

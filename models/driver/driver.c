@@ -2,6 +2,7 @@
 
 #include "models/driver/address_space.h"
 #include "models/driver/checker.h"
+#include "models/driver/compulsory.h"
 #include "models/driver/faults.h"
 #include "models/driver/frames.h"
 #include "models/driver/page_history.h"
@@ -64,12 +65,14 @@ Driver *driver_new(Machine *machine, const DriverOptions *options, GError **erro
         .page_bytes = hardware->host.page_bytes,
         .pages_per_block = machine->geometry.pages_per_block,
         .pages_per_frame = (unsigned)(hardware->gpu.frame_bytes / hardware->host.page_bytes),
-        .pages_per_gpu_page =
-            MAX(1, 1U << machine->geometry.fixed_shift >> machine->geometry.page_shift),
         .has_access_counters = hardware->counters.enabled,
     };
     driver_config_read(options->config, &driver->config);
     driver->history = page_history_new(0);
+    uint64_t migration_bytes = driver->config.migration_bytes == SETTING_AUTO
+                                   ? UINT64_C(1) << machine->geometry.fixed_shift
+                                   : driver->config.migration_bytes;
+    driver->facts.pages_per_gpu_page = (unsigned)MAX(1, migration_bytes / driver->facts.page_bytes);
     order_by_distance(driver);
     address_space_init(driver);
     frames_init(driver);
@@ -122,6 +125,7 @@ void driver_reset_stats(Driver *driver)
 {
     driver_settle_stats(driver);
     driver->stats = (DriverStats){0};
+    compulsory_restart(driver);
     UMSIM_FOR_EACH_PROCESSOR (gpu, driver->facts.gpus)
         driver->stats.gpus[gpu].peak_frames = driver->memories[gpu].filled;
     driver->unallocated.stats = (AllocationStats){0};

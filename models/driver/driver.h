@@ -22,6 +22,7 @@ typedef struct {
     CopyStats copies[COPY_DIRECTIONS];
     uint64_t evicted_bytes, dropped_bytes;
     uint64_t prefetched_bytes, prefetched_used_bytes, explicit_bytes;
+    int64_t compulsory_pages; /* besides those that the blocks show; see compulsory.h */
     uint64_t work_ps[WORK_CAUSES];
     GpuDriverStats gpus[MOST_PROCESSORS];
 } DriverStats;
@@ -38,6 +39,7 @@ typedef struct {
     uint64_t capacity, filled;
     uint64_t device_bytes; /* fixed allocations take from the capacity */
     UmsimFrame oldest_empty, newest_empty;
+    uint64_t room_wanted;         /* frames, by an action that waits */
     uint64_t bytes_in, bytes_out; /* for --check */
 } GpuMemory;
 
@@ -87,6 +89,7 @@ struct Driver {
 
     GpuMemory memories[MOST_PROCESSORS];
     FrameClaim claim;
+    uint64_t claims_ended, releases; /* either can make a frame evictable */
 
     GQueue workers, sleepers;
     unsigned holding_workers;
@@ -95,6 +98,7 @@ struct Driver {
     Worker *background;
     GQueue actions;
     bool background_is_busy;
+    bool holds_launch; /* a policy has asked for that, during on_launch */
     uint64_t last_progress, turns_without_progress;
 };
 

@@ -20,6 +20,10 @@ static const Setting driver_settings[] = {
                    "With access counters, a GPU keeps a mapping to what it evicts"),
     SETTING_SWITCH(DriverConfig, dirty_tracking, "dirty_tracking", "off",
                    "Pages unwritten since they left the host are evicted without a copy"),
+    SETTING_QUANTITY(UNIT_BYTES, SETTING_MAY_BE_AUTO | SETTING_POWER_OF_TWO, DriverConfig,
+                     migration_bytes, "migration_size", "auto", 4096, 2 << 20,
+                     "The least that a fault brings; auto is gpu.page_size if set, else a host "
+                     "page. Less than a GPU page leaves that page partly valid"),
     SETTING_QUANTITY(UNIT_TIME, SETTING_MAY_BE_AUTO, DriverConfig, fixed_latency_ps,
                      "fault_latency", "auto", 0, PS_PER_S,
                      "One cost per fault batch or CPU fault, in place of every cost.* key; copies "

@@ -16,7 +16,7 @@ typedef struct {
     uint64_t batch_faults, batches_per_pass, throttled_batches_per_pass, replay_policy,
         reread_put_ratio;
     uint64_t frames_arrive_zeroed, map_remote_on_eviction, dirty_tracking;
-    uint64_t fixed_latency_ps;
+    uint64_t migration_bytes, fixed_latency_ps;
     DriverCosts costs;
 } DriverConfig;
 

@@ -89,6 +89,8 @@ void frame_mark_empty(Driver *driver, UmsimProcessor gpu, UmsimFrame index)
                                      : &frame_at(driver, gpu, frame->older)->newer) = index;
     memory->newest_empty = index;
     memory->filled--;
+    for (unsigned i = 0; i < driver->policies.count; i++)
+        frame_queues_remove(driver->policies.all[i]->frame_queues[gpu], index);
     tell(driver, gpu, index, UMSIM_FRAME_EMPTIED);
 }
 
@@ -165,6 +167,7 @@ UmsimPages frames_claim(Visit *visit, UmsimProcessor gpu, UmsimPages pages, bool
         driver->claim = (FrameClaim){block, pages};
         eviction_make_room(visit->worker, gpu, block, wanted);
         driver->claim.block = NULL;
+        driver->claims_ended++;
     }
     if (frames_free(driver, gpu)) {
         visit_spend(visit, WORK_ALLOCATE, driver->config.costs.frame_ps);

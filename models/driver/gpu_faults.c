@@ -157,6 +157,8 @@ static void fetch(Worker *worker)
     driver->stats.faults_duplicate += thread->duplicate_count;
     driver->stats.blocks_in_batches += thread->demand_count;
     worker_spend(worker, WORK_FETCH, thread->entry_count * driver->config.costs.fault_ps);
+    UmsimBatch batch = {worker->processor, thread->entry_count, thread->demand_count};
+    POLICIES_TELL(&driver->policies, on_batch, &batch);
     worker_continue(worker, service_next_block);
 }
 

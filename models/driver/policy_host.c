@@ -65,9 +65,11 @@ void policy_host_stop(PolicyHost *host)
         if (host->all[i]->policy.finish)
             host->all[i]->policy.finish(host->all[i]);
     for (unsigned i = 0; i < host->count; i++) {
-        for (int gpu = 0; gpu < MOST_PROCESSORS; gpu++)
+        for (int gpu = 0; gpu < MOST_PROCESSORS; gpu++) {
+            frame_queues_free(host->all[i]->frame_queues[gpu]);
             if (host->all[i]->frame_states[gpu])
                 g_array_unref(host->all[i]->frame_states[gpu]);
+        }
         g_free(host->all[i]);
     }
     while (host->timers.head)
@@ -122,12 +124,11 @@ json_t *policy_host_counters_json(const PolicyHost *host)
     return policies;
 }
 
-UmsimContext *umsim_delegate(UmsimContext *context, const char *name)
+static UmsimContext *delegate(UmsimContext *context, PolicyRole role, const char *name)
 {
     g_autoptr(GError) error = NULL;
-    UmsimContext *other = context->driver->policies.config
-                              ? bring_in(context->driver, name, POLICY_ROLES, &error)
-                              : NULL;
+    UmsimContext *other =
+        context->driver->policies.config ? bring_in(context->driver, name, role, &error) : NULL;
     if (!other)
         umsim_fail(context, "%s",
                    error ? error->message
@@ -136,6 +137,20 @@ UmsimContext *umsim_delegate(UmsimContext *context, const char *name)
         umsim_fail(context, "it cannot hand its decisions to %s, as they would come back to it",
                    name);
     return other && other->has_started ? other : NULL;
+}
+
+UmsimContext *umsim_delegate(UmsimContext *context, const char *name)
+{
+    return delegate(context, POLICY_ROLES, name);
+}
+
+UmsimContext *umsim_delegate_role(UmsimContext *context, const char *role, const char *name)
+{
+    for (PolicyRole known = 0; known < POLICY_ROLES; known++)
+        if (!strcmp(policy_role_settings[known].name, role))
+            return delegate(context, known, name);
+    umsim_fail(context, "there is no role '%s'", role);
+    return NULL;
 }
 
 const char *umsim_setting(UmsimContext *context, const char *key)

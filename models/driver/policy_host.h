@@ -1,6 +1,7 @@
 /* The policies in use in one replay, and their private state. */
 #pragma once
 
+#include "models/driver/frame_queues.h"
 #include "models/driver/policy_catalog.h"
 #include "models/hardware/topology.h"
 #include "sim/random.h"
@@ -17,6 +18,7 @@ struct UmsimContext {
     uint64_t *parameters, *counters;
     void *state;
     GArray *frame_states[MOST_PROCESSORS];
+    FrameQueues *frame_queues[MOST_PROCESSORS];
     Random random;
     bool has_started;
 };

@@ -2,6 +2,7 @@
 #include "models/driver/address_space.h"
 #include "models/driver/faults.h"
 #include "models/driver/frames.h"
+#include "models/hardware/grid.h"
 
 static bool is_gpu(const UmsimContext *context, UmsimProcessor processor)
 {
@@ -67,10 +68,15 @@ UmsimBlock *const *umsim_blocks(UmsimContext *context, size_t *count)
     GPtrArray *sorted = context->driver->blocks_by_address;
     while (sorted->len < all->len) {
         UmsimBlock *block = all->pdata[sorted->len];
-        guint position = sorted->len;
-        while (position && ((UmsimBlock *)sorted->pdata[position - 1])->address > block->address)
-            position--;
-        g_ptr_array_insert(sorted, (int)position, block);
+        guint low = 0;
+        for (guint high = sorted->len; low < high;) {
+            guint middle = (low + high) / 2;
+            if (((UmsimBlock *)sorted->pdata[middle])->address < block->address)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        g_ptr_array_insert(sorted, (int)low, block);
     }
     *count = sorted->len;
     return (UmsimBlock *const *)sorted->pdata;
@@ -90,6 +96,40 @@ const UmsimAllocation *umsim_allocation_at(UmsimContext *context, uint64_t addre
     const UmsimAllocation *found = g_tree_lookup(
         context->driver->live_allocations, &(UmsimAllocation){.address = address, .bytes = 1});
     return found ? found : &context->driver->unallocated.public;
+}
+
+const UmsimAllocation *umsim_allocation_from(UmsimContext *context, uint64_t address)
+{
+    GTreeNode *node = g_tree_lower_bound(context->driver->live_allocations,
+                                         &(UmsimAllocation){.address = address, .bytes = 1});
+    return node ? g_tree_node_value(node) : NULL;
+}
+
+UmsimPages umsim_paged(const UmsimBlock *block)
+{
+    UmsimPages pages = {0};
+    for (guint i = 0; i < block->regions->len; i++)
+        pages = umsim_pages_or(pages, block_paged_pages(block, block_region(block, i)));
+    return pages;
+}
+
+UmsimPages umsim_pages_grow_tree(const UmsimContext *context, UmsimPages seeds, UmsimPages present,
+                                 UmsimPages within, uint64_t leaf_bytes, uint64_t root_bytes)
+{
+    const UmsimMachine *facts = &context->driver->facts;
+    unsigned leaf = (unsigned)CLAMP(leaf_bytes / facts->page_bytes, 1, facts->pages_per_block);
+    unsigned root = (unsigned)MIN(root_bytes / facts->page_bytes, facts->pages_per_block);
+    UmsimPages selected = umsim_pages_and(umsim_pages_round_out(seeds, leaf), within);
+    for (unsigned span = 2 * leaf; span <= root; span *= 2)
+        for (unsigned page = 0; (page = umsim_pages_next(&seeds, page)) < UMSIM_MOST_PAGES;
+             page += span) {
+            page -= page % span;
+            UmsimPages node = umsim_pages_and(within, umsim_pages_range(page, page + span));
+            UmsimPages filled = umsim_pages_and(node, umsim_pages_or(present, selected));
+            if (2 * umsim_pages_count(filled) > umsim_pages_count(node))
+                selected = umsim_pages_or(selected, node);
+        }
+    return selected;
 }
 
 UmsimPages umsim_resident(const UmsimBlock *block, UmsimProcessor processor)
@@ -156,10 +196,51 @@ bool umsim_frame_is_evictable(const UmsimContext *context, UmsimProcessor gpu, U
 void umsim_act(UmsimContext *context, UmsimAction action, UmsimBlock *block, UmsimPages pages,
                UmsimProcessor processor)
 {
-    if (!block || action > UMSIM_EVICT ||
+    if (!block || action > UMSIM_REQUEST ||
         !(action == UMSIM_EVICT ? is_gpu : exists)(context, processor))
         umsim_fail(context, "action %u needs a block, and a processor that can do it; %u cannot",
                    action, processor);
     else if (umsim_pages_any(pages))
         action_queue(context->driver, action, block, pages, processor);
+}
+
+static bool require_gpu(UmsimContext *context, UmsimProcessor processor, const char *service)
+{
+    if (!is_gpu(context, processor))
+        umsim_fail(context, "%s needs a GPU, and processor %u is none", service, processor);
+    return is_gpu(context, processor);
+}
+
+void umsim_make_room(UmsimContext *context, UmsimProcessor gpu, uint64_t frames)
+{
+    if (require_gpu(context, gpu, __func__) && frames > frames_free(context->driver, gpu))
+        action_queue_room(context->driver, gpu, MIN(frames, UMSIM_NO_FRAME));
+}
+
+uint64_t umsim_pending_actions(const UmsimContext *context)
+{
+    return context->driver->actions.length + (uint64_t)context->driver->background->transfers;
+}
+
+void umsim_hold_launch(UmsimContext *context)
+{
+    context->driver->holds_launch = true;
+}
+
+void umsim_set_frame_capacity(UmsimContext *context, UmsimProcessor gpu, uint64_t frames)
+{
+    if (!require_gpu(context, gpu, __func__))
+        return;
+    GpuMemory *memory = &context->driver->memories[gpu];
+    uint64_t fixed = memory->capacity - frames_capacity(context->driver, gpu);
+    memory->capacity = fixed + CLAMP(frames, memory->filled, UMSIM_NO_FRAME - 1);
+}
+
+void umsim_set_admission(UmsimContext *context, UmsimProcessor gpu, unsigned sms,
+                         unsigned spare_ctas)
+{
+    unsigned all = context->driver->facts.sms_per_gpu;
+    if (require_gpu(context, gpu, __func__))
+        grid_set_admission(&context->driver->machine->gpus[gpu], all - CLAMP(sms, 1, all),
+                           spare_ctas);
 }

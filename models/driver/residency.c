@@ -2,6 +2,7 @@
 
 #include "models/driver/address_space.h"
 #include "models/driver/checker.h"
+#include "models/driver/compulsory.h"
 #include "models/driver/frames.h"
 #include "models/driver/mapping.h"
 
@@ -17,7 +18,7 @@ static UmsimPages used_by_anyone(const UmsimBlock *block, bool only_writes)
     return used;
 }
 
-UmsimPages residency_ever_used(const BlockSide *side)
+UmsimPages residency_used_since_allocated(const BlockSide *side)
 {
     if (!side->leaf)
         return side->once_used;
@@ -25,12 +26,17 @@ UmsimPages residency_ever_used(const BlockSide *side)
                           umsim_pages_or(side->leaf->used[0], side->leaf->used[1]));
 }
 
+UmsimPages residency_ever_used(const BlockSide *side)
+{
+    return umsim_pages_or(side->used_before_free, residency_used_since_allocated(side));
+}
+
 static void forget_use(UmsimBlock *block, UmsimPages pages)
 {
     for (BlockSide *side = block->sides; side < block->sides + block->side_count; side++) {
         if (!side->leaf)
             continue;
-        side->once_used = residency_ever_used(side);
+        side->once_used = residency_used_since_allocated(side);
         for (int writes = 0; writes < 2; writes++)
             side->leaf->used[writes] = umsim_pages_without(side->leaf->used[writes], pages);
     }
@@ -242,6 +248,12 @@ void residency_discard(Visit *visit, UmsimPages pages)
         drop_copies(visit, processor, pages);
         if (processor != UMSIM_CPU)
             frames_detach_empty(visit->driver, block, processor);
+    }
+    compulsory_note_free(visit->driver, block, pages);
+    forget_use(block, pages);
+    for (BlockSide *side = block->sides; side < block->sides + block->side_count; side++) {
+        side->used_before_free = residency_ever_used(side);
+        side->once_used = umsim_pages_without(side->once_used, pages);
     }
     block->populated = umsim_pages_without(block->populated, pages);
     block->placed = umsim_pages_without(block->placed, pages);

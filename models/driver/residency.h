@@ -28,3 +28,4 @@ void residency_judge_prefetches(Driver *driver, UmsimBlock *block, UmsimProcesso
 
 /* The pages that the processor has accessed at any time. */
 UmsimPages residency_ever_used(const BlockSide *side);
+UmsimPages residency_used_since_allocated(const BlockSide *side);

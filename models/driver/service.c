@@ -226,13 +226,12 @@ static void map_group(Visit *visit, const UmsimFault *fault, UmsimPages granted)
 static void service_region(Visit *visit, const Region *region, const Demand *demand,
                            UmsimCause cause, ServiceOutcome *outcome)
 {
-    const PageGeometry *geometry = &visit->driver->machine->geometry;
     UmsimProcessor requester = visit->worker->processor;
     UmsimPages paged = block_paged_pages(visit->block, region);
     UmsimPages faulted = umsim_pages_and(demand->pages, paged);
     if (!umsim_pages_any(faulted))
         return;
-    unsigned granule = 1U << geometry->fixed_shift >> geometry->page_shift;
+    unsigned granule = visit->driver->facts.pages_per_gpu_page;
     UmsimFault fault;
     begin_event(&fault, visit, region, requester, cause,
                 umsim_pages_and(umsim_pages_round_out(faulted, granule), paged));

@@ -79,6 +79,7 @@ void worker_release(Worker *worker)
     }
     g_ptr_array_set_size(worker->held_blocks, 0);
     driver->holding_workers--;
+    driver->releases++;
     for (Worker *sleeper; (sleeper = g_queue_pop_head(&driver->sleepers));) {
         sleeper->clock_ps = MAX(sleeper->clock_ps, worker->clock_ps);
         worker_continue(sleeper, sleeper->next_step);

@@ -125,11 +125,19 @@ static Cta *new_cta(Grid *grid, const Sm *sm)
     return cta;
 }
 
+static bool has_room(const Grid *grid, const Sm *sm)
+{
+    const GpuConfig *config = &grid->machine->config.gpu;
+    const Admission *admission = &sm->gpu->admission;
+    return sm->index + admission->closed_sms < config->sms &&
+           (!sm->use.ctas || fits(config, &sm->use, &grid->cta_use) ||
+            (admission->spare_ctas && sm->use.ctas < grid->ctas_per_sm + admission->spare_ctas));
+}
+
 static bool admit(Grid *grid, Sm *sm, uint64_t time_ps)
 {
     const Machine *machine = grid->machine;
-    if (!grid->ctas_waiting_for_room ||
-        (sm->use.ctas && !fits(&machine->config.gpu, &sm->use, &grid->cta_use)))
+    if (!grid->ctas_waiting_for_room || !has_room(grid, sm))
         return false;
     GList *resuming = g_queue_pop_head_link(&grid->shares[sm->gpu->id].resuming);
     Cta *cta = resuming ? resuming->data : new_cta(grid, sm);
@@ -166,6 +174,29 @@ static void admit_wave(Grid *grid, Gpu *gpu, uint64_t time_ps)
             admitted |= admit(grid, &gpu->sms[sm], time_ps);
         }
     }
+}
+
+static void admit_more(Event *event)
+{
+    Gpu *gpu = CONTAINER_OF(event, Gpu, admission.event);
+    const GPtrArray *grids = gpu->machine->grids;
+    gpu->admission.event_is_scheduled = false;
+    for (guint i = 0; i < grids->len; i++)
+        if (((Grid *)grids->pdata[i])->gpus & UMSIM_ONLY(gpu->id))
+            admit_wave(grids->pdata[i], gpu, event->time_ps);
+}
+
+void grid_set_admission(Gpu *gpu, unsigned closed_sms, unsigned spare_ctas)
+{
+    Admission *admission = &gpu->admission;
+    bool widens = closed_sms < admission->closed_sms || spare_ctas > admission->spare_ctas;
+    admission->closed_sms = closed_sms;
+    admission->spare_ctas = spare_ctas;
+    if (!widens || admission->event_is_scheduled)
+        return;
+    admission->event_is_scheduled = true;
+    admission->event.run = admit_more;
+    event_schedule(gpu->machine->queue, &admission->event, gpu->machine->queue->now_ps);
 }
 
 static void finish(Event *event)

@@ -61,6 +61,8 @@ void grid_free(Grid *grid);
 /* The kernel's time counts from `time_ps`. */
 void grid_start(Grid *grid, uint64_t time_ps);
 
+void grid_set_admission(Gpu *gpu, unsigned closed_sms, unsigned spare_ctas);
+
 /* For warps. */
 void grid_end_cta(Cta *cta, uint64_t time_ps);
 void grid_arrive_at_barrier(Cta *cta, uint64_t time_ps);

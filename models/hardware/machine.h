@@ -60,6 +60,14 @@ typedef struct {
     uint32_t touched_parts; /* a bit per 64 KiB of its block */
 } CounterNotification;
 
+/* Limits on starting CTAs, besides the room on an SM. */
+typedef struct {
+    Event event;
+    bool event_is_scheduled;
+    unsigned closed_sms; /* the last ones */
+    unsigned spare_ctas; /* that an SM takes beyond those that fit */
+} Admission;
+
 struct Gpu {
     Machine *machine;
     UmsimProcessor id;
@@ -76,6 +84,7 @@ struct Gpu {
     FaultUnit faults;
     GQueue notifications; /* CounterNotification */
     CopyEngine copy_engines[COPY_DIRECTIONS];
+    Admission admission;
 };
 
 typedef struct {

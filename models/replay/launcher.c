@@ -3,9 +3,11 @@
 #include "models/replay/replay_private.h"
 
 #include "models/driver/checker.h"
+#include "models/driver/faults.h"
 #include "traces/workloads/generated_body.h"
 
 struct Launcher {
+    Event start;
     Task *task;
     Grid *grid;
     UmsimKernel kernel;
@@ -194,6 +196,20 @@ static const Launch *make_moving_launch(Launcher *launcher, const TraceItem *ite
     return launch;
 }
 
+static void start_kernel(Launcher *launcher, uint64_t time_ps)
+{
+    Replay *replay = launcher->task->replay;
+    launcher->record.start_ps = time_ps;
+    replay->running_kernels++;
+    program_note_activity(replay, time_ps);
+    grid_start(launcher->grid, time_ps);
+}
+
+static void start_held_kernel(Event *event)
+{
+    start_kernel(CONTAINER_OF(event, Launcher, start), event->time_ps);
+}
+
 static void announce_kernel(Launcher *launcher, uint64_t time_ps)
 {
     Replay *replay = launcher->task->replay;
@@ -203,9 +219,13 @@ static void announce_kernel(Launcher *launcher, uint64_t time_ps)
     read_meters(replay->driver, &launcher->record.gpu_faults, &launcher->record.copied_bytes);
     if (replay->driver->rehearsed)
         future_note_launch(replay->driver->rehearsed);
-    replay->running_kernels++;
-    program_note_activity(replay, time_ps);
+    replay->driver->holds_launch = false;
     TELL_OF_KERNEL(launcher, on_launch, UMSIM_NOWHERE, 0);
+    launcher->start.run = start_held_kernel;
+    if (replay->driver->holds_launch)
+        actions_await(replay->driver, &launcher->start);
+    else
+        start_kernel(launcher, time_ps);
 }
 
 void launcher_start(Task *task, uint64_t time_ps)
@@ -234,7 +254,8 @@ void launcher_start(Task *task, uint64_t time_ps)
     launcher->grid->is_kernel = is_kernel;
     if (is_kernel)
         announce_kernel(launcher, time_ps);
-    grid_start(launcher->grid, time_ps);
+    else
+        grid_start(launcher->grid, time_ps);
 }
 
 void launcher_free(Launcher *launcher)

@@ -1,6 +1,7 @@
 /* The result of a replay, as docs/results.md describes it. */
 #include "models/replay/replay_private.h"
 
+#include "models/driver/compulsory.h"
 #include "models/driver/residency.h"
 
 #include <math.h>
@@ -277,6 +278,16 @@ static void put_causes(json_t *result, const Replay *replay, const GpuStats *har
     put(prefetch, "explicit_bytes", stats->explicit_bytes);
 }
 
+static void put_moved(json_t *result, const Driver *driver)
+{
+    json_t *moved = put_object(result, "moved");
+    uint64_t bytes = 0;
+    for (int direction = 0; direction < COPY_ZERO; direction++)
+        bytes += driver->stats.copies[direction].bytes;
+    put(moved, "bytes", bytes);
+    put(moved, "compulsory_bytes", compulsory_bytes(driver));
+}
+
 json_t *result_json(Replay *replay)
 {
     driver_settle_stats(replay->driver);
@@ -292,6 +303,7 @@ json_t *result_json(Replay *replay)
     put(result, "job_time_ns", ps_to_ns(time_ps - replay->outer_host_time.total_ps));
     put(result, "kernel_time_ns", ps_to_ns(replay->kernel_time.total_ps));
     put_counters(result, replay, &totals);
+    put_moved(result, replay->driver);
     put_causes(result, replay, &totals.hardware);
     json_object_set_new(result, "counters", policy_host_counters_json(&replay->driver->policies));
     bool oversubscribed = false;
