@@ -8,11 +8,26 @@
     <file>parts/pcie4.ini</file>
     <file>parts/pcie5.ini</file>
     <file>parts/volta.ini</file>
+    <file>policies/access-counter.ini</file>
+    <file>policies/adaptive.ini</file>
+    <file>policies/batch-aware.ini</file>
+    <file>policies/belady.ini</file>
+    <file>policies/deepum.ini</file>
+    <file>policies/duplication.ini</file>
+    <file>policies/etc.ini</file>
+    <file>policies/explicit.ini</file>
     <file>policies/first-touch.ini</file>
+    <file>policies/forest.ini</file>
+    <file>policies/hpe.ini</file>
     <file>policies/ideal.ini</file>
     <file>policies/nvidia-uvm.ini</file>
+    <file>policies/object-paging.ini</file>
     <file>policies/on-touch.ini</file>
+    <file>policies/partial.ini</file>
+    <file>policies/suv.ini</file>
+    <file>policies/uvmsmart.ini</file>
     <file>policies/zero-copy.ini</file>
+    <file>policies/zheng.ini</file>
     <file>systems/ac922.ini</file>
     <file>systems/dgx-a100.ini</file>
     <file>systems/dgx-h100.ini</file>
