@@ -43,5 +43,6 @@ subdir('cli')
 umsim = executable('umsim', cli_sources, gnu_symbol_visibility: 'hidden', export_dynamic: true,
   c_args: strict_warnings, dependencies: core_dependency, install: true)
 
+subdir('include')
 subdir('tests')
 subdir('benchmarks')

@@ -1,3 +1,4 @@
 test_names += [
   'policies/facts',
+  'policies/plugins',
 ]
