@@ -7,7 +7,7 @@
 
 static const Command *const commands[] = {
     &run_command,     &trace_info_command, &trace_convert_command, &sweep_command,
-    &compare_command, &analyze_command,    &list_command,
+    &compare_command, &tune_command,       &analyze_command,       &list_command,
 };
 
 static void print_usage(FILE *stream)

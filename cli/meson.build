@@ -12,4 +12,5 @@ cli_sources = files(
   'table.c',
   'trace_convert.c',
   'trace_info.c',
+  'tune.c',
 )

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_WORKERS = 4096, FAILURES_LISTED = 20 };
+enum { FAILURES_LISTED = 20 };
 
 typedef struct {
     char *folder, *shard, *slurm_task, *timeout;

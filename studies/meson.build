@@ -1,3 +1,4 @@
 # A folder per study.
 subdir('compare')
 subdir('sweep')
+subdir('tune')

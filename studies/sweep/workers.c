@@ -75,7 +75,8 @@ G_GNUC_NORETURN static void work(const Crew *crew, Slot *slot, pid_t parent)
 
 static bool start_task(Crew *crew, Slot *slot, GError **error)
 {
-    if (!crew->workers->prepare(crew->workers->user, crew->started, error))
+    if (crew->workers->prepare &&
+        !crew->workers->prepare(crew->workers->user, crew->started, error))
         return false;
     *slot = (Slot){.task = crew->started};
     pid_t parent = getpid(), process = fork();

@@ -5,6 +5,8 @@
 
 #include <stdatomic.h>
 
+enum { MOST_WORKERS = 4096 };
+
 typedef struct {
     bool timed_out;
     const GError *error; /* null if the task succeeded */
@@ -15,7 +17,7 @@ typedef struct {
     unsigned at_once;
     uint64_t timeout_ps; /* of wall-clock time; 0 for none */
     void *user;
-    /* In this process, before the task's own is forked. */
+    /* In this process, before the task's own is forked. May be null. */
     bool (*prepare)(void *user, size_t task, GError **error);
     /* In the task's process. It may raise `progress` to PROGRESS_DONE. */
     bool (*work)(void *user, size_t task, atomic_uint *progress, GError **error);

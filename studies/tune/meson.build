@@ -1,0 +1,6 @@
+sources += files(
+  'parameter.c',
+  'search.c',
+  'tune.c',
+  'tuned_preset.c',
+)
