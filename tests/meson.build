@@ -1,7 +1,8 @@
 check = dependency('check', include_type: 'system', required: false, disabler: true)
 
 support = static_library('test-support',
-  files('support/census.c', 'support/command.c', 'support/replays.c', 'support/support.c'),
+  files('support/census.c', 'support/command.c', 'support/replays.c', 'support/studies.c',
+    'support/support.c'),
   c_args: [
     '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
     '-DBUILD_ROOT="@0@"'.format(meson.project_build_root()),

@@ -158,9 +158,12 @@ bool slurm_execute(const Sweep *sweep, const SlurmOptions *options, GError **err
     g_autofree char *relative = g_build_filename(sweep->options.folder, "slurm", NULL);
     g_autofree char *folder = g_canonicalize_filename(relative, NULL);
     g_autofree char *script = g_build_filename(folder, "job.sh", NULL);
+    /* Slurm fills in what follows a percent sign anywhere in the path. */
+    g_autoptr(GString) logs = g_string_new(folder);
+    g_string_replace(logs, "%", "%%", 0);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "sbatch", "--job-name=umsim", "--chdir", folder,
-                            "--output=%A_%a.log", NULL);
+    g_strv_builder_add_many(builder, "sbatch", "--job-name=umsim", "--output",
+                            g_string_append(logs, "/%A_%a.log")->str, NULL);
     if (!add_own_options(builder, options->sbatch_options, error))
         return false;
     g_strv_builder_add_many(builder, "--wait", "--array", tasks->str, script, NULL);

@@ -1,2 +1,6 @@
 test_names += [
+  'studies/compare',
+  'studies/sweep',
+  'studies/sweep_slurm',
+  'studies/tune',
 ]
