@@ -289,6 +289,7 @@ typedef struct {
     UmsimProcessor requester;
     UmsimProcessor home;
     bool writes;
+    unsigned count; /* of warps that make it together, over adjoining bytes; see run.bundle_warps */
 } UmsimAccess;
 
 typedef struct {

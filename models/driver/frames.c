@@ -45,7 +45,7 @@ uint64_t frames_free(const Driver *driver, UmsimProcessor gpu)
 static UmsimFrame *slot_of(const Driver *driver, const UmsimBlock *block, UmsimProcessor gpu,
                            unsigned page)
 {
-    return &block->sides[gpu].frames[page / driver->facts.pages_per_frame];
+    return &block->sides[gpu].frames[page >> __builtin_ctz(driver->facts.pages_per_frame)];
 }
 
 UmsimFrame frame_holding(const Driver *driver, const UmsimBlock *block, UmsimProcessor gpu,

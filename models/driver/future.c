@@ -70,7 +70,7 @@ static bool continues_use(const Future *future, const PageFuture *page, UmsimPro
                           ? 0
                           : MIN(future->accesses / GAP_GROWTH_ACCESSES, WIDEST_GAP)
                                 << MIN(page->uses_in_launch / USES_PER_DOUBLING, 32);
-    return last && last->processor == processor && last->accesses < UINT32_MAX &&
+    return last && last->processor == processor && last->accesses < INT32_MAX &&
            page->launch == future->launches && future->accesses - page->latest_access <= widest;
 }
 
@@ -88,17 +88,22 @@ void future_record(Future *future, const UmsimAccess *access)
         page->uses_in_launch = page->launch == future->launches ? page->uses_in_launch + 1 : 1;
         page->launch = future->launches;
     }
-    use_at(future, page->last)->accesses++;
-    page->latest_access = ++future->accesses;
+    use_at(future, page->last)->accesses += access->count;
+    page->latest_access = future->accesses += access->count;
 }
 
 /* The replay makes the same accesses to a page as the rehearsal did, if in another order. */
 void future_tick_off(Future *future, const UmsimAccess *access)
 {
     PageFuture *page = find_page(future, access->block, access->page);
-    Use *use = page ? use_at(future, page->next) : NULL;
-    if (use && !--use->accesses)
-        page->next = use->next;
+    for (uint32_t left = access->count; left && page && page->next;) {
+        Use *use = use_at(future, page->next);
+        uint32_t ticked = MIN(left, use->accesses);
+        left -= ticked;
+        use->accesses -= ticked;
+        if (!use->accesses)
+            page->next = use->next;
+    }
 }
 
 uint64_t umsim_next_use(UmsimContext *context, const UmsimBlock *block, unsigned page)

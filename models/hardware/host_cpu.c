@@ -57,7 +57,8 @@ static void report_touch(const HostRun *run, const PageLeaf *leaf, PageEntry ent
                         page_in_block(&machine->geometry, address),
                         UMSIM_CPU,
                         entry_home(entry),
-                        run->access->writes};
+                        run->access->writes,
+                        1};
     machine->hooks.observe(machine->hooks.driver, &seen);
 }
 

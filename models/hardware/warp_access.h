@@ -36,12 +36,12 @@ ALWAYS_INLINE void note_completion(Warp *warp, uint64_t done_ps, uint64_t transl
 }
 
 static void report_access(const Sm *sm, OpKind kind, const PageLeaf *leaf, UmsimProcessor home,
-                          uint64_t address, uint64_t bytes)
+                          uint64_t address, uint64_t bytes, unsigned count)
 {
     const Machine *machine = sm->gpu->machine;
     UmsimAccess seen = {
-        leaf->block, address, bytes,          page_in_block(&machine->geometry, address),
-        sm->gpu->id, home,    kind != OP_READ};
+        leaf->block, address, bytes,           page_in_block(&machine->geometry, address),
+        sm->gpu->id, home,    kind != OP_READ, count};
     machine->hooks.observe(machine->hooks.driver, &seen);
 }
 
@@ -72,7 +72,7 @@ ALWAYS_INLINE void perform_piece(Access *access, PageLeaf *leaf, PageEntry entry
     bool local = home == sm->gpu->id;
     umsim_pages_add(&leaf->used[kind != OP_READ], page_in_block(&machine->geometry, address));
     if (G_UNLIKELY(machine->hooks.observe))
-        report_access(sm, kind, leaf, home, address, bytes);
+        report_access(sm, kind, leaf, home, address, bytes, access->count);
     uint64_t ready_ps = translate_piece(access, leaf, address, local && grid->paced);
     if (!local) {
         access->reach = MAX(access->reach, home == UMSIM_CPU ? REACH_HOST : REACH_PEER);
@@ -251,7 +251,7 @@ ALWAYS_INLINE void issue_access(Warp *warp, Grid *grid, Sm *sm, const TraceOp *o
     uint64_t address = op->address, bytes = (uint64_t)op->size * warp->width;
     Access access = begin_access(warp, grid, sm, (OpKind)op->kind, address, 0);
     if (G_UNLIKELY((address ^ (address + bytes - 1)) >= machine->config.host.page_bytes ||
-                   (warp->width > 1 && (machine->hooks.observe || !access.leaf->tally)))) {
+                   (warp->width > 1 && !access.leaf->tally))) {
         issue_singly(warp, grid, sm, op);
         return;
     }

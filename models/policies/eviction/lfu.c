@@ -13,7 +13,8 @@ static void on_access(UmsimContext *context, const UmsimAccess *access)
     UmsimFrame frame = umsim_frame_of(context, access->block, access->home, access->page);
     if (frame != UMSIM_NO_FRAME)
         umsim_rank_frame(context, access->home, frame, 0,
-                         ++*(uint64_t *)umsim_frame_state(context, access->home, frame));
+                         *(uint64_t *)umsim_frame_state(context, access->home, frame) +=
+                         access->count);
 }
 
 static void evict(UmsimContext *context, UmsimEviction *eviction)

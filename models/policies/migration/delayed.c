@@ -59,8 +59,9 @@ static void on_access(UmsimContext *context, const UmsimAccess *access)
         return;
     Block *block = umsim_block_state(context, access->block);
     unsigned group = group_of(context, access->page);
+    block->remote_accesses[group] += access->count;
     if (!access->writes &&
-        ++block->remote_accesses[group] < threshold_of(context, access->requester, block, group))
+        block->remote_accesses[group] < threshold_of(context, access->requester, block, group))
         return;
     block->remote_accesses[group] = 0;
     UmsimPages pages = umsim_pages_within(context, access->block,

@@ -142,7 +142,8 @@ static void on_access(UmsimContext *context, const UmsimAccess *access)
         add_point(&object->sample, (double)page, object->accesses);
     }
     *seen_in = object->window;
-    if (++object->accesses < umsim_parameter(context, WINDOW))
+    object->accesses += access->count;
+    if (object->accesses < umsim_parameter(context, WINDOW))
         return;
     object->pattern = classify(context, object);
     umsim_count(context, object->pattern, 1);
