@@ -19,8 +19,8 @@ strict_warnings = cc.get_supported_arguments(
   '-Wvla', '-Wwrite-strings',
 )
 
-dependencies = [cc.find_library('m'), cc.find_library('dl'), cc.find_library('csv')]
-foreach name : ['glib-2.0', 'gio-2.0', 'jansson', 'libarchive', 'libzstd', 'zlib']
+dependencies = [cc.find_library('m'), cc.find_library('dl'), cc.find_library('csv'), cc.find_library('svm')]
+foreach name : ['glib-2.0', 'gio-2.0', 'jansson', 'lapacke', 'libarchive', 'libzstd', 'zlib']
   dependencies += dependency(name, include_type: 'system')
 endforeach
 includes = [include_directories('.', 'include')]

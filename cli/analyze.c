@@ -1,6 +1,5 @@
-#include "cli/options.h"
+#include "cli/subject.h"
 #include "cli/table.h"
-#include "models/analytic/analysis.h"
 #include "sim/json_path.h"
 
 #include <stdlib.h>
@@ -102,29 +101,12 @@ static void print_analysis(const AccessProfile *profile, const json_t *analysis,
     print_curve(profile);
 }
 
-static AccessProfile *profile_trace(const Options *options, const Setup *setup, Config *taken,
-                                    bool from_faults, GError **error)
+static AccessProfile *profile_log(const Options *options, const Setup *setup, GError **error)
 {
-    g_autoptr(Config) config = taken;
-    g_autoptr(Trace) trace = options_open_trace(options, options->operands[0], error);
-    ReplayOptions replay_options = {.setup = setup,
-                                    .system = options->system,
-                                    .policy = options->policy,
-                                    .check = options->check};
-    g_autoptr(Replay) replay =
-        trace ? replay_new(trace, g_steal_pointer(&config), &replay_options, error) : NULL;
-    if (!replay)
+    g_autoptr(Config) config =
+        setup_configure(setup, options->system, options->policy, options->overrides, error);
+    if (!config)
         return NULL;
-    for (guint i = 0; i < trace->warnings->len; i++)
-        fprintf(stderr, "warning: %s\n", (const char *)trace->warnings->pdata[i]);
-    AnalyticTarget target = target_of_replay(replay);
-    return from_faults ? analyze_replay_faults(replay, error)
-                       : analyze_accesses(trace, &target, error);
-}
-
-static AccessProfile *profile_log(const Options *options, Config *taken, GError **error)
-{
-    g_autoptr(Config) config = taken;
     RunConfig run;
     MachineConfig hardware;
     config_read(config, "run", &run);
@@ -157,15 +139,14 @@ static int run(int argc, char **argv, GError **error)
                        argc, argv, error))
         return SIM_ERROR_INPUT;
     g_autoptr(Setup) setup = options_make_setup(&options, error);
-    Config *config =
-        setup ? setup_configure(setup, options.system, options.policy, options.overrides, error)
-              : NULL;
-    if (!config)
+    g_auto(Subject) subject = {0};
+    from_log |= is_fault_log(options.operands[0]);
+    if (!setup || (!from_log && !subject_open(&subject, &options, setup, error)))
         return SIM_ERROR_INPUT;
     g_autoptr(AccessProfile) profile =
-        from_log || is_fault_log(options.operands[0])
-            ? profile_log(&options, config, error)
-            : profile_trace(&options, setup, config, from_faults, error);
+        from_log      ? profile_log(&options, setup, error)
+        : from_faults ? analyze_replay_faults(subject.replay, error)
+                      : analyze_accesses(subject.trace, &subject.target, error);
     if (!profile)
         return SIM_ERROR_INPUT;
     g_autoptr(json_t) analysis = access_profile_json(profile);

@@ -16,4 +16,4 @@ typedef struct {
 
 extern const Command run_command, trace_info_command, trace_convert_command, list_command;
 extern const Command sweep_command, compare_command, tune_command;
-extern const Command analyze_command;
+extern const Command analyze_command, predict_command;

@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/">
+    <file>facts/gpuperfpredict.ini</file>
     <file>parts/ampere.ini</file>
     <file>parts/hopper.ini</file>
     <file>parts/pascal.ini</file>

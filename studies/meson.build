@@ -2,3 +2,4 @@
 subdir('compare')
 subdir('sweep')
 subdir('tune')
+subdir('predict')

@@ -43,6 +43,13 @@ uint64_t resident_ctas_per_sm(const GpuConfig *gpu, const Launch *launch)
     return MAX(ctas, 1);
 }
 
+const Route *target_peer_route(const AnalyticTarget *target, unsigned gpu)
+{
+    UmsimProcessor from = UMSIM_GPU(gpu), peer = UMSIM_GPU((gpu + 1) % target->gpus);
+    bool is_reachable = peer != from && target->topology->can_reach[peer] & UMSIM_ONLY(from);
+    return &target->topology->routes[from][is_reachable ? peer : UMSIM_CPU];
+}
+
 void target_share_of_ctas(const AnalyticTarget *target, const TraceItem *kernel, unsigned gpu,
                           uint64_t *first, uint64_t *end)
 {

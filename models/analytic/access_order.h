@@ -13,8 +13,12 @@ typedef struct {
     const Topology *topology;
     const DriverConfig *driver;
     unsigned gpus;
-    bool spread; /* `gpu=` is ignored */
+    bool spread;                                /* `gpu=` is ignored */
+    uint64_t capturing_sms, capturing_clock_hz; /* of the GPU on which `native_ns` was measured */
 } AnalyticTarget;
+
+/* From a GPU to the next one; or to the host if it cannot reach that, or is alone. */
+const Route *target_peer_route(const AnalyticTarget *target, unsigned gpu);
 
 /* GPUs count from 0. Only `ops` is required. */
 typedef struct {

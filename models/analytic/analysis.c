@@ -5,8 +5,13 @@
 AnalyticTarget target_of_replay(const Replay *replay)
 {
     const Driver *driver = replay_driver(replay);
-    return (AnalyticTarget){&driver->machine->config, driver->machine->topology, &driver->config,
-                            driver->facts.gpu_count, replay_spreads(replay)};
+    return (AnalyticTarget){&driver->machine->config,
+                            driver->machine->topology,
+                            &driver->config,
+                            driver->facts.gpu_count,
+                            replay_spreads(replay),
+                            replay_capturing_gpu(replay).sms,
+                            replay_capturing_gpu(replay).clock_hz};
 }
 
 static void note_item(void *user, const TraceItem *item)

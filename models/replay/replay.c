@@ -147,6 +147,11 @@ const Driver *replay_driver(const Replay *replay)
     return replay->driver;
 }
 
+CapturingGpu replay_capturing_gpu(const Replay *replay)
+{
+    return replay->capturing;
+}
+
 bool replay_spreads(const Replay *replay)
 {
     return replay->run.spread;

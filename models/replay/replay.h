@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/driver/driver.h"
+#include "models/hardware/grid.h"
 #include "models/replay/setup.h"
 #include "sim/timeline.h"
 #include "traces/trace.h"
@@ -30,6 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)
 
 /* What the configuration came to. These are for a replay that has not run. */
 const Driver *replay_driver(const Replay *replay);
+CapturingGpu replay_capturing_gpu(const Replay *replay);
 bool replay_spreads(const Replay *replay);
 void replay_listen(Replay *replay, DriverListener listener);
 

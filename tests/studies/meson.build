@@ -1,4 +1,5 @@
 test_names += [
+  'studies/predict',
   'studies/compare',
   'studies/sweep',
   'studies/sweep_slurm',
