@@ -32,7 +32,7 @@ subdir('models')
 subdir('studies')
 subdir('configs')
 
-core = static_library('umsim-core', sources, link_with: configs,
+core = static_library('umsim-core', sources, link_with: [configs, report_page],
   # Plug-ins see the public headers' names, and no others.
   gnu_symbol_visibility: 'hidden',
   c_args: strict_warnings, dependencies: dependencies, include_directories: includes)

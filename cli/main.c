@@ -6,8 +6,9 @@
 #include <string.h>
 
 static const Command *const commands[] = {
-    &run_command,  &trace_info_command, &trace_convert_command, &sweep_command, &compare_command,
-    &tune_command, &analyze_command,    &predict_command,       &list_command,
+    &run_command,     &trace_info_command, &trace_convert_command, &sweep_command,
+    &compare_command, &report_command,     &tune_command,          &analyze_command,
+    &predict_command, &list_command,
 };
 
 static void print_usage(FILE *stream)

@@ -7,6 +7,7 @@ cli_sources = files(
   'options.c',
   'predict.c',
   'progress.c',
+  'report.c',
   'run.c',
   'run_table.c',
   'subject.c',

@@ -14,6 +14,18 @@ enum {
     WITH_MORE_OPERANDS = 32,
 };
 
+/* Entries for the commands that read stored results. Each fills a GStrv. */
+#define BASELINE_OPTION(list)                                                                      \
+    {                                                                                              \
+        "baseline", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, list,                                       \
+            "What speed-ups are against; default " DEFAULT_POLICY, "POLICY|AXIS=VALUE"             \
+    }
+#define WHERE_OPTION(list)                                                                         \
+    {                                                                                              \
+        "where", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, list,                                          \
+            "Keep only these runs; the value may hold * and ?", "AXIS=VALUE"                       \
+    }
+
 typedef struct {
     GStrv operands;
     char *json_path;

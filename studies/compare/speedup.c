@@ -57,7 +57,7 @@ static bool follows(const RunSet *set, const char *axis, const GPtrArray *leader
     return true;
 }
 
-static bool is_baseline(const Speedups *speedups, size_t row)
+bool speedups_is_baseline(const Speedups *speedups, size_t row)
 {
     const char *axis = NULL;
     json_t *value = NULL;
@@ -114,7 +114,7 @@ static void pair_with_baselines(Speedups *speedups, const GPtrArray *varied)
     }
     g_autoptr(GHashTable) baselines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint row = set->rows->len; row-- > 0;)
-        if (is_baseline(speedups, row))
+        if (speedups_is_baseline(speedups, row))
             g_hash_table_insert(baselines, workload_of(speedups, row), GUINT_TO_POINTER(row));
     for (guint row = 0; row < set->rows->len; row++) {
         g_autofree char *workload = workload_of(speedups, row);

@@ -31,6 +31,8 @@ Speedups *speedups_new(const RunSet *set, const char *metric, char *const *basel
 void speedups_free(Speedups *speedups);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Speedups, speedups_free)
 
+bool speedups_is_baseline(const Speedups *speedups, size_t row);
+
 /* A table of means for each axis of `by`, or a single one if that is null, as docs/comparing.md
  * describes. `row_axis` may be null. */
 json_t *speedups_json(const Speedups *speedups, const char *row_axis, char *const *by,

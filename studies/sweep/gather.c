@@ -15,22 +15,6 @@ static json_t *axes_json(const SweepGrid *grid)
     return axes;
 }
 
-/* The first result's configuration stands for all, and each run lists how it departs from that. */
-static json_t *config_changes(json_t *shared, json_t *config)
-{
-    json_t *changes = json_object(), *value = NULL;
-    const char *key = NULL;
-    if (!json_object_size(shared))
-        json_object_update(shared, config);
-    json_object_foreach (config, key, value)
-        if (!json_equal(value, json_object_get(shared, key)))
-            json_object_set(changes, key, value);
-    json_object_foreach (shared, key, value)
-        if (!json_object_get(config, key))
-            json_object_set_new(changes, key, json_null());
-    return changes;
-}
-
 static json_t *gather_run(const Sweep *sweep, size_t run, RunSet *set, json_t *shared_config)
 {
     const SweepGrid *grid = sweep->grid;
@@ -49,7 +33,7 @@ static json_t *gather_run(const Sweep *sweep, size_t run, RunSet *set, json_t *s
     run_set_add(set, values, run_status_names[status], hash, result);
     return json_pack("{s:o, s:s, s:s, s:s*, s:o*}", "axes", place, "run", hash, "status",
                      run_status_names[status], "error", message, "config",
-                     result ? config_changes(shared_config, json_object_get(result, "config"))
+                     result ? config_departures(shared_config, json_object_get(result, "config"))
                             : NULL);
 }
 

@@ -210,3 +210,18 @@ bool run_set_select(RunSet *set, char *const *filters, GError **error)
     }
     return true;
 }
+
+json_t *config_departures(json_t *shared, json_t *config)
+{
+    json_t *changes = json_object(), *value = NULL;
+    const char *key = NULL;
+    if (!json_object_size(shared))
+        json_object_update(shared, config);
+    json_object_foreach (config, key, value)
+        if (!json_equal(value, json_object_get(shared, key)))
+            json_object_set(changes, key, value);
+    json_object_foreach (shared, key, value)
+        if (!json_object_get(config, key))
+            json_object_set_new(changes, key, json_null());
+    return changes;
+}

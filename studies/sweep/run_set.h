@@ -76,3 +76,7 @@ RunSet *run_set_open(const char *path, GError **error);
 /* New references, or null where the set was stored without them. */
 json_t *run_set_config(const RunSet *set, size_t row);
 json_t *run_set_result(const RunSet *set, size_t row);
+
+/* The keys in which `config` differs from `shared`, with null for those that it lacks. An empty
+ * `shared` becomes `config` first, so that the first configuration stands for all. */
+json_t *config_departures(json_t *shared, json_t *config);

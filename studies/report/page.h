@@ -1,0 +1,17 @@
+/* The HTML file: fixed markup and scripts around one piece of JSON. */
+#pragma once
+
+#include "sim/setting.h"
+
+enum { PAGE_MOST_BYTES = 4900000 };
+
+/* What the value takes in a page. */
+size_t page_bytes_of(const json_t *value);
+
+/* What is left of PAGE_MOST_BYTES in a page that holds this data; negative if it is too much. */
+ssize_t page_room_left(const json_t *data);
+
+bool page_write(const json_t *data, const char *path, GError **error);
+
+/* A name as a page shows it: valid, printable and of bounded length. */
+json_t *page_text(const char *text);
