@@ -606,6 +606,9 @@ uint64_t umsim_pending_actions(const UmsimContext *context);
 /* From `on_launch` only: the kernel starts when the actions queued so far are complete. */
 void umsim_hold_launch(UmsimContext *context);
 
+/* From a decision on a fault: likewise, the faulted accesses wait for the actions. */
+void umsim_hold_fault(UmsimContext *context);
+
 /* As memory compression would. It is never set below what is in use. */
 void umsim_set_frame_capacity(UmsimContext *context, UmsimProcessor gpu, uint64_t frames);
 

@@ -95,6 +95,7 @@ struct Driver {
     unsigned holding_workers;
     Worker *deciding_worker; /* pays for what a policy charges */
     FaultThread *fault_threads[MOST_PROCESSORS];
+    uint64_t prefetcher_free_ps[MOST_PROCESSORS];
     Worker *background;
     GQueue actions;
     bool background_is_busy;

@@ -6,10 +6,11 @@
 typedef enum { REPLAY_BLOCK, REPLAY_BATCH, REPLAY_BATCH_FLUSH, REPLAY_ONCE } ReplayPolicy;
 
 typedef struct {
-    uint64_t wake_ps, batch_ps, fault_ps, block_ps, block_setup_ps, replay_ps;
+    uint64_t wake_ps, batch_ps, fault_ps, notification_ps, block_ps, block_setup_ps, replay_ps,
+        replay_wait_ps;
     uint64_t cpu_fault_ps, prefetch_call_ps;
     uint64_t cpu_unmap_ps, cpu_unmap_page_ps, cpu_map_page_ps, gpu_unmap_ps, gpu_map_ps;
-    uint64_t frame_ps, host_page_ps, copy_command_ps, evict_ps;
+    uint64_t frame_ps, host_page_ps, copy_command_ps, copy_page_ps, evict_ps;
 } DriverCosts;
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
         reread_put_ratio;
     uint64_t frames_arrive_zeroed, map_remote_on_eviction, dirty_tracking;
     uint64_t migration_bytes, fixed_latency_ps;
+    uint64_t counters_move_system_memory, peer_copies;
     DriverCosts costs;
 } DriverConfig;
 

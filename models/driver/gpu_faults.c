@@ -75,8 +75,8 @@ static void end_pass(Worker *worker)
         gpu_faults_interrupt(worker->driver, worker->processor, worker->clock_ps);
 }
 
-/* The counter names a region; what moves is its touched parts that live where the reported page
- * does. */
+/* The counter names a region; what moves is the parts touched by now that live where the reported
+ * page does. */
 static Demand demand_of_notification(const FaultThread *thread,
                                      const CounterNotification *notification)
 {
@@ -86,11 +86,14 @@ static Demand demand_of_notification(const FaultThread *thread,
     UmsimProcessor home = entry_home(leaf_entry(driver->machine, leaf, notification->address));
     Demand demand = {.block = leaf->block};
     unsigned page = page_in_block(geometry, notification->address);
-    if (kind_is_paged(block_region_at(leaf->block, page)->advice.kind))
-        access_counter_clear(driver->machine, leaf, notification->address);
+    UmsimMemoryKind kind = block_region_at(leaf->block, page)->advice.kind;
+    if (!kind_is_paged(kind) ||
+        (kind == UMSIM_MEMORY_SYSTEM && !driver->config.counters_move_system_memory))
+        return demand;
+    uint32_t touched_parts = access_counter_clear(driver->machine, leaf, notification->address);
     if (home == thread->gpu->id || !leaf_entry(driver->machine, leaf, notification->address))
         return demand;
-    FOR_EACH_BIT (part, notification->touched_parts)
+    FOR_EACH_BIT (part, touched_parts)
         demand.pages = umsim_pages_or(
             demand.pages,
             umsim_pages_range(page_in_block(geometry, part << BIG_PAGE_SHIFT),
@@ -99,6 +102,7 @@ static Demand demand_of_notification(const FaultThread *thread,
     return demand;
 }
 
+/* Once it has begun, the thread services all notifications before it looks for faults again. */
 static void service_notification(Worker *worker)
 {
     FaultThread *thread = thread_of(worker);
@@ -106,10 +110,11 @@ static void service_notification(Worker *worker)
     g_autofree CounterNotification *notification = g_queue_pop_head(&thread->gpu->notifications);
     Demand demand = demand_of_notification(thread, notification);
     driver->stats.notifications++;
-    worker_spend(worker, WORK_FETCH, driver->config.costs.fault_ps);
+    worker_spend(worker, WORK_FETCH, driver->config.costs.notification_ps);
     if (umsim_pages_any(demand.pages))
         service_demand(worker, &demand, UMSIM_CAUSE_ACCESS_COUNTER);
-    worker_await_transfers(worker, begin_batch);
+    worker_await_transfers(worker,
+                           thread->gpu->notifications.length ? service_notification : begin_batch);
 }
 
 static void add_to_batch(FaultThread *thread, const FaultEntry *entry)
@@ -217,7 +222,12 @@ static void end_batch(Worker *worker)
         thread->owes_replay = true;
     else
         replay(thread);
-    begin_batch(worker);
+    if (driver->config.replay_policy == REPLAY_BATCH_FLUSH && driver->config.costs.replay_wait_ps) {
+        worker_spend(worker, WORK_REPLAY, driver->config.costs.replay_wait_ps);
+        worker_continue(worker, begin_batch);
+    } else {
+        begin_batch(worker);
+    }
 }
 
 static void flush(FaultThread *thread)

@@ -227,6 +227,13 @@ void umsim_hold_launch(UmsimContext *context)
     context->driver->holds_launch = true;
 }
 
+void umsim_hold_fault(UmsimContext *context)
+{
+    Worker *worker = context->driver->deciding_worker;
+    if (worker && worker != context->driver->background)
+        worker->awaits_actions = true;
+}
+
 void umsim_set_frame_capacity(UmsimContext *context, UmsimProcessor gpu, uint64_t frames)
 {
     if (!require_gpu(context, gpu, __func__))

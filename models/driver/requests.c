@@ -25,6 +25,13 @@ static void prefetch_next_block(Worker *worker)
         worker_await_transfers(worker, finish_prefetch);
         return;
     }
+    /* One thread does the CPU's part of all prefetches to a processor, whatever their streams. */
+    uint64_t *thread_free_ps = &worker->driver->prefetcher_free_ps[prefetch->to];
+    if (*thread_free_ps > worker->clock_ps) {
+        worker->clock_ps = *thread_free_ps;
+        worker_continue(worker, prefetch_next_block);
+        return;
+    }
     UmsimBlock *block = address_space_block(worker->driver, prefetch->next);
     unsigned first = 0, end = 0;
     block_page_span(worker->driver, block,
@@ -34,6 +41,7 @@ static void prefetch_next_block(Worker *worker)
         worker_await_release(worker, prefetch_next_block);
         return;
     }
+    *thread_free_ps = worker->clock_ps;
     prefetch->next = block->address + UMSIM_BLOCK_BYTES;
     worker->driver->machine->progress++;
     worker_continue(worker, prefetch_next_block);

@@ -106,7 +106,12 @@ static void copy_pages(Visit *visit, const Move *move, UmsimProcessor from, Umsi
         return;
     uint64_t commands = pages_count_runs(umsim_pages_and(pages, move->speculative)) +
                         pages_count_runs(umsim_pages_without(pages, move->speculative));
-    if (from != UMSIM_CPU && move->to != UMSIM_CPU && !can_reach(driver, from, move->to)) {
+    unsigned host_legs = from == UMSIM_CPU || move->to == UMSIM_CPU;
+    if (!host_legs && !(driver->config.peer_copies && can_reach(driver, from, move->to)))
+        host_legs = 2;
+    visit_spend(visit, WORK_COPY,
+                driver->config.costs.copy_page_ps * host_legs * umsim_pages_count(pages));
+    if (host_legs == 2) {
         need_host_memory(visit);
         residency_copy_leg(visit, from, UMSIM_CPU, pages, commands);
         residency_copy_leg(visit, UMSIM_CPU, move->to, pages, commands);

@@ -1,4 +1,4 @@
-#include "models/driver/driver.h"
+#include "models/driver/faults.h"
 
 static void run_step(Event *event)
 {
@@ -39,8 +39,20 @@ void worker_continue(Worker *worker, WorkerStep step)
     event_schedule(worker->driver->queue, &worker->event, worker->clock_ps);
 }
 
+static void actions_are_done(Worker *worker)
+{
+    worker_await_transfers(worker, worker->after_actions);
+}
+
 void worker_await_transfers(Worker *worker, WorkerStep step)
 {
+    if (worker->awaits_actions) {
+        worker->awaits_actions = false;
+        worker->after_actions = step;
+        worker->next_step = actions_are_done;
+        actions_await(worker->driver, &worker->event);
+        return;
+    }
     worker->next_step = step;
     worker->awaits_transfers = worker->transfers > 0;
     if (!worker->awaits_transfers)

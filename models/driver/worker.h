@@ -32,6 +32,8 @@ struct Worker {
     WorkerStep next_step;
     uint32_t transfers;
     bool awaits_transfers;
+    bool awaits_actions; /* the next wait for transfers is for policies' actions too */
+    WorkerStep after_actions;
     GPtrArray *held_blocks;
     GList link;
 };

@@ -38,8 +38,10 @@ static void start_first_job(CopyEngine *engine, uint64_t time_ps)
     CopyJob *job = engine->first;
     job->start_ps = MAX(job->start_ps, time_ps);
     engine->bytes_sent = 0;
-    event_schedule(machine->queue, &engine->event,
-                   job->start_ps + job->commands * machine->config.copy.setup_ps);
+    const CopyConfig *config = &machine->config.copy;
+    uint64_t setup_ps =
+        job->commands ? config->setup_ps + (job->commands - 1) * config->command_gap_ps : 0;
+    event_schedule(machine->queue, &engine->event, job->start_ps + setup_ps);
 }
 
 static void advance(Event *event)

@@ -13,6 +13,7 @@ void fault_unit_init(Gpu *gpu)
         unit->micro_tlbs[i].faults = g_new(PendingFault, config->faults.per_micro_tlb);
     for (unsigned sm = 0; sm < config->gpu.sms; sm++)
         gpu->sms[sm].micro_tlb = &unit->micro_tlbs[sm / config->faults.sms_per_micro_tlb];
+    unit->random.state = gpu->id;
     unit->capacity = config->faults.buffer_entries;
     unit->ring = g_new(FaultEntry, unit->capacity);
 }
@@ -32,20 +33,23 @@ static void queue_push(PieceQueue *queue, PendingPiece *piece)
     queue->last = piece;
 }
 
-static void write_entry(Gpu *gpu, const MicroTlb *micro_tlb, const PendingFault *fault,
-                        uint64_t time_ps)
+static void write_entries(Gpu *gpu, const MicroTlb *micro_tlb, const PendingFault *fault,
+                          uint64_t count, uint64_t time_ps)
 {
     FaultUnit *unit = &gpu->faults;
-    gpu->stats.faults_raised++;
-    if (unit->put - unit->get == unit->capacity) {
-        gpu->stats.faults_overflowed++;
+    uint64_t fitting = MIN(count, unit->capacity - (unit->put - unit->get));
+    gpu->stats.faults_raised += count;
+    gpu->stats.faults_overflowed += count - fitting;
+    if (!fitting)
         return;
+    uint64_t gap_ps = gpu->machine->config.faults.write_gap_ps, slot = unit->put % unit->capacity;
+    FaultEntry entry = {fault->page, MAX(unit->last_arrival_ps, time_ps),
+                        (uint32_t)(micro_tlb - unit->micro_tlbs), fault->needed};
+    for (unit->put += fitting; fitting--; slot = slot + 1 == unit->capacity ? 0 : slot + 1) {
+        entry.arrival_ps += gap_ps;
+        unit->ring[slot] = entry;
     }
-    unit->last_arrival_ps =
-        MAX(unit->last_arrival_ps, time_ps) + gpu->machine->config.faults.write_gap_ps;
-    unit->ring[unit->put++ % unit->capacity] =
-        (FaultEntry){fault->page, unit->last_arrival_ps, (uint32_t)(micro_tlb - unit->micro_tlbs),
-                     fault->needed};
+    unit->last_arrival_ps = entry.arrival_ps;
 }
 
 static void interrupt_if_faults(Gpu *gpu)
@@ -79,15 +83,33 @@ static PendingFault *fault_for(Machine *machine, UmsimProcessor gpu, MicroTlb *m
     return fault;
 }
 
+static uint32_t lines_of(const PendingPiece *piece)
+{
+    return (uint32_t)divide_up(piece->bytes, LINE_BYTES);
+}
+
+/* Every line that is asked for reports the page anew, so batches are mostly duplicates. */
+static uint64_t entries_of(const Gpu *gpu, const PendingFault *fault)
+{
+    return MIN(fault->lines, gpu->machine->config.faults.per_page);
+}
+
 void fault_unit_add(Sm *sm, PendingPiece *piece, uint64_t time_ps)
 {
     Gpu *gpu = sm->gpu;
     PendingFault *fault = fault_for(gpu->machine, gpu->id, sm->micro_tlb, piece);
     queue_push(fault ? &fault->waiting : &sm->micro_tlb->overflow, piece);
-    if (!fault || piece->needed <= fault->needed)
+    if (!fault)
         return;
-    fault->needed = piece->needed;
-    write_entry(gpu, sm->micro_tlb, fault, translate_in_vain(sm, piece->address, time_ps));
+    bool is_stronger = piece->needed > fault->needed;
+    uint64_t reported = entries_of(gpu, fault);
+    fault->lines += lines_of(piece);
+    fault->needed = MAX(fault->needed, piece->needed);
+    uint64_t count = MAX(entries_of(gpu, fault) - reported, is_stronger);
+    if (!count)
+        return;
+    write_entries(gpu, sm->micro_tlb, fault, count,
+                  is_stronger ? translate_in_vain(sm, piece->address, time_ps) : time_ps);
     interrupt_if_faults(gpu);
 }
 
@@ -100,6 +122,7 @@ static void retry_fault(const Machine *machine, PendingFault *fault, uint64_t ti
     for (PendingPiece *next = NULL; piece; piece = next) {
         next = piece->next;
         __builtin_prefetch(next);
+        fault->lines -= piece->needed <= granted ? lines_of(piece) : 0;
         if (piece->needed <= granted)
             warp_complete_piece(piece, fault->throttled ? STALL_THROTTLE : STALL_FAULT, time_ps);
         else
@@ -121,6 +144,7 @@ static void drain_overflow(Gpu *gpu, MicroTlb *micro_tlb, uint64_t time_ps)
             warp_complete_piece(piece, STALL_FAULT, time_ps);
         } else {
             queue_push(&fault->waiting, piece);
+            fault->lines += lines_of(piece);
             fault->needed = MAX(fault->needed, piece->needed);
         }
     }
@@ -141,17 +165,26 @@ static void retry_micro_tlb(Gpu *gpu, MicroTlb *micro_tlb, uint64_t time_ps)
     drain_overflow(gpu, micro_tlb, time_ps);
 }
 
-/* The micro-TLBs take turns, and a different one leads each time, so that none is starved. */
+/* The micro-TLBs take turns, and a different one leads each time, so that none is starved. Each
+ * starts anywhere among its faults, since warps do not retry in the order in which they first came.
+ */
 static void raise_again(Gpu *gpu, uint32_t most_faults, uint64_t time_ps)
 {
     FaultUnit *unit = &gpu->faults;
     unit->first_to_replay = (unit->first_to_replay + 1) % unit->micro_tlb_count;
     for (uint32_t turn = 0; turn < most_faults; turn++)
         for (uint32_t i = 0, index = unit->first_to_replay; i < unit->micro_tlb_count; i++) {
-            const MicroTlb *micro_tlb = &unit->micro_tlbs[index];
-            if (turn < micro_tlb->fault_count)
-                write_entry(gpu, micro_tlb, &micro_tlb->faults[turn], time_ps);
+            MicroTlb *micro_tlb = &unit->micro_tlbs[index];
             index = index + 1 == unit->micro_tlb_count ? 0 : index + 1;
+            if (turn >= micro_tlb->fault_count)
+                continue;
+            if (!turn)
+                micro_tlb->next_to_raise =
+                    (uint32_t)random_below(&unit->random, micro_tlb->fault_count);
+            else if (++micro_tlb->next_to_raise == micro_tlb->fault_count)
+                micro_tlb->next_to_raise = 0;
+            const PendingFault *fault = &micro_tlb->faults[micro_tlb->next_to_raise];
+            write_entries(gpu, micro_tlb, fault, entries_of(gpu, fault), time_ps);
         }
 }
 

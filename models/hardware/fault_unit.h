@@ -4,6 +4,7 @@
 #pragma once
 
 #include "models/hardware/page_table.h"
+#include "sim/random.h"
 #include "traces/ops.h"
 
 typedef struct Gpu Gpu;
@@ -39,13 +40,14 @@ typedef struct {
     uint64_t page; /* the address, rounded down to what the GPU faults on */
     PieceQueue waiting;
     const PageLeaf *leaf;
+    uint32_t lines;    /* that those waiting ask for */
     Permission needed; /* the strongest among those waiting */
     bool throttled;
 } PendingFault;
 
 typedef struct {
     PendingFault *faults;
-    uint32_t fault_count;
+    uint32_t fault_count, next_to_raise;
     PieceQueue overflow;
 } MicroTlb;
 
@@ -60,6 +62,7 @@ typedef struct {
     MicroTlb *micro_tlbs;
     uint32_t micro_tlb_count;
     uint32_t first_to_replay;
+    Random random;
     FaultEntry *ring;
     uint64_t capacity;
     uint64_t get, put;

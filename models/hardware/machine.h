@@ -56,8 +56,7 @@ struct Sm {
 };
 
 typedef struct {
-    uint64_t address;       /* of the access that reached the threshold */
-    uint32_t touched_parts; /* a bit per 64 KiB of its block */
+    uint64_t address; /* of the access that reached the threshold */
 } CounterNotification;
 
 /* Limits on starting CTAs, besides the room on an SM. */

@@ -97,6 +97,8 @@ static const Setting tlb_settings[] = {
 static const Setting fault_settings[] = {
     SETTING_COUNT(FaultConfig, per_micro_tlb, "per_micro_tlb", "56", 1, 4096,
                   "Pages on which one micro-TLB can have faults pending"),
+    SETTING_COUNT(FaultConfig, per_page, "per_page", "16", 1, 4096,
+                  "Most entries that a micro-TLB writes for one page, at one for each line wanted"),
     SETTING_COUNT(FaultConfig, sms_per_micro_tlb, "sms_per_micro_tlb", "1", 1, 1024,
                   "SMs that share a micro-TLB"),
     SETTING_COUNT(FaultConfig, buffer_entries, "buffer_entries", "8192", 1, 1 << 20,
@@ -118,6 +120,9 @@ static const Setting counter_settings[] = {
 
 static const Setting copy_settings[] = {
     SETTING_TIME(CopyConfig, setup_ps, "setup", "1.6us", "Engine time per copy command"),
+    SETTING_QUANTITY(UNIT_TIME, SETTING_MAY_BE_AUTO, CopyConfig, command_gap_ps, "command_gap",
+                     "auto", 0, PS_PER_S,
+                     "The same for a block's further commands, which are pipelined; auto is setup"),
     SETTING_BANDWIDTH(CopyConfig, bandwidth, "bandwidth", "2000GB/s",
                       "The most that one copy engine moves or zeroes"),
     SETTING_BYTES(CopyConfig, piece_bytes, "piece", "256KiB", 4 * KIB, 2 * MIB,
@@ -171,6 +176,8 @@ bool machine_config_read(Config *config, MachineConfig *machine, GError **error)
     config_read(config, "copy", &machine->copy);
     config_read(config, "host", &machine->host);
 
+    if (machine->copy.command_gap_ps == SETTING_AUTO)
+        machine->copy.command_gap_ps = machine->copy.setup_ps;
     uint64_t page_bytes =
         MAX(machine->host.page_bytes, gpu->page_bytes == SETTING_AUTO ? 0 : gpu->page_bytes);
     gpu->frame_bytes = MAX(page_bytes, gpu->frame_bytes == SETTING_AUTO ? 0 : gpu->frame_bytes);

@@ -28,7 +28,7 @@ typedef struct {
 } TlbConfig;
 
 typedef struct {
-    uint64_t per_micro_tlb, sms_per_micro_tlb, buffer_entries, write_gap_ps;
+    uint64_t per_micro_tlb, per_page, sms_per_micro_tlb, buffer_entries, write_gap_ps;
 } FaultConfig;
 
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
 } CounterConfig;
 
 typedef struct {
-    uint64_t setup_ps, bandwidth, piece_bytes;
+    uint64_t setup_ps, command_gap_ps, bandwidth, piece_bytes;
 } CopyConfig;
 
 typedef struct {

@@ -49,23 +49,25 @@ static uint32_t counter_parts(const Machine *machine, uint64_t address, unsigned
     return UINT32_MAX >> (BIG_PAGES_PER_BLOCK - count) << *first;
 }
 
-void access_counter_clear(const Machine *machine, PageLeaf *leaf, uint64_t address)
+uint32_t access_counter_clear(const Machine *machine, PageLeaf *leaf, uint64_t address)
 {
     unsigned first = 0;
-    leaf->counted_parts &= ~counter_parts(machine, address, &first);
+    uint32_t touched = leaf->counted_parts & counter_parts(machine, address, &first);
+    leaf->counted_parts &= ~touched;
     leaf->counters[first] = 0;
+    return touched;
 }
 
 static void count_remote_access(Gpu *gpu, PageLeaf *leaf, uint64_t address, uint64_t time_ps)
 {
     const Machine *machine = gpu->machine;
     unsigned first = 0;
-    uint32_t parts = counter_parts(machine, address, &first);
+    counter_parts(machine, address, &first);
     leaf->counted_parts |= 1U << (address >> BIG_PAGE_SHIFT) % BIG_PAGES_PER_BLOCK;
     if (leaf->counters[first] == machine->config.counters.threshold ||
         ++leaf->counters[first] < machine->config.counters.threshold)
         return;
-    CounterNotification notification = {address, leaf->counted_parts & parts};
+    CounterNotification notification = {address};
     g_queue_push_tail(&gpu->notifications, g_memdup2(&notification, sizeof notification));
     machine->hooks.interrupt(machine->hooks.driver, gpu->id, time_ps);
 }

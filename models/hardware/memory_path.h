@@ -132,5 +132,6 @@ ALWAYS_INLINE LineTiming time_paced_work(Gpu *gpu, const MemoryWork *work, uint6
 LineTiming access_remote(Sm *sm, PageLeaf *leaf, UmsimProcessor home, OpKind kind, uint64_t address,
                          uint64_t bytes, uint64_t ready_ps);
 
-/* Lets the region around the address count again. */
-void access_counter_clear(const Machine *machine, PageLeaf *leaf, uint64_t address);
+/* Lets the region around the address count again. Returns a bit for each 64 KiB of the block that
+ * the counter saw touched. */
+uint32_t access_counter_clear(const Machine *machine, PageLeaf *leaf, uint64_t address);

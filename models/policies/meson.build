@@ -26,6 +26,7 @@ policies = [
   'placement/everywhere',
   'placement/first_touch',
   'placement/pinned_host',
+  'prefetch/amd_range',
   'prefetch/deepum',
   'prefetch/forest',
   'prefetch/nvidia_tree',
