@@ -2,6 +2,7 @@ cli_sources = files(
   'analyze.c',
   'compare.c',
   'compare_print.c',
+  'calibrate.c',
   'list.c',
   'main.c',
   'options.c',
@@ -16,4 +17,6 @@ cli_sources = files(
   'trace_convert.c',
   'trace_info.c',
   'tune.c',
+  'validate.c',
+  'verdict_table.c',
 )

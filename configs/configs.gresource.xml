@@ -8,9 +8,13 @@
     <file>parts/pcie3.ini</file>
     <file>parts/pcie4.ini</file>
     <file>parts/pcie5.ini</file>
+    <file>parts/profiled.ini</file>
+    <file>parts/turing.ini</file>
     <file>parts/volta.ini</file>
+    <file>parts/x86-driver.ini</file>
     <file>policies/access-counter.ini</file>
     <file>policies/adaptive.ini</file>
+    <file>policies/amd-svm.ini</file>
     <file>policies/batch-aware.ini</file>
     <file>policies/belady.ini</file>
     <file>policies/deepum.ini</file>
@@ -29,17 +33,37 @@
     <file>policies/uvmsmart.ini</file>
     <file>policies/zero-copy.ini</file>
     <file>policies/zheng.ini</file>
+    <file>systems/a10g.ini</file>
     <file>systems/ac922.ini</file>
     <file>systems/dgx-a100.ini</file>
     <file>systems/dgx-h100.ini</file>
     <file>systems/dgx1-p100.ini</file>
     <file>systems/gh200.ini</file>
+    <file>systems/gtx1060.ini</file>
+    <file>systems/gtx1080.ini</file>
     <file>systems/gtx1080ti.ini</file>
     <file>systems/h200-pcie.ini</file>
     <file>systems/mcm-4.ini</file>
     <file>systems/mi250x.ini</file>
     <file>systems/p100-pcie.ini</file>
+    <file>systems/rtx2060.ini</file>
     <file>systems/s822lc.ini</file>
+    <file>systems/t4.ini</file>
+    <file>systems/titan-v.ini</file>
     <file>systems/v100-pcie.ini</file>
+    <file>validation/a10g.csv</file>
+    <file>validation/ac922.csv</file>
+    <file>validation/dgx1-p100.csv</file>
+    <file>validation/gtx1060.csv</file>
+    <file>validation/gtx1080.csv</file>
+    <file>validation/gtx1080ti.csv</file>
+    <file>validation/h200-pcie.csv</file>
+    <file>validation/mi250x.csv</file>
+    <file>validation/p100-pcie.csv</file>
+    <file>validation/rtx2060.csv</file>
+    <file>validation/s822lc.csv</file>
+    <file>validation/t4.csv</file>
+    <file>validation/titan-v.csv</file>
+    <file>validation/v100-pcie.csv</file>
   </gresource>
 </gresources>

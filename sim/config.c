@@ -180,6 +180,15 @@ void config_read(Config *config, const char *section, void *fields)
         g_ptr_array_add(config->effective_sections, name);
 }
 
+GStrv config_assigned_keys(const Config *config)
+{
+    g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
+    for (GTreeNode *node = g_tree_node_first(config->assignments); node;
+         node = g_tree_node_next(node))
+        g_strv_builder_add(keys, g_tree_node_key(node));
+    return g_strv_builder_end(keys);
+}
+
 GStrv config_members(const Config *config, const char *family)
 {
     GPtrArray *members = g_ptr_array_new();

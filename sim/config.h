@@ -34,6 +34,9 @@ uint64_t config_assignment_order(const Config *config, const char *key);
 /* Fills the section's struct, and counts its keys as effective. Text lives as long as `config`. */
 void config_read(Config *config, const char *section, void *fields);
 
+/* The keys that are not left at their defaults, sorted. */
+GStrv config_assigned_keys(const Config *config);
+
 /* The sections assigned to in a family such as "link.*", sorted. */
 GStrv config_members(const Config *config, const char *family);
 

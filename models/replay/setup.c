@@ -97,16 +97,22 @@ static bool apply_override(Config *config, const Override *override, GError **er
            fail_at(error, override->origin, override->line);
 }
 
+bool overrides_apply(Config *config, const GPtrArray *overrides, GError **error)
+{
+    for (guint i = 0; overrides && i < overrides->len; i++)
+        if (!apply_override(config, overrides->pdata[i], error))
+            return false;
+    return true;
+}
+
 Config *setup_configure(const Setup *setup, const char *system, const char *policy,
                         const GPtrArray *overrides, GError **error)
 {
     g_autoptr(Config) config = config_copy(setup->defaults);
     if (!preset_apply(config, PRESET_SYSTEM, system, error) ||
-        !preset_apply(config, PRESET_POLICY, policy, error))
+        !preset_apply(config, PRESET_POLICY, policy, error) ||
+        !overrides_apply(config, overrides, error))
         return NULL;
-    for (guint i = 0; overrides && i < overrides->len; i++)
-        if (!apply_override(config, overrides->pdata[i], error))
-            return NULL;
     return g_steal_pointer(&config);
 }
 

@@ -30,6 +30,9 @@ GPtrArray *overrides_new(void);
 void overrides_add(GPtrArray *overrides, const char *key, const char *value, const char *origin,
                    uint64_t line);
 
+/* In order. They may be null. */
+bool overrides_apply(Config *config, const GPtrArray *overrides, GError **error);
+
 /* The system, then the policy, then the overrides (which may be null) in order. */
 Config *setup_configure(const Setup *setup, const char *system, const char *policy,
                         const GPtrArray *overrides, GError **error);

@@ -28,7 +28,16 @@ static void emit_elements(Emitter *out, const GridLoop *loop, OpKind kind, uint6
     uint64_t addresses[WARP_LANES];
     for (uint32_t lane = 0; lane < lanes; lane++)
         addresses[lane] = array + place_of(loop, first + lane) * loop->stride_bytes;
-    emit_lanes(out, kind, pc, addresses, lanes, (uint32_t)loop->element_bytes);
+    if (kind != OP_WRITE || loop->order == ORDER_ASCENDING || loop->group > 1) {
+        emit_lanes(out, kind, pc, addresses, lanes, (uint32_t)loop->element_bytes);
+        return;
+    }
+    /* Rounding these out to sectors would hide that memory must first read the rest of each. */
+    TraceRun runs[WARP_LANES];
+    for (uint32_t lane = 0; lane < lanes; lane++)
+        runs[lane] = (TraceRun){
+            .start = addresses[lane], .bytes = (uint32_t)loop->element_bytes, .count = 1};
+    emit_runs(out, kind, pc, runs, lanes);
 }
 
 static uint64_t elements_per_cta(const GridLoop *loop)
@@ -54,7 +63,7 @@ static bool run_warp(const void *data, const WarpPosition *at, Emitter *out)
         return false;
     if (!loop->write)
         emit_op(out, op_simple(OP_WAIT));
-    emit_op(out, op_compute(TURN_NS));
+    emit_op(out, op_compute(loop->has_own_turn ? loop->turn_ns : TURN_NS));
     return true;
 }
 

@@ -14,7 +14,9 @@ typedef struct {
     uint64_t elements, element_bytes, stride_bytes;
     uint64_t ctas; /* SETTING_AUTO: a thread for every element, and so no loop */
     uint64_t threads;
-    uint64_t lanes; /* of each warp that take part; 0 is all */
+    uint64_t lanes;    /* of each warp that take part; 0 is all */
+    bool has_own_turn; /* or a turn's arithmetic is that of the plainest loop */
+    uint64_t turn_ns;
     ElementOrder order;
     /* Out of order, neighbouring threads go in groups, each to one of `places`. */
     uint64_t group, places, seed;

@@ -7,7 +7,7 @@ static const char *const access_names[] = {"read", "write", NULL};
 
 typedef struct {
     uint64_t bytes, writes, order, group, touches, stride_bytes, ctas, threads, memory;
-    uint64_t prefers_cpu, accessed_by, piece_bytes, passes, seed;
+    uint64_t prefers_cpu, accessed_by, piece_bytes, passes, seed, turn_ps;
 } Options;
 
 static void advise(Program *program, AddressRange array, AdviceKind kind, int place)
@@ -27,6 +27,8 @@ static TraceItem make_kernel(Program *program, const Options *options, AddressRa
                      .stride_bytes = options->stride_bytes,
                      .ctas = options->ctas,
                      .threads = options->threads,
+                     .has_own_turn = options->turn_ps != SETTING_AUTO,
+                     .turn_ns = options->turn_ps / PS_PER_NS,
                      .order = (ElementOrder)options->order,
                      .group = MIN(options->group, elements),
                      .seed = sample_first_counter(options->seed, 0, 1)};
@@ -105,6 +107,8 @@ static const Setting parameters[] = {
                      UINT64_C(1) << 40, "Places drawn per launch; auto is as many as there are"),
     CTAS_PARAMETER(Options, "auto"),
     THREADS_PARAMETER(Options),
+    SETTING_QUANTITY(UNIT_TIME, SETTING_MAY_BE_AUTO, Options, turn_ps, "turn", "auto", 0, PS_PER_MS,
+                     "A warp's arithmetic between turns of the loop; auto is a few instructions"),
     MEMORY_PARAMETER(Options),
     SETTING_SWITCH(Options, prefers_cpu, "preferred_cpu", "off",
                    "Advise that the CPU is the preferred location"),

@@ -1,0 +1,105 @@
+#include "cli/options.h"
+#include "cli/progress.h"
+#include "cli/table.h"
+#include "cli/verdict_table.h"
+#include "sim/json_path.h"
+#include "studies/validate/bench.h"
+#include "studies/validate/plot.h"
+#include "studies/validate/verdict.h"
+
+#include <stdio.h>
+
+typedef struct {
+    char *measurements, *only, *traces, *tolerance, *plot;
+    gboolean full;
+} Own;
+
+static void own_clear(Own *own)
+{
+    g_free(own->measurements);
+    g_free(own->only);
+    g_free(own->traces);
+    g_free(own->tolerance);
+    g_free(own->plot);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Own, own_clear)
+
+static void draw_progress(void *bar, double share_done)
+{
+    progress_bar_draw(bar, share_done);
+}
+
+static json_t *validate(const Options *options, const Own *own, GError **error)
+{
+    uint64_t tolerance = 0;
+    if (!quantity_parse(own->tolerance ? own->tolerance : DEFAULT_TOLERANCE, UNIT_RATIO, &tolerance,
+                        error)) {
+        fail_at(error, "--tolerance", 0);
+        return NULL;
+    }
+    g_autoptr(Setup) setup = options_make_setup(options, error);
+    g_autoptr(GPtrArray) rows = setup ? measurements_read(own->measurements, false, error) : NULL;
+    if (!rows ||
+        !measurements_select(rows, &(Selection){own->only, options->system, own->full}, error))
+        return NULL;
+    ProgressBar bar = progress_bar_new("validating");
+    BenchOptions bench_options = {setup,          options->overrides, own->traces,
+                                  options->check, draw_progress,      &bar};
+    g_autoptr(Bench) bench = bench_new(rows, &bench_options, error);
+    g_autofree double *simulated = bench ? bench_run(bench, NULL, error) : NULL;
+    progress_bar_erase(&bar);
+    return simulated ? verdict_json(rows, simulated, (double)tolerance / MILLIONTHS) : NULL;
+}
+
+static void print_verdict(const json_t *verdict)
+{
+    print_verdict_rows(verdict);
+    putchar('\n');
+    print_verdict_summary(verdict);
+    const json_t *failures = json_at(verdict, "summary.failures");
+    g_autoptr(Table) table = table_new("|");
+    for (size_t i = 0; i < json_array_size(failures); i++) {
+        table_add(table, "FAILED");
+        table_add(table, "%s", json_string_value(json_array_get(failures, i)));
+    }
+    table_print(table);
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+    g_auto(Options) options = {0};
+    g_auto(Own) own = {0};
+    const GOptionEntry entries[] = {
+        {"measurements", 0, 0, G_OPTION_ARG_FILENAME, &own.measurements,
+         "Your own measurements, in place of the built-in ones", "FILE.csv"},
+        {"only", 0, 0, G_OPTION_ARG_FILENAME, &own.only,
+         "Only the cases or systems that match, such as 'ac922_read*'", "PATTERN"},
+        {"full", 0, 0, G_OPTION_ARG_NONE, &own.full,
+         "Run the programs of many GiB at their real size, not shrunk; takes long", NULL},
+        {"traces", 0, 0, G_OPTION_ARG_FILENAME, &own.traces,
+         "A folder with the trace files that rows name", "FOLDER"},
+        {"tolerance", 0, 0, G_OPTION_ARG_FILENAME, &own.tolerance,
+         "For the median error of predicted times; default " DEFAULT_TOLERANCE, "PERCENT%"},
+        {"plot", 0, 0, G_OPTION_ARG_FILENAME, &own.plot, "Draw simulated against measured times",
+         "FILE.svg"},
+        {0},
+    };
+    if (!options_parse(&options, &validate_command,
+                       WITH_JSON | WITH_SIMULATION | WITHOUT_DEFAULT_PRESETS, entries, 0, argc,
+                       argv, error))
+        return SIM_ERROR_INPUT;
+    if (options.policy)
+        return fail_input(error, "--policy does not apply: each row names the driver it ran under");
+    g_autoptr(json_t) verdict = validate(&options, &own, error);
+    if (!verdict)
+        return SIM_ERROR_RUN;
+    if (options_want_text(&options) && g_strcmp0(own.plot, "-") != 0)
+        print_verdict(verdict);
+    if (options_write_json(&options, verdict, error) && own.plot)
+        plot_write(own.plot, json_object_get(verdict, "rows"), error);
+    return json_is_true(json_at(verdict, "summary.passed")) ? STATUS_DONE : STATUS_DIFFERENT;
+}
+
+const Command validate_command = {"validate", "",
+                                  "Compare the model with measurements of real hardware", run};

@@ -1,0 +1,5 @@
+sources += files(
+  'calibrate.c',
+  'fit.c',
+  'system_file.c',
+)

@@ -1,0 +1,224 @@
+#include "studies/validate/bench.h"
+
+#include "models/replay/replay.h"
+#include "sim/json_path.h"
+#include "studies/validate/formula.h"
+#include "traces/trace_file.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TICK_US = 100000 };
+
+typedef struct {
+    const Bench *bench;
+    const Measurement *first_row;
+    const Trace *trace;
+    GArray *row_indices;
+    bool wants_batches;
+    GError *error;
+} Run;
+
+struct Bench {
+    const GPtrArray *rows;
+    const BenchOptions *options;
+    GHashTable *traces; /* by source */
+    GPtrArray *runs;
+};
+
+typedef struct {
+    const GPtrArray *changes;
+    double *values;
+    GAsyncQueue *finished;
+} Round;
+
+static void run_free(void *data)
+{
+    Run *run = data;
+    g_array_unref(run->row_indices);
+    g_free(run);
+}
+
+void bench_free(Bench *bench)
+{
+    g_hash_table_unref(bench->traces);
+    g_ptr_array_unref(bench->runs);
+    g_free(bench);
+}
+
+static Config *configure(const Bench *bench, const Measurement *row, const GPtrArray *changes,
+                         GError **error)
+{
+    const GPtrArray *lists[] = {bench->options->overrides, changes, row->overrides};
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        for (guint i = 0; lists[list] && i < lists[list]->len; i++)
+            g_ptr_array_add(all, lists[list]->pdata[i]);
+    return setup_configure(bench->options->setup, row->system, row->policy, all, error);
+}
+
+static char *find_in_folder(const char *folder, const char *name)
+{
+    static const char *const suffixes[] = {"", ".umt", ".umt.txt.zst", ".umt.txt"};
+    for (size_t i = 0; folder && i < G_N_ELEMENTS(suffixes); i++) {
+        g_autofree char *path = g_strconcat(folder, G_DIR_SEPARATOR_S, name, suffixes[i], NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+/* The samples lie in the source tree beside the build folder, or where they were installed. */
+static char *find_sample(const char *name)
+{
+    static const char *const places[] = {"../traces/samples", "../share/umsim/samples"};
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *home = g_path_get_dirname(program ? program : ".");
+    char *path = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(places) && !path; i++) {
+        g_autofree char *folder = g_build_filename(home, places[i], NULL);
+        path = find_in_folder(folder, name);
+    }
+    return path;
+}
+
+static char *source_of(const Bench *bench, const Measurement *row)
+{
+    if (g_str_has_prefix(row->trace, "gen:") || g_path_is_absolute(row->trace))
+        return g_strdup(row->trace);
+    char *path = find_in_folder(bench->options->trace_folder, row->trace);
+    if (path || row->is_builtin)
+        return path ? path : find_sample(row->trace);
+    g_autofree char *folder = g_path_get_dirname(row->file);
+    path = find_in_folder(folder, row->trace);
+    return path ? path : g_build_filename(folder, row->trace, NULL);
+}
+
+static Run *add_run(Bench *bench, const Measurement *row, const char *source, GError **error)
+{
+    g_autoptr(Config) config = configure(bench, row, NULL, error);
+    if (!config)
+        return NULL;
+    Trace *trace = g_hash_table_lookup(bench->traces, source);
+    if (!trace && !(trace = trace_open(source, false, error))) {
+        fail_at(error, row->file, row->line);
+        return NULL;
+    }
+    if (!g_hash_table_contains(bench->traces, source))
+        g_hash_table_insert(bench->traces, g_strdup(source), trace);
+    Run *run = g_new(Run, 1);
+    *run = (Run){bench, row, trace, g_array_new(FALSE, FALSE, sizeof(guint)), false, NULL};
+    g_ptr_array_add(bench->runs, run);
+    return run;
+}
+
+Bench *bench_new(const GPtrArray *rows, const BenchOptions *options, GError **error)
+{
+    if (options->trace_folder && !g_file_test(options->trace_folder, G_FILE_TEST_IS_DIR)) {
+        fail_input(error, "%s: no such folder", options->trace_folder);
+        return NULL;
+    }
+    g_autoptr(Bench) bench = g_new(Bench, 1);
+    *bench =
+        (Bench){rows, options,
+                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)trace_free),
+                g_ptr_array_new_with_free_func(run_free)};
+    g_autoptr(GHashTable) runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < rows->len; i++) {
+        const Measurement *row = rows->pdata[i];
+        g_autofree char *source = source_of(bench, row);
+        if (!source)
+            continue;
+        g_autofree char *key =
+            g_strjoin("\n", source, row->system, row->policy, row->assignments, NULL);
+        Run *run = g_hash_table_lookup(runs, key);
+        if (!run && !(run = add_run(bench, row, source, error)))
+            return NULL;
+        g_hash_table_insert(runs, g_steal_pointer(&key), run);
+        g_array_append_val(run->row_indices, i);
+        run->wants_batches |= strstr(row->formula, "batches.") != NULL;
+    }
+    return g_steal_pointer(&bench);
+}
+
+/* Only the timeline tells of single fault batches. */
+static json_t *replay_with_batches(const Trace *trace, Config *config, ReplayOptions options,
+                                   GError **error)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    options.timeline = timeline_new(stream);
+    json_t *result = replay_once(trace, config, &options, error);
+    timeline_free(options.timeline);
+    fclose(stream);
+    g_autoptr(json_t) timeline = json_loadb(text, size, 0, NULL);
+    free(text);
+    json_t *batches = json_array(), *events = json_object_get(timeline, "traceEvents");
+    for (size_t i = 0; i < json_array_size(events); i++)
+        if (!strcmp(json_text_at(json_array_get(events, i), "name"), "fault batch"))
+            json_array_append(batches, json_at(json_array_get(events, i), "args"));
+    json_object_set_new(result, "batches", batches);
+    return result;
+}
+
+static bool perform(const Run *run, const Round *round, GError **error)
+{
+    const Bench *bench = run->bench;
+    const Measurement *row = run->first_row;
+    Config *config = configure(bench, row, round->changes, error);
+    if (!config)
+        return false;
+    ReplayOptions options = {.setup = bench->options->setup,
+                             .system = row->system,
+                             .policy = row->policy,
+                             .check = bench->options->check};
+    g_autoptr(json_t) result = run->wants_batches
+                                   ? replay_with_batches(run->trace, config, options, error)
+                                   : replay_once(run->trace, config, &options, error);
+    for (guint i = 0; result && i < run->row_indices->len; i++) {
+        guint index = g_array_index(run->row_indices, guint, i);
+        row = bench->rows->pdata[index];
+        if (!formula_evaluate(row->formula, result, &round->values[index], error)) {
+            fail_at(error, "result", 0);
+            return fail_at(error, row->file, row->line);
+        }
+        round->values[index] /= row->unit_size;
+    }
+    return result || fail_at(error, row->file, row->line);
+}
+
+static void perform_in_pool(void *data, void *user)
+{
+    Run *run = data;
+    const Round *round = user;
+    perform(run, round, &run->error);
+    g_async_queue_push(round->finished, run);
+}
+
+double *bench_run(Bench *bench, const GPtrArray *changes, GError **error)
+{
+    g_autofree double *values = g_new(double, bench->rows->len);
+    for (guint i = 0; i < bench->rows->len; i++)
+        values[i] = (double)NAN;
+    g_autoptr(GAsyncQueue) finished = g_async_queue_new();
+    Round round = {changes, values, finished};
+    json_object_seed(0);
+    GThreadPool *pool =
+        g_thread_pool_new(perform_in_pool, &round, (int)g_get_num_processors(), TRUE, NULL);
+    guint count = bench->runs->len;
+    for (guint i = 0; i < count; i++)
+        g_thread_pool_push(pool, bench->runs->pdata[i], NULL);
+    for (guint done = 0; done < count; done += g_async_queue_timeout_pop(finished, TICK_US) != NULL)
+        if (bench->options->tick)
+            bench->options->tick(bench->options->user, (double)done / count);
+    g_thread_pool_free(pool, FALSE, TRUE);
+    for (guint i = 0; i < count; i++) {
+        Run *run = bench->runs->pdata[i];
+        if (run->error)
+            sim_error_set(error, (SimErrorCode)run->error->code, "%s", run->error->message);
+        g_clear_error(&run->error);
+    }
+    return *error ? NULL : g_steal_pointer(&values);
+}

@@ -1,0 +1,8 @@
+sources += files(
+  'bench.c',
+  'csv_table.c',
+  'formula.c',
+  'measurement.c',
+  'plot.c',
+  'verdict.c',
+)
