@@ -9,7 +9,7 @@ function tiles(run, baseline) {
     ["moved", bytesText(movedBytes(run))],
     ["evicted", bytesText(run.figure("evictions.bytes"))],
     ["remote accesses", percentText(remoteShare(run))],
-    ...(run.detail ? [["fullest GPU’s demand", percentText(run.detail.oversubscription)]] : []),
+    ...(run.detail ? [["footprint / memory", percentText(run.detail.oversubscription)]] : []),
   ];
   return html("div", { class: "tiles" }, entries.map(([name, text]) => html("div", { class: "tile" }, html("b", {}, text), name)));
 }

@@ -82,7 +82,7 @@ function causesFigure(title, axisTitle, causes, series) {
   };
   const rows = series.slice(0, MOST_TABLE_LINES).map(({ name, runs }) => {
     const shares = runs.filter((run) => run.ok).map(sharesOf).filter((list) => sum(list) > 0);
-    return { name, values: causes.map((_, i) => mean(shares.map((list) => list[i])) ?? 0) };
+    return { name, values: causes.map((_, i) => mean(shares.map((list) => list[i])) ?? 0), remark: shares.length ? "" : "none" };
   });
   return figure(title, stackedBars({ rows, parts: causes.map(([, name]) => name), scale: linearScale(1, 0.01),
     title: axisTitle, describe: percentText }));
@@ -117,7 +117,8 @@ function seriesBoxes(axis, shown, redraw) {
     redraw();
   }));
   update();
-  return html("div", { class: "controls" }, boxes.map((input, position) => html("label", {}, input, ` ${axis.labels[position]}`)));
+  return html("div", { class: "controls" }, boxes.map((input, position) => html("label", {}, input, ` ${axis.labels[position]}`)),
+    boxes.length > COLOURS.length && html("span", { class: "note" }, `Bars and curves show ${COLOURS.length} at a time.`));
 }
 
 function sweepSection(sweep) {
