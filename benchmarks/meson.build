@@ -2,6 +2,7 @@
 benchmarks = {
   'replay_speed': [umsim, meson.project_source_root() / '..' / 'shared' / 'traces' / 'captured'],
   'import_raw': [],
+  'policy_speed': [umsim],
   'sweep': [umsim],
   'trace_format': [meson.project_source_root() / '..' / 'shared' / 'traces' / 'captured'],
 }

@@ -4,7 +4,9 @@
 #include "models/driver/page_history.h"
 #include "models/driver/residency.h"
 
-/* Successive victims in one block leave together. */
+enum { MOST_GROUPS = 16 };
+
+/* Victims in one block leave together. */
 typedef struct {
     Worker *worker;
     UmsimProcessor gpu, destination;
@@ -35,15 +37,11 @@ static void send_away(Victims *victims)
     victims->pages = (UmsimPages){0};
 }
 
-static void add_victims(Victims *victims, UmsimBlock *block, UmsimPages pages,
-                        UmsimProcessor destination)
+static void add_victims(Victims *victims, UmsimPages pages)
 {
     Driver *driver = victims->worker->driver;
     UmsimProcessor gpu = victims->gpu;
-    if (block != victims->block || destination != victims->destination)
-        send_away(victims);
-    victims->block = block;
-    victims->destination = destination;
+    UmsimBlock *block = victims->block;
     pages = umsim_pages_and(pages, block->sides[gpu].resident);
     UMSIM_FOR_EACH_PAGE (page, &pages) {
         UmsimFrame frame = frame_holding(driver, block, gpu, page);
@@ -73,11 +71,36 @@ static bool is_possible(UmsimContext *policy, const Driver *driver, UmsimProcess
     return !driver->queue->stopped;
 }
 
+typedef struct {
+    Victims groups[MOST_GROUPS];
+    unsigned count;
+} Departures;
+
+static void send_all_away(Departures *departures)
+{
+    for (unsigned i = 0; i < departures->count; i++)
+        send_away(&departures->groups[i]);
+    departures->count = 0;
+}
+
+static Victims *group_like(Departures *departures, Victims empty)
+{
+    for (Victims *group = departures->groups; group < departures->groups + departures->count;
+         group++)
+        if (group->block == empty.block && group->destination == empty.destination)
+            return group;
+    if (departures->count == MOST_GROUPS)
+        send_all_away(departures);
+    departures->groups[departures->count] = empty;
+    return &departures->groups[departures->count++];
+}
+
 void eviction_make_room(Worker *worker, UmsimProcessor gpu, UmsimBlock *for_block, uint64_t wanted)
 {
     Driver *driver = worker->driver;
     UmsimContext *policy = driver->policies.roles[ROLE_EVICTION];
-    Victims victims = {.worker = worker, .gpu = gpu};
+    Departures departures;
+    departures.count = 0;
     while (policy && driver->memories[gpu].filled + wanted > frames_capacity(driver, gpu)) {
         UmsimEviction eviction = {gpu, for_block, UMSIM_NO_FRAME, {{0}}, UMSIM_CPU};
         driver->deciding_worker = worker;
@@ -86,16 +109,16 @@ void eviction_make_room(Worker *worker, UmsimProcessor gpu, UmsimBlock *for_bloc
         if (eviction.victim == UMSIM_NO_FRAME || !is_possible(policy, driver, gpu, &eviction))
             break;
         const Frame *frame = frame_at(driver, gpu, eviction.victim);
-        add_victims(&victims, frame->block,
-                    umsim_pages_or(frame_pages(driver, frame->first_page), eviction.also),
-                    eviction.destination);
+        add_victims(group_like(&departures,
+                               (Victims){worker, gpu, eviction.destination, frame->block, {{0}}}),
+                    umsim_pages_or(frame_pages(driver, frame->first_page), eviction.also));
     }
-    send_away(&victims);
+    send_all_away(&departures);
 }
 
 void eviction_evict_pages(Worker *worker, UmsimProcessor gpu, UmsimBlock *block, UmsimPages pages)
 {
-    Victims victims = {.worker = worker, .gpu = gpu};
-    add_victims(&victims, block, pages, UMSIM_CPU);
+    Victims victims = {worker, gpu, UMSIM_CPU, block, {{0}}};
+    add_victims(&victims, pages);
     send_away(&victims);
 }

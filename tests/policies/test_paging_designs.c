@@ -38,6 +38,9 @@ typedef struct {
     {                                                                                              \
         "gen:matmul,bytes=1MiB", "gpu.memory=2560KiB"                                              \
     }
+#define OVERLAPPED                                                                                 \
+    ARRAY "kernel k grid=2,1,1 block=32,1,1\ncta 0\nwarp 0\n" ROUND                                \
+          "cta 1\nwarp 0\ncompute 5000000\n"
 /* Each CTA scatters its reads over a block of its own, three times. */
 #define SCATTER(digits) "r 0 0x" #digits "00000:4:32:65536\nwait\ncompute 100000\n"
 #define CTA(index, digits)                                                                         \
@@ -155,7 +158,7 @@ static const struct {
      {STREAM, FITS}},
     {{"object-paging", ""}, DRIVER(""), "faults.gpu", {STREAM, FITS}, {FEW, FITS}},
     {{"belady", ""}, DRIVER(""), "moved.bytes", {LOOP, SCARCE}, {ONE_PASS, SCARCE}},
-    {{"explicit", ""}, DRIVER(""), "faults.gpu", {STREAM, FITS}, {LONG_RANDOM, HALF}},
+    {{"explicit", ""}, DRIVER(""), "faults.gpu", {STREAM, FITS}, {OVERLAPPED, FITS}},
 };
 
 static json_t *replay(Design design, Load load)

@@ -8,6 +8,20 @@ static void start(UmsimContext *context)
         umsim_delegate_role(context, "eviction", umsim_parameter_text(context, VICTIMS));
 }
 
+/* Earlier victims for the same fault have lost their frames, but are still resident. */
+static UmsimPages staying(UmsimContext *context, const UmsimBlock *block, UmsimProcessor gpu)
+{
+    const UmsimMachine *machine = umsim_machine(context);
+    unsigned leaf = (unsigned)(umsim_parameter(context, LEAF) / machine->page_bytes);
+    leaf = leaf > machine->pages_per_frame ? leaf : machine->pages_per_frame;
+    UmsimPages pages = umsim_resident(block, gpu);
+    for (unsigned page = 0; (page = umsim_pages_next(&pages, page)) < UMSIM_MOST_PAGES;
+         page += leaf - page % leaf)
+        if (umsim_frame_of(context, block, gpu, page) == UMSIM_NO_FRAME)
+            pages = umsim_pages_without(pages, umsim_pages_range(page, page + leaf - page % leaf));
+    return pages;
+}
+
 /* The prefetcher's rule, for absence instead of presence. */
 static void evict(UmsimContext *context, UmsimEviction *eviction)
 {
@@ -18,7 +32,7 @@ static void evict(UmsimContext *context, UmsimEviction *eviction)
     if (!block)
         return;
     UmsimPages all = umsim_paged(block);
-    UmsimPages absent = umsim_pages_without(all, umsim_resident(block, eviction->gpu));
+    UmsimPages absent = umsim_pages_without(all, staying(context, block, eviction->gpu));
     eviction->also = umsim_pages_or(
         eviction->also,
         umsim_pages_grow_tree(context, umsim_pages_range(page, page + 1), absent, all,

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-/* Pages that the GPUs touch in one launch. */
+/* Pages that one launch touches; of those, the ones planned for some GPU, and for several. */
 typedef struct {
     uint64_t launch; /* plus one */
-    UmsimPages touched, shared, written;
+    UmsimPages needed, written, planned, shared;
 } Block;
 
 static void start(UmsimContext *context)
@@ -26,14 +26,19 @@ static Block *block_in(UmsimContext *context, UmsimBlock *block, uint64_t launch
 
 static bool fits(UmsimContext *context, const UmsimTouch *touch, UmsimProcessor gpu)
 {
-    const UmsimMachine *machine = umsim_machine(context);
-    uint64_t blocks = 0;
-    for (const UmsimBlock *counted = NULL; touch; touch = touch->next)
+    unsigned frame_pages = umsim_machine(context)->pages_per_frame;
+    uint64_t pages = 0;
+    const UmsimBlock *previous = NULL;
+    for (UmsimPages counted = {{0}}; touch; touch = touch->next)
         for (const UmsimBlock *block = NULL; (block = umsim_touched_block(context, touch, block));
-             counted = block)
-            blocks += block != counted;
-    return blocks * machine->pages_per_block <=
-           umsim_frame_capacity(context, gpu) * machine->pages_per_frame;
+             previous = block) {
+            UmsimPages frames = umsim_pages_round_out(
+                umsim_touched_pages(context, touch, block, false), frame_pages);
+            pages += umsim_pages_count(block == previous ? umsim_pages_without(frames, counted)
+                                                         : frames);
+            counted = frames;
+        }
+    return pages <= umsim_frame_capacity(context, gpu) * frame_pages;
 }
 
 /* Copies for as many of the share's first CTAs as there is room for. The rest must fault. */
@@ -50,9 +55,9 @@ static void copy_share(UmsimContext *context, const UmsimKernel *kernel, UmsimPr
             Block *state = block_in(context, block, kernel->index);
             UmsimPages pages = umsim_touched_pages(context, touch, block, false);
             UmsimPages own = umsim_touched_pages(context, touch, block, true);
-            state->shared = umsim_pages_or(state->shared, umsim_pages_and(state->touched, pages));
-            state->touched = umsim_pages_or(state->touched, pages);
-            /* A page that has a writer and is the GPU's alone needs nothing. */
+            state->shared = umsim_pages_or(state->shared, umsim_pages_and(state->planned, pages));
+            state->planned = umsim_pages_or(state->planned, pages);
+            /* A copy that is there will do, unless it must become the only one. */
             UmsimPages settled = umsim_resident(block, gpu);
             UMSIM_FOR_EACH_PROCESSOR (
                 other, (umsim_machine(context)->gpus | UMSIM_ONLY(UMSIM_CPU)) & ~UMSIM_ONLY(gpu))
@@ -75,6 +80,8 @@ static void on_launch(UmsimContext *context, const UmsimKernelEvent *event)
     for (const UmsimTouch *touch = all; touch; touch = touch->next)
         for (UmsimBlock *block = NULL; (block = umsim_touched_block(context, touch, block));) {
             Block *state = block_in(context, block, kernel->index);
+            state->needed =
+                umsim_pages_or(state->needed, umsim_touched_pages(context, touch, block, false));
             state->written =
                 umsim_pages_or(state->written, umsim_touched_pages(context, touch, block, true));
         }
@@ -111,10 +118,14 @@ static void prefetch(UmsimContext *context, UmsimFault *fault)
     UmsimContext *tree = *(UmsimContext **)umsim_state(context);
     if (fault->requester == UMSIM_CPU)
         umsim_policy_of(tree)->prefetch(tree, fault);
-    else if (fault->common_destination == fault->requester)
-        fault->prefetch = umsim_pages_or(
-            umsim_resident(fault->block, UMSIM_CPU),
-            umsim_pages_without(umsim_paged(fault->block), umsim_populated(fault->block)));
+    if (fault->requester == UMSIM_CPU || fault->common_destination != fault->requester)
+        return;
+    const Block *state = umsim_block_state(context, fault->block);
+    bool is_foreseen = !umsim_pages_any(umsim_pages_without(fault->pages, state->needed));
+    UmsimPages on_gpus =
+        umsim_pages_without(umsim_populated(fault->block), umsim_resident(fault->block, UMSIM_CPU));
+    fault->prefetch =
+        umsim_pages_without(is_foreseen ? state->needed : umsim_paged(fault->block), on_gpus);
 }
 
 const UmsimPolicy explicit_policy = {
