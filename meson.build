@@ -44,5 +44,6 @@ umsim = executable('umsim', cli_sources, gnu_symbol_visibility: 'hidden', export
   c_args: strict_warnings, dependencies: core_dependency, install: true)
 
 subdir('include')
+subdir('preload')
 subdir('tests')
 subdir('benchmarks')

@@ -141,7 +141,7 @@ static int run(int argc, char **argv, GError **error)
     g_autoptr(Setup) setup = options_make_setup(&options, error);
     g_auto(Subject) subject = {0};
     from_log |= is_fault_log(options.operands[0]);
-    if (!setup || (!from_log && !subject_open(&subject, &options, setup, error)))
+    if (!setup || (!from_log && !subject_place(&subject, &options, setup, options.system, error)))
         return SIM_ERROR_INPUT;
     g_autoptr(AccessProfile) profile =
         from_log      ? profile_log(&options, setup, error)

@@ -8,7 +8,8 @@
 static const Command *const commands[] = {
     &run_command,     &trace_info_command, &trace_convert_command, &sweep_command,
     &compare_command, &report_command,     &tune_command,          &analyze_command,
-    &predict_command, &validate_command,   &calibrate_command,     &list_command,
+    &advise_command,  &predict_command,    &validate_command,      &calibrate_command,
+    &list_command,
 };
 
 static void print_usage(FILE *stream)

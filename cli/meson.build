@@ -1,4 +1,5 @@
 cli_sources = files(
+  'advise.c',
   'analyze.c',
   'compare.c',
   'compare_print.c',

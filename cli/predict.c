@@ -120,7 +120,7 @@ static json_t *predict_subject(const Options *options, const Setup *setup, const
 {
     g_autoptr(Observations) runs = train ? observations_from_sweep(train, setup, error) : NULL;
     g_auto(Subject) subject = {0};
-    if ((train && !runs) || !subject_open(&subject, options, setup, error))
+    if ((train && !runs) || !subject_place(&subject, options, setup, options->system, error))
         return NULL;
     g_autoptr(json_t) prediction = predict_trace(subject.trace, &subject.target, choices, error);
     if (!prediction)

@@ -4,6 +4,7 @@
 #include "cli/table.h"
 #include "models/replay/replay.h"
 #include "sim/output_file.h"
+#include "studies/advise/hints.h"
 
 #include <string.h>
 
@@ -23,8 +24,8 @@ static void draw_progress(void *user)
 }
 
 /* Configurations come first, so that a typing mistake is refused before a long trace is read. */
-static json_t *replay_each(const Options *options, char **policies, Timeline *timeline,
-                           GError **error)
+static json_t *replay_each(const Options *options, char **policies, const Hints *hints,
+                           Timeline *timeline, GError **error)
 {
     g_autoptr(Setup) setup = options_make_setup(options, error);
     if (!setup)
@@ -39,7 +40,7 @@ static json_t *replay_each(const Options *options, char **policies, Timeline *ti
         g_ptr_array_add(configs, config);
     }
     g_autoptr(Trace) trace = options_open_trace(options, options->operands[0], error);
-    if (!trace)
+    if (!trace || (hints && !hints_apply(hints, trace, error)))
         return NULL;
     g_autofree atomic_uint *shares = g_new0(atomic_uint, count);
     g_autoptr(GPtrArray) replays = g_ptr_array_new_with_free_func((GDestroyNotify)replay_free);
@@ -58,14 +59,14 @@ static json_t *replay_each(const Options *options, char **policies, Timeline *ti
     return results;
 }
 
-static json_t *replay_with_timeline(const Options *options, char **policies, const char *path,
-                                    GError **error)
+static json_t *replay_with_timeline(const Options *options, char **policies, const Hints *hints,
+                                    const char *path, GError **error)
 {
     g_autoptr(OutputFile) file = output_file_open(path, error);
     if (!file)
         return NULL;
     Timeline *timeline = timeline_new(file->stream);
-    g_autoptr(json_t) results = replay_each(options, policies, timeline, error);
+    g_autoptr(json_t) results = replay_each(options, policies, hints, timeline, error);
     timeline_free(timeline);
     return results && output_file_commit(file, error) ? g_steal_pointer(&results) : NULL;
 }
@@ -73,10 +74,12 @@ static json_t *replay_with_timeline(const Options *options, char **policies, con
 static int run(int argc, char **argv, GError **error)
 {
     g_auto(Options) options = {0};
-    g_autofree char *timeline_path = NULL;
+    g_autofree char *timeline_path = NULL, *hints_path = NULL;
     const GOptionEntry own[] = {
         {"timeline", 0, 0, G_OPTION_ARG_FILENAME, &timeline_path,
          "Write kernels, fault batches and copies as Chrome trace JSON, for Perfetto", "FILE"},
+        {"hints", 0, 0, G_OPTION_ARG_FILENAME, &hints_path,
+         "Apply the hints that 'umsim advise --hints-out' wrote", "FILE"},
         {0},
     };
     if (!options_parse(&options, &run_command, WITH_JSON | WITH_TRACE | WITH_SIMULATION, own, 1,
@@ -87,10 +90,15 @@ static int run(int argc, char **argv, GError **error)
         return fail_input(error, "--json and --timeline name the same file");
     if (!*options.policy)
         return fail_input(error, "--policy needs a name");
+    g_autoptr(Hints) hints = hints_path ? hints_read(hints_path, error) : NULL;
+    if (hints_path && !hints)
+        return SIM_ERROR_INPUT;
+    if (hints)
+        hints_configure(hints, options.overrides);
     g_auto(GStrv) policies = g_strsplit(options.policy, ",", -1);
-    g_autoptr(json_t) results = timeline_path
-                                    ? replay_with_timeline(&options, policies, timeline_path, error)
-                                    : replay_each(&options, policies, NULL, error);
+    g_autoptr(json_t) results =
+        timeline_path ? replay_with_timeline(&options, policies, hints, timeline_path, error)
+                      : replay_each(&options, policies, hints, NULL, error);
     if (!results)
         return SIM_ERROR_RUN;
     if (options_want_text(&options) && !timeline_is_output)

@@ -12,7 +12,8 @@ typedef struct {
     AnalyticTarget target;
 } Subject;
 
-/* Opens the first operand, and prints the trace's warnings. */
-bool subject_open(Subject *subject, const Options *options, const Setup *setup, GError **error);
+/* Puts the first operand on the machine. The first call opens it, and prints its warnings. */
+bool subject_place(Subject *subject, const Options *options, const Setup *setup, const char *system,
+                   GError **error);
 void subject_clear(Subject *subject);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)

@@ -23,5 +23,5 @@ foreach name : test_names
   stem = name.split('/')[1]
   program = executable('test-@0@-@1@'.format(folder, stem), folder / 'test_' + stem + '.c',
     link_with: support, dependencies: [core_dependency, check])
-  test(stem, program, suite: folder, depends: [umsim, library], timeout: 900)
+  test(stem, program, suite: folder, depends: [umsim, library, hints_preload], timeout: 900)
 endforeach

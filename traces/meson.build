@@ -2,6 +2,7 @@ sources += files(
   'body.c',
   'builder.c',
   'footprint.c',
+  'hint_syntax.c',
   'ops.c',
   'selection.c',
   'survey.c',

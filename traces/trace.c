@@ -42,6 +42,16 @@ void trace_free(Trace *trace)
     g_free(trace);
 }
 
+Trace *trace_new_like(const Trace *original)
+{
+    Trace *trace = trace_new(original->name, original->format);
+    for (guint i = 0; i < original->meta->len; i++) {
+        const TraceMeta *meta = &g_array_index(original->meta, TraceMeta, i);
+        trace_set_meta(trace, meta->key, meta->value);
+    }
+    return trace;
+}
+
 TraceItem trace_item(ItemKind kind)
 {
     TraceItem item;

@@ -120,6 +120,9 @@ Trace *trace_new(const char *name, const char *format);
 void trace_free(Trace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, trace_free)
 
+/* A trace with the name and meta of another, and no items. It may borrow that one's bodies. */
+Trace *trace_new_like(const Trace *original);
+
 /* An item with every option at its default. */
 TraceItem trace_item(ItemKind kind);
 

@@ -109,6 +109,8 @@ static const Setting fault_settings[] = {
 };
 
 static const Setting counter_settings[] = {
+    SETTING_SWITCH(CounterConfig, available, "available", "off",
+                   "The real GPU has them, so advice may suggest turning them on"),
     SETTING_SWITCH(CounterConfig, enabled, "enabled", "off",
                    "Count each GPU's remote accesses, and tell the driver of busy regions"),
     SETTING_COUNT(CounterConfig, threshold, "threshold", "256", 1, 65535,

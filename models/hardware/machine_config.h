@@ -32,7 +32,7 @@ typedef struct {
 } FaultConfig;
 
 typedef struct {
-    uint64_t enabled, threshold, region_bytes;
+    uint64_t available, enabled, threshold, region_bytes;
 } CounterConfig;
 
 typedef struct {

@@ -157,6 +157,18 @@ bool replay_spreads(const Replay *replay)
     return replay->run.spread;
 }
 
+static void give_up(Event *event)
+{
+    event_queue_fail(CONTAINER_OF(event, Replay, deadline)->queue, SIM_ERROR_RUN,
+                     "the replay passed its time limit");
+}
+
+void replay_give_up_at(Replay *replay, uint64_t time_ps)
+{
+    replay->deadline.run = give_up;
+    event_schedule(replay->queue, &replay->deadline, time_ps);
+}
+
 void replay_listen(Replay *replay, DriverListener listener)
 {
     replay->driver->listener = listener;

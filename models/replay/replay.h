@@ -35,6 +35,9 @@ CapturingGpu replay_capturing_gpu(const Replay *replay);
 bool replay_spreads(const Replay *replay);
 void replay_listen(Replay *replay, DriverListener listener);
 
+/* Makes the replay fail if it has not ended by then. */
+void replay_give_up_at(Replay *replay, uint64_t time_ps);
+
 /* Once only. Returns the result that docs/results.md describes. */
 json_t *replay_run(Replay *replay, GError **error);
 

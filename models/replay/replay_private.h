@@ -68,6 +68,7 @@ struct Replay {
     Machine *machine;
     Driver *driver;
     Program program;
+    Event deadline;
 
     uint64_t origin_ps, end_ps; /* counting starts at the origin */
     uint32_t running_kernels, running_outer_hosts;

@@ -1,5 +1,7 @@
 test_names += [
+  'studies/advise',
   'studies/predict',
+  'studies/preload',
   'studies/compare',
   'studies/report',
   'studies/sweep',

@@ -1,0 +1,56 @@
+#include "studies/advise/trials.h"
+
+#include <string.h>
+
+Trial *trial_new(const TrialBench *bench, const Hints *hints, uint64_t limit_ns)
+{
+    Trial *trial = g_new(Trial, 1);
+    *trial = (Trial){
+        .trace = trace_new_like(bench->trace), .overrides = overrides_new(), .limit_ns = limit_ns};
+    g_array_append_vals(trial->trace->items, bench->trace->items->data, bench->trace->items->len);
+    if (hints) {
+        hints_apply(hints, trial->trace, &trial->error);
+        hints_configure(hints, trial->overrides);
+    }
+    return trial;
+}
+
+void trial_free(Trial *trial)
+{
+    trace_free(trial->trace);
+    g_ptr_array_unref(trial->overrides);
+    json_decref(trial->result);
+    g_clear_error(&trial->error);
+    g_free(trial);
+}
+
+static void run_trial(void *data, void *user)
+{
+    Trial *trial = data;
+    const TrialBench *bench = user;
+    Config *config = config_copy(bench->config);
+    /* The memory is sized already, which spares each variant a pass over the trace. */
+    config_set(config, "run.oversub", "auto", "advise", 0, NULL);
+    for (guint i = 0; i < trial->overrides->len; i++) {
+        const Override *override = trial->overrides->pdata[i];
+        config_set(config, override->key, override->value, "advise", 0, &trial->error);
+    }
+    bool counts_from_start = !strcmp(config_text(config, "run.warmup"), "0");
+    g_autoptr(Replay) replay = replay_new(trial->trace, config, &bench->options, &trial->error);
+    if (trial->error)
+        return;
+    if (trial->limit_ns && counts_from_start)
+        replay_give_up_at(replay, (trial->limit_ns + 1000) * PS_PER_NS);
+    trial->result = replay_run(replay, &trial->error);
+}
+
+void trials_run(const TrialBench *bench, GPtrArray *trials)
+{
+    TrialBench shared = *bench;
+    json_object_seed(0);
+    GThreadPool *pool =
+        g_thread_pool_new(run_trial, &shared, (int)g_get_num_processors(), FALSE, NULL);
+    for (guint i = 0; i < trials->len; i++)
+        g_thread_pool_push(pool, trials->pdata[i], NULL);
+    g_thread_pool_free(pool, FALSE, TRUE);
+}
