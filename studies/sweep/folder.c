@@ -12,7 +12,7 @@
 #define RESULT_SUFFIX ".json"
 #define FAILURE_SUFFIX ".failed"
 
-const char *const run_status_names[] = {"pending", "ok", "failed", "timeout"};
+const char *const run_status_names[] = {"pending", "ok", "failed", "timeout", NULL};
 
 static char *run_path(const char *folder, const char *run, const char *suffix)
 {

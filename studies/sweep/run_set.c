@@ -171,14 +171,10 @@ char *run_set_describe(const RunSet *set, size_t row, const GPtrArray *axes)
 
 char *axis_value_canonical(const char *text)
 {
-    char *canonical = g_strdup(text);
-    size_t length = strlen(text);
-    if (strspn(text, "0123456789.") != length || !strchr(text, '.'))
-        return canonical;
-    while (canonical[length - 1] == '0')
-        length--;
-    canonical[length - (canonical[length - 1] == '.')] = '\0';
-    return canonical;
+    char *end = NULL;
+    double number = g_ascii_strtod(text, &end);
+    bool is_decimal = !*end && strpbrk(text, ".eE") && !text[strspn(text, "0123456789.eE+-")];
+    return is_decimal ? g_strdup_printf("%.15g", number) : g_strdup(text);
 }
 
 static bool row_passes(const RunSet *set, size_t row, const char *axis, char *const *filters)

@@ -60,7 +60,7 @@ GPtrArray *run_set_varied_axes(const RunSet *set);
 /* "policy=ideal gpus=4" */
 char *run_set_describe(const RunSet *set, size_t row, const GPtrArray *axes);
 
-/* One spelling for 1 and 1.0, which spreadsheets exchange. */
+/* One spelling for 1, 1.0 and 1E+00, which spreadsheets exchange. */
 char *axis_value_canonical(const char *text);
 
 /* Keeps the rows that pass `filters` (null, or a list of AXIS=PATTERN): for each axis named, one of

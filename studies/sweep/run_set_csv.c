@@ -1,6 +1,7 @@
 /* results.csv, to and from a set of runs. */
 #include "sim/line_reader.h"
 #include "sim/output_file.h"
+#include "studies/sweep/folder.h"
 #include "studies/sweep/run_set.h"
 
 #include <csv.h>
@@ -62,7 +63,8 @@ static bool read_header(Reader *reader, GError **error)
     reader->set = run_set_new((const char *const *)names->pdata, axis_count);
     for (guint i = 0; i < names->len; i++)
         if (run_set_add_column(reader->set, names->pdata[i]) != i)
-            return fail_input(error, "the column '%.80s' is repeated or out of place",
+            return fail_input(error,
+                              "the column '%.80s' is repeated, or stands where 'run' belongs",
                               (char *)names->pdata[i]);
     return true;
 }
@@ -81,6 +83,8 @@ static bool read_row(Reader *reader, GError **error)
     if (reader->fields->len != set->columns->len)
         return fail_input(error, "the row has %u cells and the header %u", reader->fields->len,
                           set->columns->len);
+    if (!g_strv_contains(run_status_names, texts[set->axis_count]))
+        return fail_unknown(error, "status", texts[set->axis_count], run_status_names);
     for (guint i = 0; i < set->axis_count; i++)
         if (texts[i][0] == '\'')
             memmove(texts[i], texts[i] + 1, strlen(texts[i]));

@@ -60,9 +60,10 @@ static RunSet *open_results(const char *path, GError **error)
 RunSet *run_set_open(const char *path, GError **error)
 {
     g_autofree char *table = g_build_filename(path, "results.csv", NULL);
+    g_autofree char *folded = g_ascii_strdown(path, -1);
     g_autofree char *parent = g_path_get_dirname(path);
     RunSet *set = g_file_test(path, G_FILE_TEST_IS_DIR) ? open_table(path, table, error)
-                  : g_str_has_suffix(path, ".csv")      ? open_table(parent, path, error)
+                  : g_str_has_suffix(folded, ".csv")    ? open_table(parent, path, error)
                                                         : open_results(path, error);
     if (set)
         set->name = g_utf8_make_valid(path, -1);

@@ -84,6 +84,8 @@ static const struct {
     {"$c b,mine,1.5,timeout,8,,,,", "", 1, "no result (base: ok, new: timeout)"},
     {"s/,500,/,5oo,/", "", 2, "new.csv:3: job_time_ns is '5oo'"},
     {"$s/,25,.*//", "", 2, "new.csv:9: the row has 6 cells and the header 9"},
+    {"3s/ok/OK./", "", 2, "new.csv:3: unknown status"},
+    {"s/1\\.5/1.50E+00/; s/9000/9E+03/", "", 0, "8 within tolerance"},
     {"s/,/;/g", "", 2, "new.csv:1: expected the header"},
     {"", "--tolerance 2", 2, "ambiguous"},
     {"", "--tolerance fault.gpu=1%", 2, "'faults.gpu'"},
