@@ -4,6 +4,7 @@
     <file>facts/gpuperfpredict.ini</file>
     <file>parts/ampere.ini</file>
     <file>parts/hopper.ini</file>
+    <file>parts/paper-gpu.ini</file>
     <file>parts/pascal.ini</file>
     <file>parts/pcie3.ini</file>
     <file>parts/pcie4.ini</file>
@@ -15,39 +16,78 @@
     <file>policies/access-counter.ini</file>
     <file>policies/adaptive.ini</file>
     <file>policies/amd-svm.ini</file>
+    <file>policies/asymsched.ini</file>
+    <file>policies/bandwidth-aware.ini</file>
     <file>policies/batch-aware.ini</file>
     <file>policies/belady.ini</file>
+    <file>policies/beyond-the-socket.ini</file>
+    <file>policies/bolosky.ini</file>
+    <file>policies/cabezas.ini</file>
+    <file>policies/carrefour.ini</file>
+    <file>policies/carve-software.ini</file>
+    <file>policies/carve.ini</file>
+    <file>policies/chunks.ini</file>
+    <file>policies/coda.ini</file>
     <file>policies/deepum.ini</file>
     <file>policies/duplication.ini</file>
     <file>policies/etc.ini</file>
     <file>policies/explicit.ini</file>
+    <file>policies/finepack.ini</file>
     <file>policies/first-touch.ini</file>
     <file>policies/forest.ini</file>
+    <file>policies/gps.ini</file>
+    <file>policies/griffin.ini</file>
+    <file>policies/grit.ini</file>
     <file>policies/hpe.ini</file>
     <file>policies/ideal.ini</file>
+    <file>policies/idyll.ini</file>
+    <file>policies/interleave-lines.ini</file>
+    <file>policies/interleave.ini</file>
+    <file>policies/ladm.ini</file>
+    <file>policies/least-tlb.ini</file>
+    <file>policies/maps-multi.ini</file>
+    <file>policies/mcm-gpu.ini</file>
+    <file>policies/mosaic.ini</file>
     <file>policies/nvidia-uvm.ini</file>
+    <file>policies/oasis.ini</file>
     <file>policies/object-paging.ini</file>
     <file>policies/on-touch.ini</file>
     <file>policies/partial.ini</file>
+    <file>policies/proact.ini</file>
+    <file>policies/profile-oracle.ini</file>
+    <file>policies/reactive-nuca.ini</file>
+    <file>policies/reactive-numa.ini</file>
+    <file>policies/selective-caching.ini</file>
+    <file>policies/shoal.ini</file>
     <file>policies/suv.ini</file>
+    <file>policies/trans-fw.ini</file>
+    <file>policies/umh.ini</file>
     <file>policies/uvmsmart.ini</file>
+    <file>policies/valkyrie.ini</file>
+    <file>policies/verghese.ini</file>
     <file>policies/zero-copy.ini</file>
     <file>policies/zheng.ini</file>
     <file>systems/a10g.ini</file>
     <file>systems/ac922.ini</file>
+    <file>systems/chiplets-16.ini</file>
     <file>systems/dgx-a100.ini</file>
     <file>systems/dgx-h100.ini</file>
     <file>systems/dgx1-p100.ini</file>
+    <file>systems/dgx2.ini</file>
     <file>systems/gh200.ini</file>
+    <file>systems/grit-4.ini</file>
     <file>systems/gtx1060.ini</file>
     <file>systems/gtx1080.ini</file>
     <file>systems/gtx1080ti.ini</file>
+    <file>systems/gv100-pcie4.ini</file>
     <file>systems/h200-pcie.ini</file>
+    <file>systems/iommu-4.ini</file>
     <file>systems/mcm-4.ini</file>
     <file>systems/mi250x.ini</file>
     <file>systems/p100-pcie.ini</file>
     <file>systems/rtx2060.ini</file>
     <file>systems/s822lc.ini</file>
+    <file>systems/socket-8.ini</file>
     <file>systems/t4.ini</file>
     <file>systems/titan-v.ini</file>
     <file>systems/v100-pcie.ini</file>

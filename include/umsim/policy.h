@@ -222,6 +222,16 @@ typedef struct {
     /* Decided by `prefetch`, which is asked only if all pages have this one destination. */
     UmsimProcessor common_destination;
     UmsimPages prefetch;
+
+    /* Decided by `place`: other unplaced pages of the block, which go to their `destination` now.
+     */
+    UmsimPages along;
+    /* Decided by `migrate` or `place`: of the pages that move to a GPU, those whose lines are dealt
+     * over all GPUs in turn, though they take only that one's room. */
+    UmsimPages striped;
+    /* Decided by `replicate`, for a GPU: pages that get a copy which, like the other GPUs' copies,
+     * stays writable. The policy must keep them alike: see umsim_forward_store. */
+    UmsimPages mirror;
 } UmsimFault;
 
 /* A frame is the unit of GPU capacity and eviction. A GPU numbers its frames densely from 0. */
@@ -262,7 +272,25 @@ typedef struct {
      * Over a launch, every CTA must be handed out exactly once. */
     uint64_t first_cta;
     uint64_t cta_count;
+
+    uint64_t turn;        /* how often this GPU has been given CTAs in this launch */
+    unsigned rank, ranks; /* its place among the kernel's GPUs, and their number */
 } UmsimSchedule;
+
+/* Decides a common kind of schedule: the grid is cut into rounds of `round_ctas`, and each round
+ * into one contiguous share per GPU, made of whole units of `unit_ctas`. */
+static inline void umsim_deal_ctas(UmsimSchedule *schedule, uint64_t round_ctas, uint64_t unit_ctas)
+{
+    uint64_t ctas = schedule->kernel->ctas, units = (round_ctas + unit_ctas - 1) / unit_ctas;
+    uint64_t share = units / schedule->ranks, extra = units % schedule->ranks,
+             rank = schedule->rank;
+    uint64_t first = (rank * share + (rank < extra ? rank : extra)) * unit_ctas;
+    uint64_t end = first + (share + (rank < extra)) * unit_ctas;
+    end = schedule->turn * round_ctas + (end < round_ctas ? end : round_ctas);
+    end = end < ctas ? end : ctas;
+    schedule->first_cta = schedule->turn * round_ctas + first;
+    schedule->cta_count = end > schedule->first_cta ? end - schedule->first_cta : 0;
+}
 
 typedef struct {
     UmsimBlock *block;
@@ -280,6 +308,8 @@ typedef struct {
     UmsimProcessor loser;
 } UmsimRevocation;
 
+typedef enum { UMSIM_LOAD, UMSIM_STORE, UMSIM_ATOMIC } UmsimRequestKind;
+
 /* One page's part of a GPU access. */
 typedef struct {
     UmsimBlock *block;
@@ -290,6 +320,7 @@ typedef struct {
     UmsimProcessor home;
     bool writes;
     unsigned count; /* of warps that make it together, over adjoining bytes; see run.bundle_warps */
+    UmsimRequestKind kind;
 } UmsimAccess;
 
 typedef struct {
@@ -305,6 +336,93 @@ typedef struct {
     unsigned faults; /* duplicates included */
     unsigned blocks;
 } UmsimBatch;
+
+/* ---- Events in hardware ---- */
+
+#define UMSIM_LINE_BYTES 128U
+#define UMSIM_WHOLE_LINE 15U /* a bit for each sector of 32 bytes */
+
+typedef struct UmsimCache UmsimCache;
+
+/* A GPU wants a line of another's memory, and L1 does not have it. The event passes through `cache`
+ * and then, unless a cache serves it, through `send`. */
+typedef struct {
+    UmsimBlock *block;
+    uint64_t address; /* of the line */
+    unsigned page;
+    unsigned offset, bytes; /* that the access covers; whole sectors in a captured trace */
+    UmsimRequestKind kind;
+    UmsimProcessor requester, home;
+    uint64_t ready_ps; /* either hook may make it later */
+
+    /* Decided by `cache`. */
+    unsigned sectors;      /* a load may ask for more */
+    UmsimCache *cache;     /* to look in, and to fill on a miss; at first null */
+    UmsimProcessor source; /* of a load that misses; at first the home */
+    bool skips_l1, skips_home_l2;
+    /* Decided by `send`, for a store: the policy will deliver it, at the next fence or sooner. */
+    bool absorbed;
+} UmsimRequest;
+
+/* The bytes of one line that stores have written. */
+typedef struct {
+    uint64_t halves[2];
+} UmsimLineBytes;
+
+static inline void umsim_line_bytes_add(UmsimLineBytes *line, unsigned offset, unsigned bytes)
+{
+    UmsimPages range = umsim_pages_range(offset, offset + bytes);
+    line->halves[0] |= range.words[0];
+    line->halves[1] |= range.words[1];
+}
+
+static inline unsigned umsim_line_bytes_count(UmsimLineBytes line)
+{
+    return (unsigned)(__builtin_popcountll(line.halves[0]) + __builtin_popcountll(line.halves[1]));
+}
+
+/* A kernel is about to end, or to pass a grid barrier, so this GPU's stores must get home. It waits
+ * for all that policies have sent from it. */
+typedef struct {
+    UmsimProcessor gpu;
+    uint64_t delay_ps; /* a hook may add to it */
+} UmsimFence;
+
+typedef enum {
+    UMSIM_MISSED_FIRST_TLB,
+    UMSIM_MISSED_LAST_TLB, /* a walk is next, on the GPU or at the host */
+    UMSIM_WILL_FAULT,      /* the page is not mapped, and a walk will find that out */
+    UMSIM_HOST_WALK,       /* the request has reached the host, whose TLB lacks it */
+} UmsimTranslationStage;
+
+typedef struct {
+    UmsimTranslationStage stage;
+    UmsimProcessor gpu;
+    unsigned sm;
+    uint64_t address;
+    uint64_t entry;     /* names the translation in a TLB of this stage */
+    uint64_t displaced; /* from the last TLB, by this miss; or 0 */
+    uint64_t ready_ps;
+    uint64_t queue_ps;  /* the wait for the L2 TLB, after the first; or for a walker at the host */
+    bool walks_at_host; /* for mapped pages too: tlb.host_walks=all */
+
+    /* Decided by `translate`. The earlier of this answer and the usual one counts. */
+    uint64_t answered_ps; /* at first UMSIM_NEVER */
+    bool is_final;        /* the usual way is not tried at all */
+    bool skips_host_tlb;  /* the walk's result is not kept there */
+} UmsimTranslation;
+
+/* The driver tells a GPU that pages' mappings are void. TLBs are always shot down at once. */
+typedef struct {
+    UmsimBlock *block;
+    UmsimProcessor gpu;
+    UmsimPages pages;
+    bool is_mapped; /* false in a broadcast to a GPU that maps none of them */
+    /* Decided by `invalidate`. */
+    uint64_t walks;   /* of the GPU's page table */
+    uint64_t wait_ps; /* for the GPU's answer */
+    bool awaits_walks;
+} UmsimInvalidation;
 
 /* ---- The descriptor ---- */
 
@@ -385,6 +503,14 @@ typedef struct {
     uint64_t needs; /* UMSIM_NEEDS_... and UMSIM_IS_BOUND */
 
     void (*on_batch)(UmsimContext *context, const UmsimBatch *batch);
+
+    /* Decisions in hardware. Like `on_access`, they declare it, and cost time only where used. */
+    void (*cache)(UmsimContext *context, UmsimRequest *request); /* policy.remote_cache */
+    void (*send)(UmsimContext *context, UmsimRequest *request);  /* policy.link */
+    void (*translate)(UmsimContext *context,
+                      UmsimTranslation *translation); /* policy.translation */
+    void (*invalidate)(UmsimContext *context, UmsimInvalidation *invalidation); /* likewise */
+    void (*on_fence)(UmsimContext *context, UmsimFence *fence);
 } UmsimPolicy;
 
 /* Every descriptor begins with this. */
@@ -616,6 +742,120 @@ void umsim_set_frame_capacity(UmsimContext *context, UmsimProcessor gpu, uint64_
  * more than fit. Running CTAs go on. */
 void umsim_set_admission(UmsimContext *context, UmsimProcessor gpu, unsigned sms,
                          unsigned spare_ctas);
+
+/* ---- Services: many GPUs ---- */
+
+/* Who has a copy of the page. */
+UmsimProcessors umsim_copies(const UmsimBlock *block, unsigned page);
+
+/* A count for each processor, private to the policy and zero at first, for the GPU page (see
+ * pages_per_gpu_page) that holds this one. */
+uint32_t *umsim_page_counts(UmsimContext *context, UmsimBlock *block, unsigned page);
+
+/* The GPU page that holds the page. */
+UmsimPages umsim_gpu_page(const UmsimContext *context, unsigned page);
+
+/* From `migrate`: those of the wanted pages that have a copy within the requester's reach are
+ * mapped there. A CPU takes them all the same, and pins hold. */
+void umsim_map_in_place(UmsimContext *context, UmsimFault *fault, UmsimPages pages);
+
+/* From `place`: places the block's unplaced pages all at once, each GPU page where `home_of` says
+ * (on the host if the requester cannot reach that), and maps them for all GPUs. UMSIM_STRIPED as a
+ * home deals the page's lines over the GPUs. */
+#define UMSIM_STRIPED 62U
+typedef UmsimProcessor (*UmsimHomeOf)(UmsimContext *context, const UmsimAllocation *allocation,
+                                      uint64_t address);
+void umsim_place_block(UmsimContext *context, UmsimFault *fault, UmsimHomeOf home_of);
+
+/* The counterpart of umsim_deal_ctas: the GPU whose share of its round holds the offset. */
+UmsimProcessor umsim_deal_bytes(const UmsimContext *context, uint64_t offset, uint64_t round_bytes);
+
+/* From `start`: refuses the configuration unless every GPU can map every other's memory. */
+bool umsim_require_peers(UmsimContext *context);
+
+/* ---- Services: caches of remote lines ---- */
+
+typedef enum {
+    UMSIM_IN_L2,     /* takes one to three quarters of each L2 */
+    UMSIM_IN_MEMORY, /* takes frames of each GPU, and is looked up at the cost of a memory read */
+    UMSIM_IN_FLIGHT, /* holds nothing, but joins loads of a line that is on its way */
+} UmsimStorage;
+
+typedef enum {
+    UMSIM_FLUSH,      /* emptied at each launch and grid barrier; stores write through */
+    UMSIM_BROADCAST,  /* a write to a line that others cache is announced to all GPUs */
+    UMSIM_DIRECTORY,  /* or to those only */
+    UMSIM_WRITE_BACK, /* likewise, and a line's only holder sends just its first store home */
+} UmsimCoherence;
+
+/* From `start` only: a four-way cache on every GPU, with `share` millionths of the storage. Null,
+ * with the configuration refused, if that is not to be had. */
+UmsimCache *umsim_cache_new(UmsimContext *context, UmsimStorage storage, UmsimCoherence coherence,
+                            uint64_t share);
+
+/* For a cache in L2. */
+void umsim_cache_resize(UmsimCache *cache, UmsimProcessor gpu, uint64_t share);
+
+bool umsim_cache_holds(const UmsimCache *cache, UmsimProcessor gpu, uint64_t address);
+
+/* The GPUs that have fetched the line since it was last invalidated; none with UMSIM_FLUSH. */
+UmsimProcessors umsim_cache_sharers(const UmsimCache *cache, uint64_t address);
+
+/* ---- Services: links ---- */
+
+/* One way, over the whole route. */
+uint64_t umsim_latency_ps(const UmsimContext *context, UmsimProcessor from, UmsimProcessor to);
+
+/* Each takes its time on the links from now, and returns when it has left the last of them. A
+ * packet has the link's own header and `overhead_bytes` more. */
+uint64_t umsim_send_packet(UmsimContext *context, UmsimProcessor from, UmsimProcessor to,
+                           uint64_t payload_bytes, uint64_t overhead_bytes);
+uint64_t umsim_send_copy(UmsimContext *context, UmsimProcessor from, UmsimProcessor to,
+                         uint64_t bytes);
+
+/* Sends `bytes` of one line to each GPU of `to` as a store, by way of the link policy. */
+void umsim_forward_store(UmsimContext *context, UmsimProcessor from, UmsimProcessors to,
+                         uint64_t address, unsigned bytes);
+
+/* Links are numbered from 0, and each has directions 0 and 1. This is the time for which one has
+ * carried something so far. It may fall when a warm-up ends. */
+unsigned umsim_link_count(const UmsimContext *context);
+uint64_t umsim_link_busy_ps(const UmsimContext *context, unsigned link, unsigned direction);
+bool umsim_link_joins_peers(const UmsimContext *context, unsigned link);
+
+/* The last link and direction by which the home's data reaches the GPU. */
+unsigned umsim_inbound_link(const UmsimContext *context, UmsimProcessor gpu, UmsimProcessor home,
+                            unsigned *direction);
+
+/* Gives direction 0 this many millionths of both directions' bandwidth, from 1% to 99%. The link
+ * stands still for `pause_ps`. */
+void umsim_split_link(UmsimContext *context, unsigned link, uint64_t share, uint64_t pause_ps);
+
+/* Likewise for a GPU's memory. */
+uint64_t umsim_memory_busy_ps(const UmsimContext *context, UmsimProcessor gpu);
+
+/* ---- Services: translation ---- */
+
+typedef struct UmsimTlb UmsimTlb;
+
+UmsimTlb *umsim_first_tlb(UmsimContext *context, UmsimProcessor gpu, unsigned sm);
+UmsimTlb *umsim_last_tlb(UmsimContext *context, UmsimProcessor gpu, unsigned sm);
+UmsimTlb *umsim_host_tlb(UmsimContext *context);
+
+/* A fully associative TLB of the policy's own, which the GPU's shootdowns reach. */
+UmsimTlb *umsim_tlb_new(UmsimContext *context, UmsimProcessor gpu, unsigned entries);
+
+/* `add` returns the entry that made room, or 0; `take` removes the entry and says if it was there.
+ */
+bool umsim_tlb_holds(const UmsimTlb *tlb, uint64_t entry);
+uint64_t umsim_tlb_add(UmsimTlb *tlb, uint64_t entry);
+bool umsim_tlb_take(UmsimTlb *tlb, uint64_t entry);
+
+/* The form in which one GPU's last TLB keeps an entry for another. That of a guest is itself. */
+uint64_t umsim_guest_entry(uint64_t entry);
+
+/* Takes one of the GPU's walkers, and returns when it is done. */
+uint64_t umsim_walk(UmsimContext *context, UmsimProcessor gpu, uint64_t address, uint64_t ready_ps);
 
 #pragma GCC visibility pop
 

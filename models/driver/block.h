@@ -46,6 +46,8 @@ struct UmsimBlock {
     GPtrArray *allocations;        /* that overlap it, ascending */
     GArray *regions;               /* covering the whole block */
     UmsimPages populated, placed;
+    UmsimPages striped, mirrored; /* see UmsimFault */
+    UmsimPages once_written;      /* by a GPU, as the use bits said before they were cleared */
     UmsimPages clean; /* the host's old copy is still good, unless a GPU has written since */
     UmsimProcessors set_up, holders, has_uncommitted;
     bool has_host_memory;

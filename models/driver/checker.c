@@ -52,8 +52,12 @@ void check_access(Driver *driver, const UmsimAccess *access)
     if (*copy != *latest)
         violated(driver, "processor %u accessed a stale copy of 0x%" PRIx64 " on processor %u",
                  access->requester, access->address, access->home);
-    if (access->writes)
-        *copy = ++*latest;
+    if (!access->writes)
+        return;
+    *copy = ++*latest;
+    if (umsim_pages_has(&block->mirrored, access->page))
+        UMSIM_FOR_EACH_PROCESSOR (gpu, umsim_copies(block, access->page) & driver->facts.gpus)
+            versions_on(driver, block, gpu)[access->page] = *latest;
 }
 
 static void check_page_table(Driver *driver, UmsimBlock *block, UmsimProcessor processor)
@@ -69,8 +73,16 @@ static void check_page_table(Driver *driver, UmsimBlock *block, UmsimProcessor p
         if (!entry)
             continue;
         home = entry_home(entry);
+        if (home == UMSIM_STRIPED && umsim_pages_has(&block->striped, page))
+            home = umsim_processors_next(umsim_copies(block, page), UMSIM_GPU(0));
+        if (home >= block->side_count) {
+            violated(driver, "0x%" PRIx64 " is mapped as striped, but is not",
+                     address_of(driver, block, page));
+            return;
+        }
         if (home != seen)
-            shared = block_resident_elsewhere(block, seen = home);
+            shared =
+                umsim_pages_without(block_resident_elsewhere(block, seen = home), block->mirrored);
         if (!has_copy(block, page, home))
             violated(driver, "processor %u maps 0x%" PRIx64 " on processor %u, which has no copy",
                      processor, address_of(driver, block, page), home);
@@ -141,7 +153,8 @@ void check_tlbs(Driver *driver)
                 const Tlb *tlb = &machine->gpus[id].tlbs[level][i];
                 for (const uint64_t *entry = tlb->entries;
                      entry < tlb->entries + (size_t)tlb->sets * tlb->ways; entry++)
-                    if (*entry && !entry_is_backed(driver, id, *entry))
+                    if (*entry && *entry != umsim_guest_entry(*entry) &&
+                        !entry_is_backed(driver, id, *entry))
                         violated(driver, "a TLB of gpu%u holds 0x%" PRIx64 ", which is not mapped",
                                  id - UMSIM_GPU(0), tlb_entry_address(*entry));
             }
@@ -173,7 +186,7 @@ static void check_links(Driver *driver, uint64_t since_ps)
         for (int side = 0; side < 2; side++) {
             const Channel *channel = &link->channels[side];
             if (channel->payload_bytes &&
-                transfer_time_ps(channel->payload_bytes, link->config.bandwidth) >
+                transfer_time_ps(channel->payload_bytes, channel->peak_bandwidth) >
                     channel->wire.free_ps - since_ps)
                 violated(driver, "a %s link carried more than its bandwidth allows", link->kind);
         }

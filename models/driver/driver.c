@@ -5,8 +5,10 @@
 #include "models/driver/compulsory.h"
 #include "models/driver/faults.h"
 #include "models/driver/frames.h"
+#include "models/driver/hardware_services.h"
 #include "models/driver/page_history.h"
 #include "models/driver/residency.h"
+#include "models/hardware/line_cache.h"
 
 enum { MOST_TURNS_WITHOUT_PROGRESS = 2000000 };
 
@@ -36,6 +38,15 @@ static void order_by_distance(Driver *driver)
 static void observe(void *data, const UmsimAccess *access)
 {
     Driver *driver = data;
+    UmsimAccess resolved;
+    if (G_UNLIKELY(access->home == UMSIM_STRIPED)) {
+        resolved = *access;
+        resolved.home =
+            umsim_processors_next(umsim_copies(access->block, access->page), UMSIM_GPU(0));
+        access = &resolved;
+    }
+    if (access->writes && driver->machine->line_caches->len)
+        line_caches_note_write(driver->machine, access);
     if (driver->checking)
         check_access(driver, access);
     if (driver->rehearsed)
@@ -78,20 +89,20 @@ Driver *driver_new(Machine *machine, const DriverOptions *options, GError **erro
     frames_init(driver);
     gpu_faults_init(driver);
     driver->background = worker_new(driver, sizeof(Worker), UMSIM_NOWHERE, 0);
-    machine->hooks = (DriverHooks){driver,
-                                   address_space_first_use,
-                                   address_space_tally_at,
-                                   gpu_faults_interrupt,
-                                   cpu_fault_begin,
-                                   NULL};
+    machine->hooks = (DriverHooks){.driver = driver,
+                                   .first_use = address_space_first_use,
+                                   .tally_at = address_space_tally_at,
+                                   .interrupt = gpu_faults_interrupt,
+                                   .cpu_fault = cpu_fault_begin};
     if (!policy_host_start(driver, options->config, options->catalog, options->seed, error)) {
         driver_free(driver);
         return NULL;
     }
     if (policy_host_needs(&driver->policies, UMSIM_NEEDS_FUTURE) && !driver->rehearsed)
         driver->future = future_new();
-    if (driver->checking || driver->future || driver->rehearsed ||
-        policy_host_sees_accesses(&driver->policies))
+    hardware_services_connect(driver);
+    if (driver->checking || line_caches_watch_writes(machine) || driver->future ||
+        driver->rehearsed || policy_host_sees_accesses(&driver->policies))
         machine->hooks.observe = observe;
     address_space_add_stand_in(driver);
     return driver;

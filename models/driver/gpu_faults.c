@@ -3,7 +3,7 @@
 #include "models/driver/faults.h"
 
 #include "models/driver/address_space.h"
-#include "models/hardware/memory_path.h"
+#include "models/hardware/remote_path.h"
 
 #include <stdlib.h>
 
@@ -91,7 +91,8 @@ static Demand demand_of_notification(const FaultThread *thread,
         (kind == UMSIM_MEMORY_SYSTEM && !driver->config.counters_move_system_memory))
         return demand;
     uint32_t touched_parts = access_counter_clear(driver->machine, leaf, notification->address);
-    if (home == thread->gpu->id || !leaf_entry(driver->machine, leaf, notification->address))
+    if (home == thread->gpu->id || home == UMSIM_STRIPED ||
+        !leaf_entry(driver->machine, leaf, notification->address))
         return demand;
     FOR_EACH_BIT (part, touched_parts)
         demand.pages = umsim_pages_or(

@@ -16,8 +16,12 @@ static void write_paged(const Driver *driver, UmsimBlock *block, UmsimProcessor 
              permission != PERMIT_NONE && umsim_pages_any(there); permission--) {
             UmsimPages permitted = umsim_pages_and(there, *side_may(side, permission));
             there = umsim_pages_without(there, permitted);
-            if (umsim_pages_any(permitted))
-                leaf_write(side->leaf, geometry, &permitted, page_entry(home, permission));
+            if (!umsim_pages_any(permitted))
+                continue;
+            leaf_write(side->leaf, geometry, &permitted, page_entry(home, permission));
+            UmsimPages striped = umsim_pages_and(permitted, block->striped);
+            if (processor != UMSIM_CPU && umsim_pages_any(striped))
+                leaf_write(side->leaf, geometry, &striped, page_entry(UMSIM_STRIPED, permission));
         }
     }
 }
@@ -71,6 +75,37 @@ static bool first_time(UmsimProcessors *charged, UmsimProcessor processor)
     return first;
 }
 
+static void invalidate(Visit *visit, UmsimProcessor gpu, UmsimPages pages, bool is_mapped,
+                       uint64_t wait_ps)
+{
+    Driver *driver = visit->driver;
+    Machine *machine = driver->machine;
+    UmsimContext *policy = driver->policies.roles[ROLE_TRANSLATION];
+    UmsimInvalidation invalidation = {visit->block, gpu, pages, is_mapped, 0, wait_ps, true};
+    if (machine->config.tlb.invalidation_walks)
+        invalidation.walks = divide_up(umsim_pages_count(pages), driver->facts.pages_per_gpu_page);
+    if (policy && policy->policy.invalidate)
+        policy->policy.invalidate(policy, &invalidation);
+    uint64_t clock_ps = visit->worker->clock_ps, walked_ps = clock_ps;
+    for (uint64_t i = 0; i < MIN(invalidation.walks, UMSIM_MOST_PAGES); i++)
+        walked_ps = translation_walk(&machine->gpus[gpu], visit->block->address, clock_ps);
+    /* The GPUs walk at the same time, so each adds only what it takes beyond the others. */
+    uint64_t walking_ps = invalidation.awaits_walks ? walked_ps - clock_ps : 0;
+    uint64_t beyond_ps = walking_ps - MIN(walking_ps, visit->walking_ps);
+    visit->walking_ps += beyond_ps;
+    visit_spend(visit, WORK_UNMAP, MIN(invalidation.wait_ps, PS_PER_S) + beyond_ps);
+}
+
+void mapping_broadcast_invalidation(Visit *visit, UmsimProcessor gpu, UmsimPages pages)
+{
+    if (!visit->driver->machine->config.tlb.invalidation_walks)
+        return;
+    pages = umsim_pages_and(pages, block_resident_elsewhere(visit->block, UMSIM_NOWHERE));
+    pages = umsim_pages_without(pages, visit->block->sides[UMSIM_CPU].resident);
+    if (umsim_pages_any(pages))
+        invalidate(visit, gpu, pages, false, 0);
+}
+
 UmsimPages mapping_revoke(Visit *visit, UmsimProcessor processor, UmsimPages pages, Permission lost)
 {
     Driver *driver = visit->driver;
@@ -88,7 +123,7 @@ UmsimPages mapping_revoke(Visit *visit, UmsimProcessor processor, UmsimPages pag
                     first * costs->cpu_unmap_ps +
                         umsim_pages_count(pages) * costs->cpu_unmap_page_ps);
     } else {
-        visit_spend(visit, WORK_UNMAP, first * costs->gpu_unmap_ps);
+        invalidate(visit, processor, pages, true, first * costs->gpu_unmap_ps);
         translation_shoot_down(&driver->machine->gpus[processor], visit->block->address, &pages);
     }
     return pages;
@@ -153,8 +188,9 @@ static UmsimPages grant_at_home(Visit *visit, UmsimProcessor processor, UmsimPro
     BlockSide *side = &block->sides[processor];
     UmsimPages unwritable =
         umsim_pages_or(grant->read_only, mapping_foreign_atomics(visit->driver, block, processor));
-    unwritable = umsim_pages_or(umsim_pages_without(unwritable, grant->writes),
-                                block_resident_elsewhere(block, home));
+    unwritable =
+        umsim_pages_or(umsim_pages_without(unwritable, grant->writes),
+                       umsim_pages_without(block_resident_elsewhere(block, home), block->mirrored));
     UmsimPages writes = umsim_pages_without(pages, unwritable);
     UmsimPages atomics = umsim_pages_and(writes, grant->atomics);
     settle_atomics(visit, processor, home, writes, atomics);

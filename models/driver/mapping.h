@@ -1,5 +1,5 @@
 /* Who may access which pages, and the page tables that follow from it. A mapping always targets the
- * closest copy, and a page with several copies is read-only everywhere. */
+ * closest copy, and a page with several copies is read-only everywhere, unless it is mirrored. */
 #pragma once
 
 #include "models/driver/driver.h"
@@ -17,6 +17,9 @@ void mapping_grant(Visit *visit, UmsimProcessor processor, const Grant *grant);
 /* Takes away `lost` and everything stronger, at once. Returns the pages that had it. */
 UmsimPages mapping_revoke(Visit *visit, UmsimProcessor processor, UmsimPages pages,
                           Permission lost);
+
+/* With tlb.invalidation_walks, a GPU that maps none of the moving pages looks for them too. */
+void mapping_broadcast_invalidation(Visit *visit, UmsimProcessor gpu, UmsimPages pages);
 
 /* Maps the pages for every processor whose advice asks for it. */
 void mapping_follow_advice(Visit *visit, UmsimPages pages);

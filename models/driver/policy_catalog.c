@@ -27,6 +27,11 @@ const Setting policy_role_settings[] = {
     ROLE_SETTING(ROLE_PREFETCH, "prefetch", "none", "What travels with a wanted page; or none"),
     ROLE_SETTING(ROLE_EVICTION, "eviction", "fault-lru",
                  "What leaves a full GPU; with none, new pages stay in host memory"),
+    ROLE_SETTING(ROLE_REMOTE_CACHE, "remote_cache", "none",
+                 "Where a GPU caches other memories' lines, beyond L1; or none"),
+    ROLE_SETTING(ROLE_LINK, "link", "none", "Management of lanes and packets; or none"),
+    ROLE_SETTING(ROLE_TRANSLATION, "translation", "none",
+                 "Shortcuts in TLB lookup, walks and invalidation; or none"),
     {0},
 };
 
@@ -40,6 +45,9 @@ bool policy_fills_role(const UmsimPolicy *policy, PolicyRole role)
         [ROLE_REPLICATION] = policy->replicate != NULL,
         [ROLE_PREFETCH] = policy->prefetch != NULL,
         [ROLE_EVICTION] = policy->evict != NULL,
+        [ROLE_REMOTE_CACHE] = policy->cache != NULL,
+        [ROLE_LINK] = policy->send != NULL,
+        [ROLE_TRANSLATION] = policy->translate || policy->invalidate,
         [POLICY_ROLES] = true,
     };
     return fills[role];
@@ -125,7 +133,10 @@ bool policy_catalog_add(PolicyCatalog *catalog, const UmsimPolicy *policy, Confi
                           "a policy needs a summary, and a name of letters, digits, '-' and '_'");
     if (config_has_section(config, name) || !strcmp(name, "none"))
         return fail_input(error, "the policy name '%s' is taken", name);
-    if (entry->policy.on_access && !(entry->policy.needs & UMSIM_IS_BOUND))
+    bool is_hardware = entry->policy.on_access || entry->policy.on_fence;
+    for (PolicyRole role = ROLE_REMOTE_CACHE; role <= ROLE_TRANSLATION; role++)
+        is_hardware |= policy_fills_role(&entry->policy, role);
+    if (is_hardware && !(entry->policy.needs & UMSIM_IS_BOUND))
         entry->policy.needs |= UMSIM_NEEDS_HARDWARE;
     if (!add_settings(entry, error))
         return fail_at(error, name, 0);

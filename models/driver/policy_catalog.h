@@ -12,6 +12,9 @@ typedef enum {
     ROLE_REPLICATION,
     ROLE_PREFETCH,
     ROLE_EVICTION,
+    ROLE_REMOTE_CACHE,
+    ROLE_LINK,
+    ROLE_TRANSLATION,
     POLICY_ROLES
 } PolicyRole;
 

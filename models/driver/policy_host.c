@@ -212,7 +212,7 @@ void *umsim_state(UmsimContext *context)
     return context->state;
 }
 
-enum { SLOT_WHOLE, SLOT_PAGES, SLOTS_PER_POLICY };
+enum { SLOT_WHOLE, SLOT_PAGES, SLOT_COUNTS, SLOTS_PER_POLICY };
 
 static void *state_in(UmsimContext *context, void ***slots, unsigned slot, size_t bytes)
 {
@@ -250,6 +250,16 @@ void *umsim_page_state(UmsimContext *context, UmsimBlock *block, unsigned page)
     char *pages = state_in(context, &block->policy_state, SLOT_PAGES,
                            bytes * context->driver->facts.pages_per_block);
     return pages + page * bytes;
+}
+
+uint32_t *umsim_page_counts(UmsimContext *context, UmsimBlock *block, unsigned page)
+{
+    const UmsimMachine *machine = &context->driver->facts;
+    size_t each = machine->gpu_count + 1;
+    unsigned group_shift = (unsigned)__builtin_ctz(machine->pages_per_gpu_page);
+    uint32_t *counts = state_in(context, &block->policy_state, SLOT_COUNTS,
+                                each * sizeof *counts * (machine->pages_per_block >> group_shift));
+    return counts + each * (page >> group_shift);
 }
 
 /* Grown to all the GPU's frames at once, so that pointers stay good for the length of a hook. */

@@ -37,6 +37,8 @@ static void forget_use(UmsimBlock *block, UmsimPages pages)
         if (!side->leaf)
             continue;
         side->once_used = residency_used_since_allocated(side);
+        if (side != &block->sides[UMSIM_CPU])
+            block->once_written = umsim_pages_or(block->once_written, side->leaf->used[1]);
         for (int writes = 0; writes < 2; writes++)
             side->leaf->used[writes] = umsim_pages_without(side->leaf->used[writes], pages);
     }
@@ -151,8 +153,16 @@ static void unmap_stale(Visit *visit, const Move *move, UmsimPages changing)
         const UmsimPages *resident = &visit->block->sides[processor].resident;
         UmsimPages surviving =
             processor == move->to ? *resident : umsim_pages_and(*resident, shared);
-        mapping_revoke(visit, processor, umsim_pages_without(changing, surviving), PERMIT_READ);
-        mapping_revoke(visit, processor, shared, PERMIT_WRITE);
+        if (processor == UMSIM_CPU)
+            surviving = umsim_pages_without(surviving, move->mirror);
+        else if (processor != move->to)
+            surviving = umsim_pages_without(surviving, visit->block->striped);
+        UmsimPages unmapped =
+            mapping_revoke(visit, processor, umsim_pages_without(changing, surviving), PERMIT_READ);
+        UmsimPages weakened = mapping_revoke(
+            visit, processor, umsim_pages_without(shared, move->mirror), PERMIT_WRITE);
+        if (processor != UMSIM_CPU && !umsim_pages_any(umsim_pages_or(unmapped, weakened)))
+            mapping_broadcast_invalidation(visit, processor, changing);
     }
 }
 
@@ -225,6 +235,9 @@ UmsimPages residency_move(Visit *visit, const Move *move)
     UmsimPages exclusive = umsim_pages_without(pages, move->duplicate);
     UmsimPages changing = umsim_pages_or(
         missing, umsim_pages_and(exclusive, block_resident_elsewhere(block, move->to)));
+    UmsimPages mirror = umsim_pages_and(pages, move->mirror);
+    changing = umsim_pages_or(changing, umsim_pages_and(mirror, block->sides[UMSIM_CPU].resident));
+    block->mirrored = umsim_pages_or(umsim_pages_without(block->mirrored, changing), mirror);
     if (!umsim_pages_any(changing))
         return pages;
     uint64_t evicted_before = driver->stats.evicted_bytes;
@@ -236,7 +249,11 @@ UmsimPages residency_move(Visit *visit, const Move *move)
         driver->stats.dropped_bytes +=
             bytes_of(driver, changing) - (driver->stats.evicted_bytes - evicted_before);
     UMSIM_FOR_EACH_PROCESSOR (other, driver->everyone & ~UMSIM_ONLY(move->to))
-        drop_copies(visit, other, exclusive);
+        drop_copies(visit, other,
+                    other == UMSIM_CPU ? umsim_pages_or(exclusive, mirror) : exclusive);
+    block->striped =
+        umsim_pages_or(umsim_pages_without(block->striped, changing),
+                       umsim_pages_and(missing, umsim_pages_and(exclusive, move->striped)));
     block->sides[move->to].resident = umsim_pages_or(block->sides[move->to].resident, pages);
     block->populated = umsim_pages_or(block->populated, pages);
     block->placed =
@@ -263,5 +280,7 @@ void residency_discard(Visit *visit, UmsimPages pages)
     block->populated = umsim_pages_without(block->populated, pages);
     block->placed = umsim_pages_without(block->placed, pages);
     block->clean = umsim_pages_without(block->clean, pages);
+    block->striped = umsim_pages_without(block->striped, pages);
+    block->mirrored = umsim_pages_without(block->mirrored, pages);
     block->has_host_memory &= umsim_pages_any(block->populated);
 }

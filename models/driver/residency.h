@@ -9,6 +9,8 @@ typedef struct {
     UmsimPages speculative; /* prefetched: they get frames last, and are copied separately */
     UmsimPages duplicate;   /* other copies of these stay, and become read-only */
     UmsimCause cause;
+    UmsimPages mirror; /* of the duplicates: GPUs' copies stay writable, and the host's goes */
+    UmsimPages striped;
 } Move;
 
 /* Unmaps what would go stale, finds frames, and queues the copies; it maps nothing. Returns the

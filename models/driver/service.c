@@ -54,7 +54,8 @@ static bool destinations_are_possible(Driver *driver, PolicyRole role, const Ums
 {
     if (!driver->policies.roles[role])
         return true;
-    UMSIM_FOR_EACH_PAGE (page, &fault->pages) {
+    UmsimPages pages = umsim_pages_or(fault->pages, fault->along);
+    UMSIM_FOR_EACH_PAGE (page, &pages) {
         UmsimProcessor to = fault->destination[page];
         if (to > driver->facts.gpu_count || !can_reach(driver, fault->requester, to)) {
             umsim_fail(driver->policies.roles[role],
@@ -84,11 +85,19 @@ static bool decide_destinations(Visit *visit, UmsimFault *fault)
     if (umsim_pages_any(fault->unplaced))
         ASK(visit, ROLE_PLACEMENT, place, fault);
     fault->pages = wanted;
+    UmsimPages settled =
+        umsim_pages_or(visit->block->placed, block_held_by_others(visit->block, UMSIM_NOWHERE));
+    fault->along = umsim_pages_without(
+        umsim_pages_and(fault->along, umsim_pages_range(fault->first_page, fault->end_page)),
+        umsim_pages_or(umsim_pages_or(wanted, fault->throttled), settled));
     if (!destinations_are_possible(visit->driver, ROLE_PLACEMENT, fault))
         return false;
     ASK(visit, ROLE_REPLICATION, replicate, fault);
     fault->pages = wanted;
-    fault->duplicate = umsim_pages_without(fault->duplicate, fault->writes);
+    if (fault->requester == UMSIM_CPU)
+        fault->mirror = (UmsimPages){0};
+    fault->duplicate =
+        umsim_pages_without(fault->duplicate, umsim_pages_or(fault->writes, fault->mirror));
     return true;
 }
 
@@ -172,17 +181,18 @@ static bool room_may_come(const Driver *driver, UmsimPages granted)
 static UmsimPages bring_group(Visit *visit, UmsimFault *fault, Move move, bool is_only_group,
                               ServiceOutcome *outcome)
 {
-    UmsimPages wanted = move.pages;
+    UmsimPages along = umsim_pages_and(move.pages, fault->along);
+    UmsimPages wanted = move.pages = umsim_pages_without(move.pages, along);
     if (fault->cause == UMSIM_CAUSE_ACCESS_COUNTER)
         move.pages = wanted = umsim_pages_without(wanted, visit->block->sides[move.to].resident);
     move.pages = umsim_pages_without(
         wanted, contested_pages(visit, &move, fault->requester, fault->atomics));
     UmsimPages demanded = move.pages;
-    if (is_only_group && umsim_pages_any(demanded)) {
-        move.speculative =
-            umsim_pages_without(choose_prefetch(visit, fault, move.to, demanded), wanted);
-        move.pages = umsim_pages_or(demanded, move.speculative);
-    }
+    move.speculative = along;
+    if (is_only_group && umsim_pages_any(demanded))
+        move.speculative = umsim_pages_or(
+            along, umsim_pages_without(choose_prefetch(visit, fault, move.to, demanded), wanted));
+    move.pages = umsim_pages_or(demanded, move.speculative);
     UmsimPages granted = residency_move(visit, &move);
     UmsimPages overflow = umsim_pages_without(demanded, granted);
     if (umsim_pages_any(overflow) && fault->cause == UMSIM_CAUSE_FAULT &&
@@ -240,10 +250,15 @@ static void service_region(Visit *visit, const Region *region, const Demand *dem
     bool decided = decide_destinations(visit, &fault);
     outcome->throttled = umsim_pages_or(outcome->throttled, fault.throttled);
     outcome->retry_ps = MAX(outcome->retry_ps, fault.retry_ps);
-    UmsimPages left = fault.pages;
+    UmsimPages left = umsim_pages_or(fault.pages, fault.along);
     for (bool first = true; decided && umsim_pages_any(left); first = false) {
         Move move = {.duplicate = fault.duplicate, .cause = cause};
         move.pages = take_group(&fault, &left, &move.to);
+        if (move.to != UMSIM_CPU) {
+            move.duplicate = umsim_pages_or(fault.duplicate, fault.mirror);
+            move.mirror = fault.mirror;
+            move.striped = fault.striped;
+        }
         UmsimPages granted =
             bring_group(visit, &fault, move, first && !umsim_pages_any(left), outcome);
         map_group(visit, &fault, granted);

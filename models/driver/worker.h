@@ -62,7 +62,8 @@ typedef struct {
     UmsimBlock *block;
     Transfer *transfer;
     UmsimProcessors unmap_charged, map_charged;
-    bool evicts; /* then all its time counts as eviction */
+    uint64_t walking_ps; /* waited for GPUs to void entries */
+    bool evicts;         /* then all its time counts as eviction */
 } Visit;
 
 Visit visit_begin(Worker *worker, UmsimBlock *block);

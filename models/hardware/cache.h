@@ -27,18 +27,21 @@ typedef struct {
     CacheSet *sets;
     CacheShape shape;
     uint32_t salt;
+    uint32_t ways; /* in use; 0 if there is no cache */
 } Cache;
 
 CacheShape cache_shape(uint64_t bytes);
 
 static inline Cache cache_new(CacheShape shape)
 {
-    return (Cache){g_new0(CacheSet, shape.sets), shape, 0};
+    return (Cache){g_new0(CacheSet, shape.sets), shape, 0, shape.sets ? CACHE_WAYS : 0};
 }
 
 /* Empties the cache by changing every tag. It may shrink from what it was made with. */
 static inline void cache_restart(Cache *cache, CacheShape shape)
 {
+    if (!shape.sets || !cache->shape.sets)
+        cache->ways = shape.sets ? CACHE_WAYS : 0;
     cache->shape = shape;
     cache->salt += UINT32_C(0x9e3779b9);
 }
@@ -72,20 +75,21 @@ static inline unsigned sector_count(unsigned sectors)
     return (unsigned)(UINT64_C(0x4332322132212110) >> 4 * (sectors & ALL_SECTORS)) & 7;
 }
 
-/* Adds `state` (sectors, and perhaps LINE_DIRTY) to the line. Returns the sectors that were
- * missing, and sets *displaced to the state of the line that made room, or 0. */
-ALWAYS_INLINE unsigned cache_access(Cache *cache, uint64_t line, unsigned state,
-                                    unsigned *displaced)
+/* The rest are emptied. */
+void cache_set_ways(Cache *cache, uint32_t ways);
+
+/* The line's sectors and LINE_DIRTY, or 0; it does not count as a use. */
+unsigned cache_peek(const Cache *cache, uint64_t line);
+void cache_drop(Cache *cache, uint64_t line);
+
+ALWAYS_INLINE unsigned cache_access_ways(Cache *cache, uint64_t line, unsigned state,
+                                         unsigned *displaced, unsigned way_count)
 {
-    if (G_UNLIKELY(!cache->shape.sets)) {
-        *displaced = state;
-        return state & ALL_SECTORS;
-    }
     uint32_t *ways = cache->sets[cache_set_index(cache, line)].ways;
     uint32_t tag = cache_tag(cache, line);
     /* Each way moves down one until the line is found, or the last falls out. */
     uint32_t moving = ways[0];
-    for (int way = 1; way < CACHE_WAYS && (moving ^ tag) >> LINE_STATE_BITS; way++) {
+    for (unsigned way = 1; way < way_count && (moving ^ tag) >> LINE_STATE_BITS; way++) {
         uint32_t next = ways[way];
         ways[way] = moving;
         moving = next;
@@ -98,6 +102,21 @@ ALWAYS_INLINE unsigned cache_access(Cache *cache, uint64_t line, unsigned state,
     return state & ~old_state & ALL_SECTORS;
 }
 
+/* Returns the missing sectors in the low byte, and the displaced state above. */
+unsigned cache_access_narrow(Cache *cache, uint64_t line, unsigned state);
+
+/* Adds `state` (sectors, and perhaps LINE_DIRTY) to the line. Returns the sectors that were
+ * missing, and sets *displaced to the state of the line that made room, or 0. */
+ALWAYS_INLINE unsigned cache_access(Cache *cache, uint64_t line, unsigned state,
+                                    unsigned *displaced)
+{
+    if (G_LIKELY(cache->ways == CACHE_WAYS))
+        return cache_access_ways(cache, line, state, displaced, CACHE_WAYS);
+    unsigned both = cache_access_narrow(cache, line, state);
+    *displaced = both >> 8;
+    return both & ALL_SECTORS;
+}
+
 typedef uint32_t WayVector __attribute__((vector_size(sizeof(CacheSet)), aligned(4), may_alias));
 
 /* A stream's usual case, several times quicker than line by line: if none of these lines of one
@@ -107,7 +126,8 @@ ALWAYS_INLINE bool cache_add_absent(Cache *cache, uint64_t line, unsigned lines,
                                     uint64_t *dirty_by_sectors)
 {
     uint32_t first_set = cache_set_index(cache, line), first_tag = cache_tag(cache, line);
-    if (cache_set_index(cache, line + lines - 1) != first_set + lines - 1)
+    if (cache->ways != CACHE_WAYS ||
+        cache_set_index(cache, line + lines - 1) != first_set + lines - 1)
         return false;
     WayVector *sets = (WayVector *)(cache->sets + first_set);
     WayVector found = {0}, tags = found + first_tag;

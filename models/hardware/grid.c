@@ -1,5 +1,7 @@
 #include "models/hardware/grid.h"
 
+#include "models/hardware/line_cache.h"
+
 static bool fits(const GpuConfig *gpu, const SmUse *used, const SmUse *more)
 {
     return used->ctas + more->ctas <= gpu->ctas_per_sm &&
@@ -217,8 +219,24 @@ static void release_barrier(Event *event)
             grid->ctas_waiting_for_room++;
         }
     }
-    UMSIM_FOR_EACH_PROCESSOR (gpu, grid->gpus)
+    UMSIM_FOR_EACH_PROCESSOR (gpu, grid->gpus) {
+        line_caches_synchronise(&grid->machine->gpus[gpu]);
         admit_wave(grid, &grid->machine->gpus[gpu], event->time_ps);
+    }
+}
+
+/* When the stores that policies have held back or sent are all home. */
+static uint64_t pass_fence(const Grid *grid, uint64_t time_ps)
+{
+    const Machine *machine = grid->machine;
+    uint64_t passed_ps = time_ps;
+    UMSIM_FOR_EACH_PROCESSOR (gpu, machine->hooks.fence ? grid->gpus : 0) {
+        UmsimFence fence = {gpu, 0};
+        machine->hooks.fence(machine->hooks.driver, &fence);
+        passed_ps = MAX(passed_ps, MAX(time_ps + MIN(fence.delay_ps, END_OF_TIME_PS),
+                                       machine->gpus[gpu].sent_until_ps));
+    }
+    return passed_ps;
 }
 
 /* Ends the grid, or releases its barrier, if nothing else can happen first. */
@@ -233,11 +251,12 @@ static void settle(Grid *grid)
     if (grid->live_ctas.length) {
         grid->event.run = release_barrier;
         event_schedule(machine->queue, &grid->event,
-                       grid->barrier_ps + machine->config.gpu.grid_barrier_latency_ps);
+                       pass_fence(grid, grid->barrier_ps) +
+                           machine->config.gpu.grid_barrier_latency_ps);
     } else {
         g_ptr_array_remove(machine->grids, grid);
         grid->event.run = finish;
-        event_schedule(machine->queue, &grid->event, grid->end_ps);
+        event_schedule(machine->queue, &grid->event, pass_fence(grid, grid->end_ps));
     }
 }
 
@@ -305,6 +324,7 @@ static void begin(Event *event)
     g_ptr_array_add(grid->machine->grids, grid);
     UMSIM_FOR_EACH_PROCESSOR (gpu, grid->gpus) {
         restart_l1(grid, &grid->machine->gpus[gpu]);
+        line_caches_synchronise(&grid->machine->gpus[gpu]);
         admit_wave(grid, &grid->machine->gpus[gpu], event->time_ps);
     }
     settle(grid);

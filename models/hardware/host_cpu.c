@@ -58,7 +58,8 @@ static void report_touch(const HostRun *run, const PageLeaf *leaf, PageEntry ent
                         UMSIM_CPU,
                         entry_home(entry),
                         run->access->writes,
-                        1};
+                        1,
+                        run->access->writes ? UMSIM_STORE : UMSIM_LOAD};
     machine->hooks.observe(machine->hooks.driver, &seen);
 }
 

@@ -1,5 +1,7 @@
 #include "models/hardware/machine.h"
 
+#include "models/hardware/line_audit.h"
+#include "models/hardware/line_cache.h"
 #include "models/hardware/warp.h"
 
 #include <string.h>
@@ -23,6 +25,7 @@ static void add_tlbs(Gpu *gpu, const MachineConfig *config)
         for (unsigned sm = 0; sm < config->gpu.sms; sm++)
             gpu->sms[sm].tlbs[level] = &gpu->tlbs[level][sm / sharers];
     }
+    gpu->policy_tlbs = g_ptr_array_new_with_free_func(tlb_free);
     gpu->walk_cache = tlb_new(config->tlb.walk_cache_entries, 0);
     gpu->walkers = resource_pool_new(config->tlb.walkers);
     gpu->iommu = tlb_new(config->host.iommu_entries, IOMMU_WAYS);
@@ -61,6 +64,7 @@ static void gpu_clear(Gpu *gpu)
     }
     fault_unit_clear(&gpu->faults);
     g_queue_clear_full(&gpu->notifications, g_free);
+    g_ptr_array_unref(gpu->policy_tlbs);
     g_free(gpu->walk_cache.entries);
     g_free(gpu->walkers.servers);
     g_free(gpu->iommu.entries);
@@ -108,6 +112,10 @@ Machine *machine_new(EventQueue *queue, const MachineConfig *config, Topology *t
     machine->random.state = seed;
     machine->grids = g_ptr_array_new();
     machine->host_lines = g_new0(HostLine, HOST_LINE_SLOTS);
+    machine->host_tlb = tlb_new(config->tlb.host_entries, config->tlb.host_ways);
+    machine->host_walk_cache = tlb_new(config->tlb.walk_cache_entries, 0);
+    machine->host_walkers = resource_pool_new(config->tlb.host_walkers);
+    machine->line_caches = g_ptr_array_new_with_free_func(line_cache_free);
     machine->all_gpus = (UMSIM_ONLY(topology->gpu_count) - 1) << UMSIM_GPU(0);
     machine->gpus = g_new0(Gpu, topology->gpu_count + 1);
     pool_init(&machine->pending_accesses, sizeof(PendingAccess));
@@ -131,6 +139,12 @@ void machine_free(Machine *machine)
     pool_clear(&machine->pending_pieces);
     topology_free(machine->topology);
     g_ptr_array_unref(machine->grids);
+    g_ptr_array_unref(machine->line_caches);
+    if (machine->line_audit)
+        line_audit_free(machine->line_audit);
+    g_free(machine->host_tlb.entries);
+    g_free(machine->host_walk_cache.entries);
+    g_free(machine->host_walkers.servers);
     g_free(machine->host_lines);
     g_free(machine->gpus);
     g_free(machine);

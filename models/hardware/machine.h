@@ -13,6 +13,7 @@
 
 typedef struct Machine Machine;
 typedef struct CpuThread CpuThread;
+typedef struct LineAudit LineAudit;
 
 typedef enum {
     STALL_TRANSLATION,
@@ -29,6 +30,7 @@ typedef struct {
     uint64_t ctas;
     uint64_t tlb_lookups, tlb_misses[TLB_LEVELS], walks, shootdowns;
     uint64_t l1_lookups, l1_misses, l2_lookups, l2_misses, memory_bytes;
+    uint64_t remote_cache_lookups, remote_cache_misses, remote_cache_invalidations;
     uint64_t faults_raised, faults_overflowed;
     double stall_ps[STALL_CAUSES]; /* summed over warps, which can pass 2^64 */
 } GpuStats;
@@ -79,7 +81,9 @@ struct Gpu {
     unsigned tlb_counts[TLB_LEVELS];
     Tlb walk_cache, iommu;
     ResourcePool walkers, iommu_walkers;
+    GPtrArray *policy_tlbs;
     uint64_t host_writes_done_ps;
+    uint64_t sent_until_ps; /* when all that policies have sent from here is confirmed */
     FaultUnit faults;
     GQueue notifications; /* CounterNotification */
     CopyEngine copy_engines[COPY_DIRECTIONS];
@@ -98,6 +102,11 @@ typedef struct {
                       uint64_t time_ps);
     /* Null unless someone needs to see every access. */
     void (*observe)(void *driver, const UmsimAccess *access);
+    /* Each is null unless a policy steers that hardware. */
+    void (*choose_cache)(void *driver, UmsimRequest *request);
+    void (*send)(void *driver, UmsimRequest *request);
+    void (*translate)(void *driver, UmsimTranslation *translation);
+    void (*fence)(void *driver, UmsimFence *fence);
 } DriverHooks;
 
 enum { HOST_LINE_SLOTS = 4096 };
@@ -125,6 +134,10 @@ struct Machine {
     UmsimProcessors all_gpus;
     Resource host_memory;
     HostLine *host_lines;
+    Tlb host_tlb, host_walk_cache; /* shared by all GPUs: see tlb.host_walks */
+    ResourcePool host_walkers;
+    GPtrArray *line_caches;
+    LineAudit *line_audit; /* null unless there are such caches to check */
     Random random;
     GPtrArray *grids; /* running, oldest first */
     Pool pending_accesses, pending_pieces;

@@ -40,6 +40,8 @@ static const Setting gpu_settings[] = {
                  "Between CTA starts on a GPU, in a kernel that is not paced"),
     SETTING_TIME(GpuConfig, cta_turnaround_ps, "cta_turnaround", "0ns",
                  "From a CTA's end to the start of the next in its place, likewise"),
+    SETTING_RATIO(GpuConfig, memory_energy, "memory_pj_per_byte", "32", 0, 10000 * MILLIONTHS,
+                  "Energy of reading or writing GPU memory; an estimate for HBM"),
     SETTING_TIME(GpuConfig, launch_gap_ps, "launch_gap", "3.2us",
                  "From a launch being ready to its start; outside the kernel's time"),
     SETTING_TIME(GpuConfig, launch_latency_ps, "launch_latency", "1us",
@@ -79,6 +81,8 @@ static const Setting cache_settings[] = {
         SETTING_TIME(TlbConfig, levels[index].latency_ps, name "_latency", default_latency,        \
                      "Added to an access that looks here")
 
+static const char *const host_walk_names[] = {"never", "faults", "all", NULL};
+
 static const Setting tlb_settings[] = {
     TLB_LEVEL_SETTINGS(0, "l1", "16", "0", "2", "1", "0ns"),
     TLB_LEVEL_SETTINGS(1, "l2", "256", "8", "18", "16", "5ns"),
@@ -91,6 +95,18 @@ static const Setting tlb_settings[] = {
                  "Reading one level of the page table"),
     SETTING_COUNT(TlbConfig, walk_cache_entries, "walk_cache_entries", "32", 0, 65536,
                   "Upper-level entries cached per GPU"),
+    SETTING_TIME(TlbConfig, levels[1].gap_ps, "l2_gap", "0ns", "Between lookups in one L2 TLB"),
+    SETTING_CHOICE(host_walk_names, TlbConfig, host_walks, "host_walks", "never",
+                   "Which translations the host's IOMMU walks for, as in several papers' machines: "
+                   "those that fail on the GPU, or all that miss its TLBs"),
+    SETTING_COUNT(TlbConfig, host_entries, "host_entries", "0", 0, 1 << 20,
+                  "Of the IOMMU's TLB, which all GPUs share"),
+    SETTING_COUNT(TlbConfig, host_ways, "host_ways", "64", 0, 4096, "Its associativity; 0 is full"),
+    SETTING_TIME(TlbConfig, host_latency_ps, "host_latency", "200ns", "A lookup in it"),
+    SETTING_COUNT(TlbConfig, host_walkers, "host_walkers", "8", 1, 65536,
+                  "Walks in progress at the host"),
+    SETTING_SWITCH(TlbConfig, invalidation_walks, "invalidation_walks", "off",
+                   "When a page leaves a GPU, every GPU walks its page table to void the entry"),
     {0},
 };
 
@@ -133,6 +149,8 @@ static const Setting copy_settings[] = {
 };
 
 static const Setting host_settings[] = {
+    SETTING_RATIO(HostConfig, memory_energy, "memory_pj_per_byte", "160", 0, 10000 * MILLIONTHS,
+                  "Energy of a GPU's reading or writing host memory; an estimate for DDR"),
     PAGE_SIZE_SETTING(0, HostConfig, page_bytes, "page_size", "4KiB",
                       "Host page: the unit of residency"),
     SETTING_BANDWIDTH(HostConfig, memory_bandwidth, "memory_bandwidth", "250GB/s",
@@ -169,6 +187,7 @@ void machine_config_declare(Config *config)
 
 bool machine_config_read(Config *config, MachineConfig *machine, GError **error)
 {
+    *machine = (MachineConfig){0}; /* some TLB levels lack a key that others have */
     GpuConfig *gpu = &machine->gpu;
     config_read(config, "gpu", gpu);
     config_read(config, "cache", &machine->cache);

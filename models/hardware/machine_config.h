@@ -9,6 +9,7 @@ typedef struct {
     uint64_t threads_per_sm, ctas_per_sm, registers_per_sm, shared_bytes_per_sm;
     uint64_t loads_in_flight, issue_time_ps, cta_start_gap_ps, cta_turnaround_ps;
     uint64_t launch_gap_ps, launch_latency_ps, grid_barrier_latency_ps;
+    uint64_t memory_energy; /* millionths of a picojoule per byte */
 } GpuConfig;
 
 typedef struct {
@@ -19,12 +20,16 @@ typedef struct {
 enum { TLB_LEVELS = 3 };
 
 typedef struct {
-    uint64_t entries, ways, shared_by_sms, pages_per_entry, latency_ps;
+    uint64_t entries, ways, shared_by_sms, pages_per_entry, latency_ps, gap_ps;
 } TlbLevelConfig;
+
+enum { HOST_WALKS_NEVER, HOST_WALKS_FAULTS, HOST_WALKS_ALL };
 
 typedef struct {
     TlbLevelConfig levels[TLB_LEVELS];
     uint64_t table_levels, walkers, walk_step_ps, walk_cache_entries;
+    uint64_t host_walks, host_entries, host_ways, host_latency_ps, host_walkers;
+    uint64_t invalidation_walks;
 } TlbConfig;
 
 typedef struct {
@@ -43,6 +48,7 @@ typedef struct {
     uint64_t page_bytes, memory_bandwidth, memory_latency_ps, thread_bandwidth;
     uint64_t same_line_gap_ps, write_latency_ps;
     uint64_t iommu_entries, iommu_page_bytes, iommu_miss_latency_ps, iommu_walkers;
+    uint64_t memory_energy;
 } HostConfig;
 
 typedef struct {

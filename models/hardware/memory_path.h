@@ -1,4 +1,4 @@
-/* The time that one line takes, from an SM through its caches to memory near or far. */
+/* The time that one line takes, from an SM through its caches to its GPU's memory. */
 #pragma once
 
 #include "models/hardware/machine.h"
@@ -127,11 +127,3 @@ ALWAYS_INLINE LineTiming time_paced_work(Gpu *gpu, const MemoryWork *work, uint6
     uint64_t paid_ps = gpu->machine->config.gpu.memory_latency_ps;
     return (LineTiming){served_ps > ready_ps + paid_ps ? served_ps - paid_ps : ready_ps, 0};
 }
-
-/* The bytes lie within one page, in the memory of `home`. */
-LineTiming access_remote(Sm *sm, PageLeaf *leaf, UmsimProcessor home, OpKind kind, uint64_t address,
-                         uint64_t bytes, uint64_t ready_ps);
-
-/* Lets the region around the address count again. Returns a bit for each 64 KiB of the block that
- * the counter saw touched. */
-uint32_t access_counter_clear(const Machine *machine, PageLeaf *leaf, uint64_t address);

@@ -100,7 +100,7 @@ uint64_t route_stream(const Route *route, bool writes, uint64_t bytes, uint64_t 
         Channel *channel = writes ? hop->outward : hop->back;
         uint64_t efficiency = writes ? config->copy_write_efficiency : config->copy_read_efficiency;
         uint64_t service_ps =
-            transfer_time_ps(divide_up(bytes * MILLIONTHS, efficiency), config->bandwidth);
+            transfer_time_ps(divide_up(bytes * MILLIONTHS, efficiency), channel->bandwidth);
         uint64_t carried_ps = resource_use(&channel->wire, now_ps, ready_ps, service_ps);
         done_ps = MAX(done_ps, carried_ps);
         channel->busy_ps += service_ps;
@@ -108,9 +108,29 @@ uint64_t route_stream(const Route *route, bool writes, uint64_t bytes, uint64_t 
         if (writes)
             continue;
         /* Its requests take from whatever travels the other way. */
-        uint64_t asking_ps = bytes / LINE_BYTES * hop->link->costs[OP_READ][1].outward_ps;
+        uint64_t asking_ps = bytes / LINE_BYTES * hop->outward->costs[OP_READ][1].outward_ps;
         resource_use(&hop->outward->wire, now_ps, ready_ps, asking_ps);
         hop->outward->busy_ps += asking_ps;
+    }
+    return done_ps;
+}
+
+uint64_t route_packet(const Route *route, uint64_t payload_bytes, uint64_t overhead_bytes,
+                      uint64_t now_ps)
+{
+    uint64_t done_ps = now_ps;
+    route->traffic->packed_bytes += payload_bytes;
+    for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++) {
+        Channel *channel = hop->outward;
+        uint64_t service_ps = transfer_time_ps(payload_bytes + overhead_bytes +
+                                                   hop->link->config.write_overhead_bytes,
+                                               channel->bandwidth);
+        uint64_t asked_ps = resource_use(&channel->requests, now_ps, now_ps,
+                                         channel->costs[OP_WRITE][1].request_ps);
+        uint64_t carried_ps = resource_use(&channel->wire, now_ps, now_ps, service_ps);
+        done_ps = MAX(done_ps, MAX(asked_ps, carried_ps));
+        channel->busy_ps += service_ps;
+        channel->payload_bytes += payload_bytes;
     }
     return done_ps;
 }

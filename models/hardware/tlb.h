@@ -2,18 +2,30 @@
  * translations are quick; the page table stays the truth. */
 #pragma once
 
-#include "sim/units.h"
+#include "sim/resource.h"
 
-typedef struct {
+typedef struct UmsimTlb {
     uint64_t *entries; /* each set most recent first; 0 is empty */
     uint32_t sets, ways;
     uint64_t shifts_seen; /* a bit per entry size, so that invalidation looks for those only */
+    Resource port;
 } Tlb;
 
 enum { TLB_SHIFT_BITS = 6 };
 
 /* 0 ways means fully associative. */
 Tlb tlb_new(uint64_t entries, uint64_t ways);
+
+/* For one on the heap. */
+void tlb_free(void *tlb);
+
+/* Added to the address of an entry that a GPU keeps for another. */
+#define TLB_GUEST_ADDRESS (UINT64_C(1) << 57)
+
+static inline uint64_t tlb_entry(uint64_t address, unsigned shift)
+{
+    return address >> shift << TLB_SHIFT_BITS | shift;
+}
 
 static inline uint64_t *tlb_set(const Tlb *tlb, uint64_t page)
 {
@@ -24,7 +36,7 @@ static inline uint64_t *tlb_set(const Tlb *tlb, uint64_t page)
 /* Says whether the 2^shift bytes around the address were cached, and caches them. */
 static inline bool tlb_access(Tlb *tlb, uint64_t address, unsigned shift)
 {
-    uint64_t tag = address >> shift << TLB_SHIFT_BITS | shift;
+    uint64_t tag = tlb_entry(address, shift);
     uint64_t *set = tlb_set(tlb, address >> shift);
     uint64_t moving = tag;
     for (uint32_t way = 0; way < tlb->ways; way++) {
@@ -38,6 +50,12 @@ static inline bool tlb_access(Tlb *tlb, uint64_t address, unsigned shift)
     }
     tlb->shifts_seen |= UINT64_C(1) << shift;
     return false;
+}
+
+/* The entry that a miss would displace, or 0. */
+static inline uint64_t tlb_next_victim(const Tlb *tlb, uint64_t address, unsigned shift)
+{
+    return tlb->ways ? tlb_set(tlb, address >> shift)[tlb->ways - 1] : 0;
 }
 
 /* Drops every entry that overlaps the range. */

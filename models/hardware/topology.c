@@ -1,5 +1,6 @@
 #include "models/hardware/topology.h"
 
+#include "models/hardware/gpu_choice.h"
 #include "models/hardware/routing.h"
 
 #include <stdlib.h>
@@ -10,13 +11,16 @@ enum { MOST_NODES = 256, MOST_LINKS = 2048, MOST_LANES = 1024, LARGEST_OVERHEAD_
 const char *const link_role_names[] = {"host", "peer", "socket", NULL};
 
 typedef struct {
-    uint64_t gpus, peer_access, host_bandwidth, peer_bandwidth;
+    uint64_t gpus, peer_access, choice, host_bandwidth, peer_bandwidth;
     const char *host_memory;
 } TopologyConfig;
 
 #define OVERRIDE_SETTING(field, description)                                                       \
     SETTING_QUANTITY(UNIT_BANDWIDTH, SETTING_MAY_BE_AUTO, TopologyConfig, field, #field, "auto",   \
                      LEAST_BANDWIDTH, MOST_BANDWIDTH, description)
+
+enum { CHOOSE_FIRST, CHOOSE_BEST_CONNECTED };
+static const char *const choice_names[] = {"first", "best-connected", NULL};
 
 static const Setting topology_settings[] = {
     SETTING_COUNT(TopologyConfig, gpus, "gpus", "1", 1, TRACE_MOST_GPUS,
@@ -25,6 +29,8 @@ static const Setting topology_settings[] = {
                  "The socket whose memory holds the data, or 'nearest' to each GPU"),
     SETTING_SWITCH(TopologyConfig, peer_access, "peer_access", "off",
                    "GPUs with no peer link between them may map and copy over host links"),
+    SETTING_CHOICE(choice_names, TopologyConfig, choice, "choose_gpus", "first",
+                   "Which GPUs a run gets when it does not need them all"),
     OVERRIDE_SETTING(
         host_bandwidth,
         "Replaces the bandwidth of every host link, and scales its request rate alike"),
@@ -63,6 +69,8 @@ static const Setting link_settings[] = {
                    "Has native atomics, and lets a CPU map GPU memory"),
     SETTING_SWITCH(LinkConfig, forwarded, "forwarded", "off",
                    "GPUs pass traffic on between such links, as on a ring"),
+    SETTING_RATIO(LinkConfig, energy, "pj_per_byte", "80", 0, 10000 * MILLIONTHS,
+                  "Energy of carrying data; an estimate for a link on a board"),
     {0},
 };
 
@@ -110,27 +118,38 @@ static bool add_node(Topology *topology, const char *name, unsigned *node, GErro
     return true;
 }
 
-static uint32_t wire_time_ps(const LinkConfig *config, uint64_t bytes)
+static uint32_t wire_time_ps(const Channel *channel, uint64_t bytes)
 {
-    return (uint32_t)transfer_time_ps(bytes, config->bandwidth);
+    return (uint32_t)MIN(transfer_time_ps(bytes, channel->bandwidth), UINT32_MAX);
 }
 
-static void price_packets(Link *link)
+static void price_packets(const LinkConfig *config, Channel *outward, const Channel *back)
 {
-    const LinkConfig *config = &link->config;
     for (uint64_t sectors = 1; sectors <= SECTORS_PER_LINE; sectors++) {
         uint64_t gap_ps =
             config->request_gap_ps + (sectors - 1) * config->request_gap_per_sector_ps;
         uint32_t request_ps = (uint32_t)MIN(gap_ps, UINT32_MAX);
         uint32_t reply_ps =
-            wire_time_ps(config, sectors * SECTOR_BYTES + config->read_overhead_bytes);
+            wire_time_ps(back, sectors * SECTOR_BYTES + config->read_overhead_bytes);
         uint32_t write_ps =
-            wire_time_ps(config, sectors * SECTOR_BYTES + config->write_overhead_bytes);
-        link->costs[OP_READ][sectors] =
-            (PacketCost){request_ps, wire_time_ps(config, config->request_bytes), reply_ps};
-        link->costs[OP_WRITE][sectors] = (PacketCost){request_ps, write_ps, 0};
-        link->costs[OP_ATOMIC][sectors] = (PacketCost){request_ps, write_ps, reply_ps};
+            wire_time_ps(outward, sectors * SECTOR_BYTES + config->write_overhead_bytes);
+        outward->costs[OP_READ][sectors] =
+            (PacketCost){request_ps, wire_time_ps(outward, config->request_bytes), reply_ps};
+        outward->costs[OP_WRITE][sectors] = (PacketCost){request_ps, write_ps, 0};
+        outward->costs[OP_ATOMIC][sectors] = (PacketCost){request_ps, write_ps, reply_ps};
     }
+}
+
+void link_split(Link *link, uint64_t share)
+{
+    for (int side = 0; side < 2; side++) {
+        Channel *channel = &link->channels[side];
+        double part = (double)(side ? MILLIONTHS - share : share) / MILLIONTHS;
+        channel->bandwidth = MAX(1, (uint64_t)(2 * part * (double)link->config.bandwidth));
+        channel->peak_bandwidth = MAX(channel->peak_bandwidth, channel->bandwidth);
+    }
+    for (int side = 0; side < 2; side++)
+        price_packets(&link->config, &link->channels[side], &link->channels[!side]);
 }
 
 typedef struct {
@@ -163,7 +182,7 @@ static bool add_link(const LinkBuilder *builder, const char *from, const char *t
     config->request_gap_per_sector_ps =
         (uint64_t)((double)config->request_gap_per_sector_ps / speedup);
     link.kind = g_strdup(builder->kind);
-    price_packets(&link);
+    link_split(&link, MILLIONTHS / 2);
     g_ptr_array_add(builder->topology->links, g_memdup2(&link, sizeof link));
     return true;
 }
@@ -299,8 +318,11 @@ Topology *topology_new(Config *config, unsigned gpu_count, GError **error)
     topology->links = g_ptr_array_new_with_free_func(link_free);
     for (unsigned gpu = 0; gpu < machine.gpus; gpu++)
         g_ptr_array_add(topology->node_names, g_strdup_printf("gpu%u", gpu));
-    if (!add_links(topology, config, &machine, error) ||
-        !add_routes(topology, config, &machine, error))
+    if (!add_links(topology, config, &machine, error))
+        return NULL;
+    if (machine.choice == CHOOSE_BEST_CONNECTED)
+        choose_best_connected(topology, (unsigned)machine.gpus);
+    if (!add_routes(topology, config, &machine, error))
         return NULL;
     for (unsigned from = 0; from <= gpu_count; from++)
         for (unsigned home = 0; home <= gpu_count; home++)

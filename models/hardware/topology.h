@@ -21,8 +21,13 @@ typedef struct {
     uint64_t request_gap_ps, request_gap_per_sector_ps, read_gap_ps;
     uint64_t request_bytes, read_overhead_bytes, write_overhead_bytes;
     uint64_t copy_read_efficiency, copy_write_efficiency;
-    uint64_t coherent, forwarded;
+    uint64_t coherent, forwarded, energy;
 } LinkConfig;
+
+/* Service times of one request. */
+typedef struct {
+    uint32_t request_ps, outward_ps, back_ps;
+} PacketCost;
 
 /* One direction of a link. */
 typedef struct {
@@ -30,12 +35,9 @@ typedef struct {
     Resource requests, reads; /* those that travel this way */
     uint64_t payload_bytes;
     uint64_t busy_ps;
+    uint64_t bandwidth, peak_bandwidth; /* the link's, unless lanes have been turned round */
+    PacketCost costs[OP_ATOMIC + 1][SECTORS_PER_LINE + 1]; /* of requests that set out this way */
 } Channel;
-
-/* Service times of one request. */
-typedef struct {
-    uint32_t request_ps, outward_ps, back_ps;
-} PacketCost;
 
 typedef struct {
     char *kind;
@@ -43,7 +45,6 @@ typedef struct {
     unsigned ends[2];
     bool is_routed;      /* some processor in use needs it */
     Channel channels[2]; /* [i] leaves ends[i] */
-    PacketCost costs[OP_ATOMIC + 1][SECTORS_PER_LINE + 1];
 } Link;
 
 typedef struct {
@@ -53,6 +54,7 @@ typedef struct {
 
 typedef struct {
     uint64_t sectors[OP_ATOMIC + 1]; /* of requests, by kind */
+    uint64_t packed_bytes;           /* stores that a policy sent in packets */
     uint64_t streamed_out_bytes, streamed_back_bytes;
 } RouteTraffic;
 
@@ -80,6 +82,9 @@ Topology *topology_new(Config *config, unsigned gpu_count, GError **error);
 void topology_free(Topology *topology);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Topology, topology_free)
 
+/* Gives the first direction `share` millionths of the two directions' bandwidth. */
+void link_split(Link *link, uint64_t share);
+
 /* Sends a request for `sectors` of one line over every link at once, and returns when the slowest
  * has carried it. Latency is the caller's to add. */
 static inline uint64_t route_request(const Route *route, OpKind kind, unsigned sectors,
@@ -88,7 +93,7 @@ static inline uint64_t route_request(const Route *route, OpKind kind, unsigned s
     uint64_t done_ps = ready_ps, payload_bytes = (uint64_t)sectors * SECTOR_BYTES;
     route->traffic->sectors[kind] += sectors;
     for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++) {
-        PacketCost cost = hop->link->costs[kind][sectors];
+        PacketCost cost = hop->outward->costs[kind][sectors];
         uint64_t request_ps =
             resource_use(&hop->outward->requests, now_ps, ready_ps, cost.request_ps);
         uint64_t outward_ps = resource_use(&hop->outward->wire, now_ps, ready_ps, cost.outward_ps);
@@ -111,3 +116,7 @@ static inline uint64_t route_request(const Route *route, OpKind kind, unsigned s
 /* Likewise for bulk data, which the route's owner writes outward or reads back. */
 uint64_t route_stream(const Route *route, bool writes, uint64_t bytes, uint64_t now_ps,
                       uint64_t ready_ps);
+
+/* And for one packet of stores, with `overhead_bytes` beside the link's own header. */
+uint64_t route_packet(const Route *route, uint64_t payload_bytes, uint64_t overhead_bytes,
+                      uint64_t now_ps);

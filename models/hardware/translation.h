@@ -21,5 +21,16 @@ static inline uint64_t translate(Sm *sm, uint64_t address, unsigned shift, uint6
 /* When a lookup that misses every TLB has found that the address is not mapped. */
 uint64_t translate_in_vain(Sm *sm, uint64_t address, uint64_t ready_ps);
 
+/* A walk down to a small page's entry, by one of the GPU's own walkers. */
+uint64_t translation_walk(Gpu *gpu, uint64_t address, uint64_t ready_ps);
+
+static inline int translation_last_level(const Machine *machine)
+{
+    int level = TLB_LEVELS - 1;
+    while (level && !machine->config.tlb.levels[level].entries)
+        level--;
+    return level;
+}
+
 /* Drops what the GPU's TLBs hold of these pages. */
 void translation_shoot_down(Gpu *gpu, uint64_t block_address, const UmsimPages *pages);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/hardware/grid.h"
-#include "models/hardware/memory_path.h"
+#include "models/hardware/remote_path.h"
 #include "models/hardware/translation.h"
 
 typedef struct {
@@ -40,8 +40,9 @@ static void report_access(const Sm *sm, OpKind kind, const PageLeaf *leaf, Umsim
 {
     const Machine *machine = sm->gpu->machine;
     UmsimAccess seen = {
-        leaf->block, address, bytes,           page_in_block(&machine->geometry, address),
-        sm->gpu->id, home,    kind != OP_READ, count};
+        leaf->block,           address, bytes,           page_in_block(&machine->geometry, address),
+        sm->gpu->id,           home,    kind != OP_READ, count,
+        (UmsimRequestKind)kind};
     machine->hooks.observe(machine->hooks.driver, &seen);
 }
 
@@ -49,7 +50,7 @@ ALWAYS_INLINE uint64_t translate_piece(Access *access, const PageLeaf *leaf, uin
                                        bool paced_local)
 {
     unsigned shift = leaf_mapping_shift(leaf, &access->grid->machine->geometry, address);
-    uint64_t mapping = address >> shift << TLB_SHIFT_BITS | shift;
+    uint64_t mapping = tlb_entry(address, shift);
     if (mapping != access->mapping) {
         access->mapping = mapping;
         access->sm->gpu->stats.tlb_lookups += access->count;
@@ -75,8 +76,10 @@ ALWAYS_INLINE void perform_piece(Access *access, PageLeaf *leaf, PageEntry entry
         report_access(sm, kind, leaf, home, address, bytes, access->count);
     uint64_t ready_ps = translate_piece(access, leaf, address, local && grid->paced);
     if (!local) {
-        access->reach = MAX(access->reach, home == UMSIM_CPU ? REACH_HOST : REACH_PEER);
-        LineTiming timing = access_remote(sm, leaf, home, kind, address, bytes, ready_ps);
+        if (G_LIKELY(home != UMSIM_STRIPED) || !stripes_are_local(sm, address, bytes))
+            access->reach = MAX(access->reach, home == UMSIM_CPU ? REACH_HOST : REACH_PEER);
+        LineTiming timing = access_remote(
+            &(RemoteAccess){sm, leaf, home, kind, grid->paced, address, bytes, ready_ps});
         grid->end_ps = MAX(grid->end_ps, timing.landed_ps);
         note_completion(access->warp, timing.done_ps, ready_ps - access->issue_ps, STALL_LINK);
         return;

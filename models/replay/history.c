@@ -188,6 +188,7 @@ json_t *traffic_json(const Replay *replay)
             uint64_t remote = SECTOR_BYTES * (pushed.sectors[OP_WRITE] + pushed.sectors[OP_ATOMIC] +
                                               pulled.sectors[OP_READ] + pulled.sectors[OP_ATOMIC]);
             uint64_t copied = 0;
+            remote += pushed.packed_bytes;
             /* Copy engines are the GPUs'; what the CPU streams are its own accesses. */
             *(from == UMSIM_CPU ? &remote : &copied) += pushed.streamed_out_bytes;
             *(to == UMSIM_CPU ? &remote : &copied) += pulled.streamed_back_bytes;

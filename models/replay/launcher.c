@@ -12,6 +12,7 @@ struct Launcher {
     Grid *grid;
     UmsimKernel kernel;
     void *kernel_states[MOST_POLICIES];
+    uint64_t turns[MOST_PROCESSORS];
     GTree *handed_out; /* CtaRange, with neighbours merged */
     KernelRecord record;
     Trace *own_trace; /* owns the body of a fill or copy */
@@ -52,9 +53,16 @@ static CtaRange next_ctas(void *owner, UmsimProcessor gpu, unsigned sm)
     uint64_t ctas = launcher->kernel.ctas;
     if (launcher->own_trace)
         return (CtaRange){0, hand_out(launcher, (CtaRange){0, ctas}) ? ctas : 0};
-    UmsimSchedule schedule = {
-        &launcher->kernel, launcher->kernel_states[policy->index], gpu, sm, 0, 0};
+    UmsimProcessors gpus = launcher->kernel.gpus;
+    UmsimSchedule schedule = {.kernel = &launcher->kernel,
+                              .kernel_state = launcher->kernel_states[policy->index],
+                              .gpu = gpu,
+                              .sm = sm,
+                              .turn = launcher->turns[gpu],
+                              .rank = (unsigned)__builtin_popcountll(gpus & (UMSIM_ONLY(gpu) - 1)),
+                              .ranks = (unsigned)__builtin_popcountll(gpus)};
     policy->policy.schedule(policy, &schedule);
+    launcher->turns[gpu] += schedule.cta_count != 0;
     CtaRange range = {schedule.first_cta, schedule.first_cta + schedule.cta_count};
     if (!schedule.cta_count ||
         (range.next < ctas && schedule.cta_count <= ctas - range.next && hand_out(launcher, range)))

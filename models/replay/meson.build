@@ -1,5 +1,7 @@
 sources += files(
+  'energy.c',
   'history.c',
+  'sharing.c',
   'launcher.c',
   'plugin.c',
   'presets.c',

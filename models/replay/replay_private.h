@@ -103,6 +103,10 @@ void history_clear(Replay *replay);
 json_t *history_json(Replay *replay);
 json_t *traffic_json(const Replay *replay);
 
+/* sharing.c, energy.c */
+json_t *sharing_json(const Driver *driver);
+json_t *energy_json(const Replay *replay);
+
 /* warnings.c */
 void warn_about_outcome(Replay *replay);
 

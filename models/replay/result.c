@@ -185,6 +185,9 @@ static json_t *gpus_json(const Replay *replay, bool *oversubscribed)
         put(caches, "l1_misses", hardware->l1_misses);
         put(caches, "l2_lookups", hardware->l2_lookups);
         put(caches, "l2_misses", hardware->l2_misses);
+        put(caches, "remote_lookups", hardware->remote_cache_lookups);
+        put(caches, "remote_misses", hardware->remote_cache_misses);
+        put(caches, "remote_invalidations", hardware->remote_cache_invalidations);
         put_stalls(gpu, hardware->stall_ps);
     }
     return gpus;
@@ -305,6 +308,8 @@ json_t *result_json(Replay *replay)
     put_counters(result, replay, &totals);
     put_moved(result, replay->driver);
     put_causes(result, replay, &totals.hardware);
+    json_object_set_new(result, "sharing", sharing_json(replay->driver));
+    json_object_set_new(result, "energy", energy_json(replay));
     json_object_set_new(result, "counters", policy_host_counters_json(&replay->driver->policies));
     bool oversubscribed = false;
     json_t *gpus = gpus_json(replay, &oversubscribed), *warnings = json_array();

@@ -8,14 +8,8 @@ static void start(UmsimContext *context)
 
 static void migrate(UmsimContext *context, UmsimFault *fault)
 {
-    if (fault->requester == UMSIM_CPU || fault->cause == UMSIM_CAUSE_ACCESS_COUNTER)
-        return;
-    UmsimPages free_to_stay = umsim_pages_without(fault->pages, fault->pinned);
-    UMSIM_FOR_EACH_PAGE (page, &free_to_stay) {
-        UmsimProcessor home = umsim_closest_copy(context, fault->block, page, fault->requester);
-        if (umsim_can_reach(context, home) & UMSIM_ONLY(fault->requester))
-            fault->destination[page] = (uint8_t)home;
-    }
+    if (fault->cause != UMSIM_CAUSE_ACCESS_COUNTER)
+        umsim_map_in_place(context, fault, fault->pages);
 }
 
 const UmsimPolicy on_counter_policy = {

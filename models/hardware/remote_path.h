@@ -1,0 +1,26 @@
+/* The time that an access to another processor's memory takes. */
+#pragma once
+
+#include "models/hardware/memory_path.h"
+
+/* The part of an access that lies within one page. */
+typedef struct {
+    Sm *sm;
+    PageLeaf *leaf;
+    UmsimProcessor home; /* may be UMSIM_STRIPED */
+    OpKind kind;
+    bool paced;
+    uint64_t address, bytes, ready_ps;
+} RemoteAccess;
+
+LineTiming access_remote(const RemoteAccess *access);
+
+/* Whether all its lines are in the GPU's own stripes. */
+bool stripes_are_local(const Sm *sm, uint64_t address, uint64_t bytes);
+
+/* Through the link policy, if there is one, and over the links. */
+LineTiming remote_send(Machine *machine, UmsimRequest *request);
+
+/* Lets the region around the address count again. Returns a bit for each 64 KiB of the block that
+ * the counter saw touched. */
+uint32_t access_counter_clear(const Machine *machine, PageLeaf *leaf, uint64_t address);
