@@ -127,6 +127,41 @@ static bool refuse_unknown_option(const GArray *entries, char **argv, GError **e
     return false;
 }
 
+static bool takes_value(const GOptionEntry *entry)
+{
+    return entry->arg != G_OPTION_ARG_NONE && !(entry->flags & G_OPTION_FLAG_NO_ARG);
+}
+
+static const GOptionEntry *entry_of(const GArray *entries, const char *word)
+{
+    for (guint i = 0; word[0] == '-' && word[1] && i + 1 < entries->len; i++) {
+        const GOptionEntry *entry = &g_array_index(entries, GOptionEntry, i);
+        if (word[1] == '-' ? g_str_equal(word + 2, entry->long_name) : word[1] == entry->short_name)
+            return entry;
+    }
+    return NULL;
+}
+
+/* People type -j4, as for make, and GOption knows only -j 4. */
+static GStrv detach_numbers(const GArray *entries, int argc, char **argv)
+{
+    GPtrArray *words = g_ptr_array_new();
+    bool is_value = false;
+    for (int i = 0; i < argc; i++) {
+        const char *word = argv[i];
+        const GOptionEntry *entry = is_value ? NULL : entry_of(entries, word);
+        is_value = entry && takes_value(entry);
+        if (is_value && entry->arg == G_OPTION_ARG_INT && g_ascii_isdigit(word[2])) {
+            g_ptr_array_add(words, g_strndup(word, 2));
+            word += 2;
+            is_value = false;
+        }
+        g_ptr_array_add(words, g_strdup(word));
+    }
+    g_ptr_array_add(words, NULL);
+    return (GStrv)g_ptr_array_free(words, FALSE);
+}
+
 bool options_parse(Options *options, const Command *command, unsigned shared,
                    const GOptionEntry *own, unsigned operand_count, int argc, char **argv,
                    GError **error)
@@ -141,7 +176,8 @@ bool options_parse(Options *options, const Command *command, unsigned shared,
     g_option_context_set_main_group(context, group);
     g_option_context_set_summary(context, command->summary);
     g_autoptr(GError) cause = NULL;
-    if (!g_option_context_parse(context, &argc, &argv, &cause)) {
+    g_auto(GStrv) words = detach_numbers(entries, argc, argv);
+    if (!g_option_context_parse_strv(context, &words, &cause)) {
         if (g_error_matches(cause, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
             refuse_unknown_option(entries, argv, error);
         return fail_input(error, "%s", cause->message);

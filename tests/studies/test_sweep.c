@@ -94,7 +94,7 @@ START_TEST(serial_parallel_and_sharded_sweeps_agree)
 {
     write_file("s.ini", "[sweep]\ntrace = tiny.txt, \"gen:triad,bytes=64KiB\"\n"
                         "policy = nvidia-uvm, zero-copy\ngpus = 1, 2\n");
-    assert_succeeds("umsim sweep s.ini -o serial -j 1 && umsim sweep s.ini -o parallel -j 3");
+    assert_succeeds("umsim sweep s.ini -o serial -j 1 && umsim sweep s.ini -o parallel -j3");
     assert_succeeds("for i in 1 2 3; do umsim sweep s.ini -o shared --shard $i/3 & done; wait");
     assert_prints(0, "4 runs of other shards", "umsim sweep s.ini -o apart --shard 1/2");
     assert_succeeds("umsim sweep s.ini -o other --shard 2/2 && cp other/runs/* apart/runs && "
@@ -196,6 +196,13 @@ START_TEST(names_stay_text_in_the_table)
 }
 END_TEST
 
+START_TEST(a_value_that_looks_like_an_option_stays_whole)
+{
+    write_file("s.ini", SMALL_MACHINE "trace = tiny.txt\n");
+    assert_succeeds("umsim sweep s.ini -j1 -o -j2 && test -f ./-j2/results.csv");
+}
+END_TEST
+
 START_TEST(the_bundled_sweeps_are_valid)
 {
     g_autofree char *folder = source_path("configs/sweeps");
@@ -217,5 +224,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_result_cut_short_is_made_again);
     tcase_add_loop_test(tests, a_changed_input_reuses_no_stale_result, 0, G_N_ELEMENTS(changes));
     tcase_add_test(tests, names_stay_text_in_the_table);
+    tcase_add_test(tests, a_value_that_looks_like_an_option_stays_whole);
     tcase_add_test(tests, the_bundled_sweeps_are_valid);
 }
