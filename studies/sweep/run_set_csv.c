@@ -1,5 +1,5 @@
 /* results.csv, to and from a set of runs. */
-#include "sim/line_reader.h"
+#include "sim/csv_reader.h"
 #include "sim/output_file.h"
 #include "studies/sweep/folder.h"
 #include "studies/sweep/run_set.h"
@@ -39,30 +39,15 @@ bool run_set_write_csv(const RunSet *set, const char *path, GError **error)
     return output_file_commit(file, error);
 }
 
-typedef struct {
-    RunSet *set; /* null until the header is read */
-    GPtrArray *fields;
-    bool row_has_text, valid;
-    GError **error;
-} Reader;
-
-static void take_field(void *bytes, size_t size, void *user)
+static bool read_header(RunSet **set, GPtrArray *names, GError **error)
 {
-    Reader *reader = user;
-    g_ptr_array_add(reader->fields, g_utf8_make_valid(size ? bytes : "", (gssize)size));
-    reader->row_has_text |= size > 0;
-}
-
-static bool read_header(Reader *reader, GError **error)
-{
-    GPtrArray *names = reader->fields;
     guint axis_count = 0;
     if (!g_ptr_array_find_with_equal_func(names, "status", g_str_equal, &axis_count) || !axis_count)
         return fail_input(error, "expected the header of a sweep's results.csv: the axes, status, "
                                  "run and the results, separated by commas");
-    reader->set = run_set_new((const char *const *)names->pdata, axis_count);
+    *set = run_set_new((const char *const *)names->pdata, axis_count);
     for (guint i = 0; i < names->len; i++)
-        if (run_set_add_column(reader->set, names->pdata[i]) != i)
+        if (run_set_add_column(*set, names->pdata[i]) != i)
             return fail_input(error,
                               "the column '%.80s' is repeated, or stands where 'run' belongs",
                               (char *)names->pdata[i]);
@@ -76,12 +61,11 @@ static bool is_figure(const char *text)
            !g_ascii_strcasecmp(text, "false");
 }
 
-static bool read_row(Reader *reader, GError **error)
+static bool read_row(RunSet *set, GPtrArray *cells, GError **error)
 {
-    RunSet *set = reader->set;
-    char **texts = (char **)reader->fields->pdata;
-    if (reader->fields->len != set->columns->len)
-        return fail_input(error, "the row has %u cells and the header %u", reader->fields->len,
+    char **texts = (char **)cells->pdata;
+    if (cells->len != set->columns->len)
+        return fail_input(error, "the row has %u cells and the header %u", cells->len,
                           set->columns->len);
     if (!g_strv_contains(run_status_names, texts[set->axis_count]))
         return fail_unknown(error, "status", texts[set->axis_count], run_status_names);
@@ -92,49 +76,24 @@ static bool read_row(Reader *reader, GError **error)
         if (!is_figure(texts[i]))
             return fail_input(error, "%s is '%.80s', which is no plain number",
                               run_set_column(set, i), texts[i]);
-    run_set_add_texts(set, reader->fields);
+    run_set_add_texts(set, cells);
     return true;
 }
 
-static void take_row(int ending G_GNUC_UNUSED, void *user)
+static bool take_row(void *user, GPtrArray *cells, GError **error)
 {
-    Reader *reader = user;
-    if (reader->row_has_text && reader->valid)
-        reader->valid = (reader->set ? read_row : read_header)(reader, reader->error);
-    g_ptr_array_set_size(reader->fields, 0);
-    reader->row_has_text = false;
-}
-
-static bool parse(struct csv_parser *parser, const char *text, Reader *reader)
-{
-    return csv_parse(parser, text, strlen(text), take_field, take_row, reader) == strlen(text) ||
-           fail_input(reader->error, "a double quote is out of place");
+    RunSet **set = user;
+    return *set ? read_row(*set, cells, error) : read_header(set, cells, error);
 }
 
 RunSet *run_set_read_csv(const char *path, GError **error)
 {
     g_autoptr(LineReader) lines = line_reader_open(path, error);
-    if (!lines)
+    g_autoptr(RunSet) set = NULL;
+    if (!lines || !csv_read(lines, take_row, &set, error))
         return NULL;
-    g_autoptr(GPtrArray) fields = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GError) cause = NULL;
-    Reader reader = {.fields = fields, .valid = true, .error = error};
-    struct csv_parser parser;
-    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
-    for (char *line; reader.valid && (line = line_reader_next(lines, &cause));)
-        reader.valid =
-            parse(&parser, line, &reader) && parse(&parser, "\n", &reader) && reader.valid;
-    if (reader.valid && !cause && csv_fini(&parser, NULL, NULL, NULL) != 0)
-        reader.valid = fail_input(error, "the file ends within double quotes");
-    csv_free(&parser);
-    g_autoptr(RunSet) set = reader.set;
-    if (cause)
-        g_propagate_error(error, g_steal_pointer(&cause));
-    else if (!reader.valid)
-        fail_at_line(error, lines);
-    else if (!set || !set->rows->len)
-        fail_input(error, "%s: it holds no runs", path);
-    else
+    if (set && set->rows->len)
         return g_steal_pointer(&set);
+    fail_input(error, "%s: it holds no runs", path);
     return NULL;
 }
