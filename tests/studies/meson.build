@@ -1,5 +1,6 @@
 test_names += [
   'studies/advise',
+  'studies/baselines',
   'studies/predict',
   'studies/preload',
   'studies/compare',
