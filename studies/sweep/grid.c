@@ -105,11 +105,13 @@ static bool read_entry(void *user, const IniEntry *entry, GError **error)
         return fail_unknown(error, "entry of [sweep]", name, sweep_entries);
     if (!strcmp(name, "description"))
         return true;
-    if (!strcmp(name, "timeout"))
-        return quantity_parse(entry->value, UNIT_TIME, &grid->timeout_ps, error);
     g_autoptr(GPtrArray) values = values_split(entry->value, error);
     if (!values)
         return false;
+    if (!strcmp(name, "timeout"))
+        return values->len == 1
+                   ? quantity_parse(values->pdata[0], UNIT_TIME, &grid->timeout_ps, error)
+                   : fail_input(error, "timeout takes one value");
     if (!strcmp(name, "pair")) {
         reader->pairs = g_steal_pointer(&values);
         reader->pairs_line = entry->line;

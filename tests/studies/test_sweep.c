@@ -56,7 +56,8 @@ START_TEST(axes_multiply_unless_paired_and_paths_follow_the_file)
     write_file("study/t/a9.txt", TINY_TRACE);
     write_file("study/s.ini",
                "\xef\xbb\xbf[sweep]\r\ntrace = t/*.txt,\r\n \"gen:triad,bytes=4KiB\"\r\n"
-               "gpus = 1..3\r\npolicy = ideal, zero-copy\r\npair = trace + gpus\r\n");
+               "gpus = 1..3\r\npolicy = ideal, zero-copy\r\npair = trace + gpus\r\n"
+               "timeout = \"600s\"\r\n");
     assert_prints(0, "6 runs, of which 0",
                   "umsim sweep study/s.ini -o out --dry-run && test ! -e out");
     assert_succeeds("umsim sweep study/s.ini -o out");
@@ -78,6 +79,7 @@ static const struct {
     {"gpus = 1, 9\n", "(in the run gpus=9)"},
     {"gpus = 1, 1\n", "s.ini:3: gpus lists 1 twice"},
     {"gpus = 1, 2\nseed = 1..3\npair = gpus + seed\n", "s.ini:5: gpus has 2 values and seed has 3"},
+    {"timeout = 1s, 2s\n", "s.ini:3: timeout takes one value"},
     {"warmup = 0..1000\nseed = 1..1000\n", "more runs than the limit"},
 };
 
