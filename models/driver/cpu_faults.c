@@ -77,6 +77,7 @@ void cpu_fault_begin(void *data, CpuThread *thread, uint64_t address, bool write
     fault->thread = thread;
     fault->address = address;
     fault->writes = writes;
+    fault->worker.owes_flush = true;
     worker_spend(&fault->worker, WORK_FETCH, driver->config.costs.cpu_fault_ps);
     worker_continue(&fault->worker, service);
 }

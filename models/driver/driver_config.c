@@ -60,6 +60,8 @@ static const Setting cost_settings[] = {
     SETTING_TIME(
         DriverCosts, gpu_unmap_ps, "gpu_unmap", "8us",
         "Removing or weakening a GPU's mappings, per block: writes, TLB shootdown, barrier"),
+    SETTING_TIME(DriverCosts, gpu_flush_ps, "gpu_flush", "0ns",
+                 "On top, once in each prefetch, batch or CPU fault that does so"),
     SETTING_TIME(DriverCosts, gpu_map_ps, "gpu_map", "2us", "Adding a GPU's mappings, per block"),
     SETTING_TIME(DriverCosts, frame_ps, "frame", "1us", "Allocating GPU frames, per block"),
     SETTING_TIME(DriverCosts, host_page_ps, "host_page", "100ns",

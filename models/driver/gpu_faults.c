@@ -150,6 +150,7 @@ static void fetch(Worker *worker)
     FaultUnit *unit = &thread->gpu->faults;
     thread->entry_count = thread->duplicate_count = thread->demand_count = thread->next_demand = 0;
     thread->blocked = thread->throttled = false;
+    worker->owes_flush = true;
     if (unit->get >= thread->cached_put)
         thread->cached_put = fault_unit_put_at(unit, worker->clock_ps);
     while (unit->get < thread->cached_put && thread->entry_count < driver->config.batch_faults)

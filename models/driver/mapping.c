@@ -123,7 +123,9 @@ UmsimPages mapping_revoke(Visit *visit, UmsimProcessor processor, UmsimPages pag
                     first * costs->cpu_unmap_ps +
                         umsim_pages_count(pages) * costs->cpu_unmap_page_ps);
     } else {
-        invalidate(visit, processor, pages, true, first * costs->gpu_unmap_ps);
+        invalidate(visit, processor, pages, true,
+                   first * costs->gpu_unmap_ps + visit->worker->owes_flush * costs->gpu_flush_ps);
+        visit->worker->owes_flush = false;
         translation_shoot_down(&driver->machine->gpus[processor], visit->block->address, &pages);
     }
     return pages;

@@ -56,6 +56,7 @@ void prefetch_start(Driver *driver, AddressRange range, UmsimProcessor to, uint6
     prefetch->to = to;
     prefetch->done = done;
     prefetch->owner = owner;
+    prefetch->worker.owes_flush = true;
     worker_spend(&prefetch->worker, WORK_FETCH, driver->config.costs.prefetch_call_ps);
     worker_continue(&prefetch->worker, prefetch_next_block);
 }

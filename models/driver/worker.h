@@ -33,6 +33,7 @@ struct Worker {
     uint32_t transfers;
     bool awaits_transfers;
     bool awaits_actions; /* the next wait for transfers is for policies' actions too */
+    bool owes_flush;     /* this request or batch has yet to pay cost.gpu_flush */
     WorkerStep after_actions;
     GPtrArray *held_blocks;
     GList link;

@@ -1,6 +1,7 @@
 test_names += [
   'models/analysis',
   'models/driver',
+  'models/fault_handling',
   'models/timing',
   'models/tree_prefetch',
   'models/history',
