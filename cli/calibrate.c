@@ -36,7 +36,8 @@ static json_t *calibrate_into(OutputFile *file, const Options *options, const ch
 {
     g_autoptr(Setup) setup = options_make_setup(options, error);
     g_autoptr(GPtrArray) rows = setup ? measurements_read(options->operands[0], true, error) : NULL;
-    if (!rows || !measurements_select(rows, &(Selection){only, options->system, false}, error))
+    if (!rows ||
+        !measurements_select(rows, &(Selection){.pattern = only, .system = options->system}, error))
         return NULL;
     ProgressBar bar = progress_bar_new("fitting");
     BenchOptions bench_options = {setup,          options->overrides, traces,
@@ -49,6 +50,13 @@ static json_t *calibrate_into(OutputFile *file, const Options *options, const ch
                                      options->overrides, error) &&
                    output_file_commit(file, error);
     return written ? g_steal_pointer(&calibration) : NULL;
+}
+
+static bool are_one_file(const char *path, const char *other)
+{
+    g_autofree char *first = g_canonicalize_filename(path, NULL);
+    g_autofree char *second = other ? g_canonicalize_filename(other, NULL) : NULL;
+    return !g_strcmp0(first, second);
 }
 
 static int run(int argc, char **argv, GError **error)
@@ -74,7 +82,7 @@ static int run(int argc, char **argv, GError **error)
                                  "--fit KEY,KEY... -o NEW.ini");
     if (options.policy)
         return fail_input(error, "--policy does not apply: each row names the driver it ran under");
-    if (!g_strcmp0(output, options.json_path) || !strcmp(output, options.operands[0]))
+    if (are_one_file(output, options.json_path) || are_one_file(output, options.operands[0]))
         return fail_input(error, "-o must name a file of its own");
     g_autoptr(OutputFile) file = output_file_open(output, error);
     g_autoptr(json_t) calibration =

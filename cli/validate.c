@@ -11,7 +11,7 @@
 
 typedef struct {
     char *measurements, *only, *traces, *tolerance, *plot;
-    gboolean full;
+    gboolean quick, full;
 } Own;
 
 static void own_clear(Own *own)
@@ -40,8 +40,8 @@ static json_t *validate(const Options *options, const Own *own, GError **error)
     }
     g_autoptr(Setup) setup = options_make_setup(options, error);
     g_autoptr(GPtrArray) rows = setup ? measurements_read(own->measurements, false, error) : NULL;
-    if (!rows ||
-        !measurements_select(rows, &(Selection){own->only, options->system, own->full}, error))
+    if (!rows || !measurements_select(
+                     rows, &(Selection){own->only, options->system, own->full, own->quick}, error))
         return NULL;
     ProgressBar bar = progress_bar_new("validating");
     BenchOptions bench_options = {setup,          options->overrides, own->traces,
@@ -75,6 +75,7 @@ static int run(int argc, char **argv, GError **error)
          "Your own measurements, in place of the built-in ones", "FILE.csv"},
         {"only", 0, 0, G_OPTION_ARG_FILENAME, &own.only,
          "Only the cases or systems that match, such as 'ac922_read*'", "PATTERN"},
+        {"quick", 0, 0, G_OPTION_ARG_NONE, &own.quick, "Leave out the rows marked slow", NULL},
         {"full", 0, 0, G_OPTION_ARG_NONE, &own.full,
          "Run the programs of many GiB at their real size, not shrunk; takes long", NULL},
         {"traces", 0, 0, G_OPTION_ARG_FILENAME, &own.traces,
@@ -91,6 +92,8 @@ static int run(int argc, char **argv, GError **error)
         return SIM_ERROR_INPUT;
     if (options.policy)
         return fail_input(error, "--policy does not apply: each row names the driver it ran under");
+    if (own.quick && own.full)
+        return fail_input(error, "give --quick or --full, not both");
     g_autoptr(json_t) verdict = validate(&options, &own, error);
     if (!verdict)
         return SIM_ERROR_RUN;

@@ -13,3 +13,6 @@ sources += files(
 subdir('format')
 subdir('import')
 subdir('workloads')
+
+# `umsim validate` looks for them here.
+install_subdir('samples', install_dir: 'share/umsim')

@@ -23,15 +23,16 @@ enum {
     COLUMN_POLICY,
     COLUMN_SET,
     COLUMN_SCALE,
+    COLUMN_SLOW,
     COLUMN_RANKING,
     COLUMN_CAUSE,
     COLUMN_SOURCE,
 };
 
-static const char *const columns[] = {"measured", "unit",   "trace", "result", "case",
-                                      "metric",   "grade",  "kind",  "fitted", "limit",
-                                      "system",   "policy", "set",   "scale",  "ranking",
-                                      "cause",    "source", "note",  NULL};
+static const char *const columns[] = {"measured", "unit",   "trace",  "result", "case",
+                                      "metric",   "grade",  "kind",   "fitted", "limit",
+                                      "system",   "policy", "set",    "scale",  "slow",
+                                      "ranking",  "cause",  "source", "note",   NULL};
 
 static const struct {
     const char *name;
@@ -157,13 +158,15 @@ static bool add_row(void *user, GStrv cells, uint64_t line, GError **error)
     row->metric = cell_or(row, COLUMN_METRIC, row->formula);
     row->policy = cell_or(row, COLUMN_POLICY, DEFAULT_POLICY);
     row->limit = cell_or(row, COLUMN_LIMIT, "30%");
-    unsigned fitted = reader->fitted_by_default, scale = SCALE_ONLY;
+    unsigned fitted = reader->fitted_by_default, scale = SCALE_ONLY, slow = false;
     if (!parse_measured(row, error) || !parse_limit(row, error) || !parse_assignments(row, error) ||
         !parse_choice("value of fitted (yes or no)", cells[COLUMN_FITTED], answers, &fitted,
                       error) ||
+        !parse_choice("value of slow (yes or no)", cells[COLUMN_SLOW], answers, &slow, error) ||
         !parse_choice("scale", cells[COLUMN_SCALE], scales, &scale, error))
         return false;
     row->fitted = fitted;
+    row->is_slow = slow;
     row->scale = (Scale)scale;
     return formula_evaluate(row->formula, NULL, &(double){0}, error) || fail_at(error, "result", 0);
 }
@@ -199,11 +202,16 @@ GPtrArray *measurements_read(const char *source, bool fitted_by_default, GError 
     return lines && read_lines(&reader, lines, error) ? g_steal_pointer(&rows) : NULL;
 }
 
-static bool is_wanted(const Measurement *row, const Selection *selection)
+static bool is_named_by(const Measurement *row, const char *pattern)
+{
+    return !pattern || g_pattern_match_simple(pattern, row->name) ||
+           g_pattern_match_simple(pattern, row->system);
+}
+
+static bool has_wanted_size(const Measurement *row, const Selection *selection)
 {
     return row->scale != (selection->full_size ? SCALE_REDUCED : SCALE_FULL) &&
-           (!selection->pattern || g_pattern_match_simple(selection->pattern, row->name) ||
-            g_pattern_match_simple(selection->pattern, row->system));
+           !(selection->quick && row->is_slow);
 }
 
 static bool choose_system(GPtrArray *rows, const char *system, GError **error)
@@ -232,13 +240,18 @@ static bool choose_system(GPtrArray *rows, const char *system, GError **error)
 
 bool measurements_select(GPtrArray *rows, const Selection *selection, GError **error)
 {
-    for (guint i = rows->len; i-- > 0;)
-        if (!is_wanted(rows->pdata[i], selection))
+    bool matched = false;
+    for (guint i = rows->len; i-- > 0;) {
+        bool is_named = is_named_by(rows->pdata[i], selection->pattern);
+        matched |= is_named;
+        if (!is_named || !has_wanted_size(rows->pdata[i], selection))
             g_ptr_array_remove_index(rows, i);
-    if (!rows->len && selection->pattern)
+    }
+    if (!matched)
         return fail_input(error, "no case or system matches '%.80s'", selection->pattern);
     if (!rows->len)
-        return fail_input(error, "every row has the other scale; see --full");
+        return fail_input(error,
+                          "every row is slow or has the other scale; see --quick and --full");
     if (selection->system)
         return choose_system(rows, selection->system, error);
     for (guint i = 0; i < rows->len; i++) {

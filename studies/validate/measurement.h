@@ -22,7 +22,7 @@ typedef struct {
     double unit_size; /* in nanoseconds, bytes or things, or in either per nanosecond */
     Dimension dimension;
     Scale scale;
-    bool fitted, is_judged;
+    bool fitted, is_judged, is_slow;
     double least_ratio, most_ratio; /* of simulated to measured, by `limit` */
     GPtrArray *overrides;
 } Measurement;
@@ -33,7 +33,7 @@ GPtrArray *measurements_read(const char *source, bool fitted_by_default, GError 
 typedef struct {
     const char *pattern; /* on the case or the system, with * and ?; null for any */
     const char *system;  /* keeps the rows that name it or no system; if none do, runs all on it */
-    bool full_size;
+    bool full_size, quick;
 } Selection;
 
 /* Removes the other rows. The selection's texts must outlive those left. */

@@ -8,4 +8,6 @@ test_names += [
   'studies/sweep',
   'studies/sweep_slurm',
   'studies/tune',
+  'studies/validate',
+  'studies/calibrate',
 ]
