@@ -5,9 +5,9 @@
  * first fields describe the situation and whose last fields it may change.
  *
  * A policy built against this header keeps working in later releases: structs and enums only grow
- * at their ends, and those passed by value or in arrays (UmsimPages, UmsimParameter, UmsimRange)
- * never change. So never make an event yourself; pass on the one that you were given.
- * Times are picoseconds and sizes are bytes. */
+ * at their ends, and those passed by value or in arrays (UmsimPages, UmsimParameter, UmsimRange,
+ * UmsimLineBytes) never change. So never make an event yourself; pass on the one that you were
+ * given. Expect enum values that are not here yet. Times are picoseconds and sizes are bytes. */
 #ifndef UMSIM_POLICY_H
 #define UMSIM_POLICY_H
 
@@ -56,9 +56,11 @@ typedef struct {
     uint64_t words[UMSIM_PAGE_WORDS];
 } UmsimPages;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `page` is being declared. */
 #define UMSIM_FOR_EACH_PAGE(page, pages)                                                           \
     for (unsigned page = umsim_pages_next(pages, 0); (page) < UMSIM_MOST_PAGES;                    \
          (page) = umsim_pages_next(pages, (page) + 1))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The first page at or after `from`, or UMSIM_MOST_PAGES. */
 static inline unsigned umsim_pages_next(const UmsimPages *pages, unsigned from)

@@ -3,9 +3,11 @@
 #include <string.h>
 
 /* Visits the first page of each frame that holds any of the pages. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `first` is being declared. */
 #define FOR_EACH_FRAME(first, driver, pages)                                                       \
     for (unsigned first = next_frame(driver, pages, 0); (first) < UMSIM_MOST_PAGES;                \
          (first) = next_frame(driver, pages, (first) + (driver)->facts.pages_per_frame))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static unsigned next_frame(const Driver *driver, const UmsimPages *pages, unsigned from)
 {

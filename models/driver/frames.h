@@ -33,7 +33,7 @@ void frames_renew(Driver *driver, UmsimBlock *block, UmsimProcessor gpu, UmsimPa
 
 /* After pages have left: their frames stay attached, but are free for others if empty. */
 void frames_vacate(Driver *driver, UmsimBlock *block, UmsimProcessor gpu, UmsimPages pages);
-void frame_mark_empty(Driver *driver, UmsimProcessor gpu, UmsimFrame frame);
+void frame_mark_empty(Driver *driver, UmsimProcessor gpu, UmsimFrame index);
 
 /* Makes the block give up its empty frames. */
 void frames_detach_empty(Driver *driver, UmsimBlock *block, UmsimProcessor gpu);

@@ -163,6 +163,45 @@ START_TEST(a_shorter_descriptor_still_works)
     assert_result(result, "migration.h2d.bytes", 3 * 64 * KIB);
 }
 
+/* A snapshot for 64-bit machines. If one moves, plug-ins that are already built break. */
+START_TEST(the_interface_only_grows_at_its_ends)
+{
+    ck_assert_uint_eq(offsetof(UmsimAllocation, device), 36);
+    ck_assert_uint_eq(offsetof(UmsimAdvice, read_mostly), 16);
+    ck_assert_uint_eq(offsetof(UmsimKernel, ctas_per_sm), 56);
+    ck_assert_uint_eq(offsetof(UmsimFault, mirror), 1288);
+    ck_assert_uint_eq(offsetof(UmsimFrameEvent, first_page), 24);
+    ck_assert_uint_eq(offsetof(UmsimEviction, destination), 88);
+    ck_assert_uint_eq(offsetof(UmsimSchedule, ranks), 52);
+    ck_assert_uint_eq(offsetof(UmsimMove, duplicated), 84);
+    ck_assert_uint_eq(offsetof(UmsimRevocation, loser), 72);
+    ck_assert_uint_eq(offsetof(UmsimAccess, kind), 44);
+    ck_assert_uint_eq(offsetof(UmsimKernelEvent, cta), 24);
+    ck_assert_uint_eq(offsetof(UmsimBatch, blocks), 8);
+    ck_assert_uint_eq(offsetof(UmsimPolicy, on_fence), 304);
+    ck_assert_uint_eq(offsetof(UmsimMachine, has_access_counters), 36);
+    ck_assert_uint_eq(offsetof(UmsimTouch, lines), 80);
+    ck_assert_uint_eq(offsetof(UmsimUse, is_over), 16);
+    ck_assert_uint_eq(offsetof(UmsimRequest, absorbed), 70);
+    ck_assert_uint_eq(offsetof(UmsimFence, delay_ps), 8);
+    ck_assert_uint_eq(offsetof(UmsimTranslation, skips_host_tlb), 73);
+    ck_assert_uint_eq(offsetof(UmsimInvalidation, awaits_walks), 104);
+    ck_assert_uint_eq(sizeof(UmsimPages), 64);
+    ck_assert_uint_eq(sizeof(UmsimParameter), 48);
+    ck_assert_uint_eq(sizeof(UmsimRange), 32);
+    ck_assert_uint_eq(sizeof(UmsimLineBytes), 16);
+    ck_assert_uint_eq(UMSIM_MEMORY_EVERYWHERE, 4);
+    ck_assert_uint_eq(UMSIM_CAUSE_POLICY, 5);
+    ck_assert_uint_eq(UMSIM_FRAME_EMPTIED, 2);
+    ck_assert_uint_eq(UMSIM_TEXT, 6);
+    ck_assert_uint_eq(UMSIM_IS_BOUND, 8);
+    ck_assert_uint_eq(UMSIM_ATOMIC, 2);
+    ck_assert_uint_eq(UMSIM_HOST_WALK, 3);
+    ck_assert_uint_eq(UMSIM_IN_FLIGHT, 2);
+    ck_assert_uint_eq(UMSIM_WRITE_BACK, 3);
+    ck_assert_uint_eq(UMSIM_REQUEST, 5);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_tutorial_works_as_written);
@@ -170,4 +209,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_library_reports_errors_and_replays_again);
     tcase_add_loop_test(tests, impossible_decisions_are_named, 0, G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, a_shorter_descriptor_still_works);
+    tcase_add_test(tests, the_interface_only_grows_at_its_ends);
 }

@@ -124,7 +124,7 @@ static void add_point(Sample *s, double x, double y)
                   s->xx + x * x,
                   s->xy + x * y,
                   s->yy + y * y,
-                  s->pages && s->lowest < x ? s->lowest : x,
+                  s->pages > 0 && s->lowest < x ? s->lowest : x,
                   s->highest > x ? s->highest : x};
 }
 
