@@ -6,6 +6,7 @@ cli_sources = files(
   'calibrate.c',
   'list.c',
   'main.c',
+  'mix.c',
   'options.c',
   'predict.c',
   'progress.c',

@@ -1,5 +1,6 @@
 # A folder per study.
 subdir('compare')
+subdir('mix')
 subdir('report')
 subdir('sweep')
 subdir('tune')

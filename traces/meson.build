@@ -3,6 +3,8 @@ sources += files(
   'builder.c',
   'footprint.c',
   'hint_syntax.c',
+  'mix.c',
+  'moved_body.c',
   'ops.c',
   'selection.c',
   'survey.c',

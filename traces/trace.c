@@ -21,6 +21,7 @@ Trace *trace_new(const char *name, const char *format)
     trace->strings = g_string_chunk_new(4096);
     trace->owned = g_array_new(FALSE, FALSE, sizeof(Owned));
     trace->memo = g_new0(TraceMemo, 1);
+    trace->programs = g_array_new(FALSE, FALSE, sizeof(TraceProgram));
     g_mutex_init(&trace->memo->lock);
     return trace;
 }
@@ -33,6 +34,7 @@ void trace_free(Trace *trace)
     }
     g_mutex_clear(&trace->memo->lock);
     g_free(trace->memo);
+    g_array_unref(trace->programs);
     g_array_unref(trace->owned);
     g_string_chunk_free(trace->strings);
     g_ptr_array_unref(trace->warnings);

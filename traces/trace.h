@@ -73,8 +73,9 @@ typedef struct {
 
 typedef struct {
     ItemKind kind;
-    int gpu;   /* `gpu=`, or NO_GPU */
-    int place; /* advise, prefetch: a GPU or PLACE_CPU */
+    int gpu;               /* `gpu=`, or NO_GPU */
+    int place;             /* advise, prefetch: a GPU or PLACE_CPU */
+    uint32_t allowed_gpus; /* in a mix, a bit for each of its program's; otherwise 0 */
     bool has_stream;
     uint64_t stream;
     uint64_t line;    /* in the source, for messages; 0 if it has no lines */
@@ -105,7 +106,15 @@ typedef struct {
     uint64_t peak_blocks;
 } TraceMemo;
 
+typedef struct Trace Trace;
+
+/* The items of a mix that one host thread runs. */
 typedef struct {
+    const Trace *origin;
+    size_t first_item, end_item;
+} TraceProgram;
+
+struct Trace {
     char *name;
     const char *format;
     GArray *meta;        /* TraceMeta */
@@ -114,7 +123,8 @@ typedef struct {
     GStringChunk *strings;
     GArray *owned;
     TraceMemo *memo;
-} Trace;
+    GArray *programs; /* TraceProgram; empty unless it is a mix */
+};
 
 Trace *trace_new(const char *name, const char *format);
 void trace_free(Trace *trace);

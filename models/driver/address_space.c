@@ -265,8 +265,10 @@ bool address_space_allocate(Worker *worker, const UmsimAllocation *declared, GEr
     Driver *driver = worker->driver;
     Allocation *allocation = g_new0(Allocation, 1);
     allocation->public = *declared;
-    allocation->public.index = driver->allocations->len;
-    g_ptr_array_add(driver->allocations, allocation);
+    /* The programs of a mix allocate in turn, which leaves gaps for a while. */
+    if (declared->index >= driver->allocations->len)
+        g_ptr_array_set_size(driver->allocations, (int)declared->index + 1);
+    driver->allocations->pdata[declared->index] = allocation;
     decide_kind(driver, &allocation->public);
     g_autoptr(GPtrArray) blocks = existing_blocks(driver, range_of(declared));
     g_tree_insert(driver->live_allocations, allocation, allocation);

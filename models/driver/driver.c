@@ -141,7 +141,8 @@ void driver_reset_stats(Driver *driver)
         driver->stats.gpus[gpu].peak_frames = driver->memories[gpu].filled;
     driver->unallocated.stats = (AllocationStats){0};
     for (guint i = 0; i < driver->allocations->len; i++)
-        ((Allocation *)driver->allocations->pdata[i])->stats = (AllocationStats){0};
+        if (driver->allocations->pdata[i])
+            ((Allocation *)driver->allocations->pdata[i])->stats = (AllocationStats){0};
     policy_host_reset_counters(&driver->policies);
 }
 

@@ -28,15 +28,24 @@ struct ProgramFacts {
     BodyReader *reader;
 };
 
+UmsimProcessors item_gpus(const Machine *machine, const TraceItem *item, bool spreads)
+{
+    if (item->gpu != NO_GPU && !spreads)
+        return UMSIM_ONLY(UMSIM_GPU(item->gpu));
+    UmsimProcessors gpus = item->allowed_gpus ? (UmsimProcessors)item->allowed_gpus << UMSIM_GPU(0)
+                                              : machine->all_gpus;
+    return item->kind == ITEM_FILL || item->kind == ITEM_COPY ? gpus & -gpus : gpus;
+}
+
 UmsimKernel kernel_describe(const Machine *machine, const Launch *launch, const char *name,
-                            uint64_t index, int gpu)
+                            uint64_t index, UmsimProcessors gpus)
 {
     return (UmsimKernel){index,
                          name,
                          {launch->grid[0], launch->grid[1], launch->grid[2]},
                          {launch->block[0], launch->block[1], launch->block[2]},
                          launch_ctas(launch),
-                         gpu == NO_GPU ? machine->all_gpus : UMSIM_ONLY(UMSIM_GPU(gpu)),
+                         gpus,
                          MAX(1, launch_ctas_per_sm(&machine->config.gpu, launch))};
 }
 
@@ -83,9 +92,10 @@ static void read_items(ProgramFacts *facts, const Driver *driver)
             ((Lifetime *)g_hash_table_lookup(by_address, &item->range.address))->freed_at = i;
             layout = i + 1;
         } else if (item->kind == ITEM_KERNEL) {
-            KnownLaunch launch = {kernel_describe(driver->machine, &item->launch, item->name,
-                                                  facts->launches->len, gpu),
-                                  item->launch.body, i, layout};
+            KnownLaunch launch = {
+                kernel_describe(driver->machine, &item->launch, item->name, facts->launches->len,
+                                item_gpus(driver->machine, item, driver->spreads)),
+                item->launch.body, i, layout};
             g_array_append_val(facts->launches, launch);
         }
     }

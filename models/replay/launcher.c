@@ -139,6 +139,8 @@ static void record_kernel(Launcher *launcher, uint64_t time_ps)
     record->gpu_faults = gpu_faults - record->gpu_faults;
     record->copied_bytes = copied_bytes - record->copied_bytes;
     record->end_ps = time_ps;
+    Program *program = launcher->task->program;
+    program->last_kernel_end_ps = MAX(program->last_kernel_end_ps, time_ps);
     record->tally = grid->tally;
     g_array_append_val(replay->kernels, *record);
     replay->running_kernels--;
@@ -243,22 +245,22 @@ void launcher_start(Task *task, uint64_t time_ps)
     bool is_kernel = item->kind == ITEM_KERNEL;
     Launcher *launcher = task->launcher = g_new0(Launcher, 1);
     const Launch *launch = is_kernel ? &item->launch : make_moving_launch(launcher, item);
-    int gpu = item_gpu(replay, item);
     const char *moving_name = item->kind == ITEM_FILL ? "fill" : "copy";
     launcher->task = task;
     launcher->handed_out = g_tree_new_full(compare_cta_ranges, NULL, g_free, NULL);
     launcher->kernel =
         kernel_describe(replay->machine, launch, is_kernel ? item->name : moving_name,
-                        task->launch_index, is_kernel ? gpu : MAX(gpu, 0));
+                        task->launch_index, item_gpus(replay->machine, item, replay->run.spread));
     UmsimProcessors gpus = launcher->kernel.gpus;
     launcher->record = (KernelRecord){.launch_index = task->launch_index,
                                       .name = item->name,
                                       .start_ps = time_ps,
                                       .ctas = launch->body->counts.ctas,
                                       .gpus = (uint64_t)__builtin_popcountll(gpus)};
-    launcher->grid = grid_new(
-        replay->machine, launch, gpus, replay->trace_config.pacing ? &replay->capturing : NULL,
-        (GridHooks){launcher, next_ctas, is_kernel ? cta_ended : NULL, ended});
+    launcher->grid =
+        grid_new(replay->machine, launch, gpus,
+                 replay->trace_config.pacing ? &task->program->capturing : NULL,
+                 (GridHooks){launcher, next_ctas, is_kernel ? cta_ended : NULL, ended});
     launcher->grid->is_kernel = is_kernel;
     if (is_kernel)
         announce_kernel(launcher, time_ps);

@@ -6,6 +6,7 @@ sources += files(
   'plugin.c',
   'presets.c',
   'program.c',
+  'program_plan.c',
   'replay.c',
   'result.c',
   'run_all.c',

@@ -8,6 +8,7 @@
 typedef struct {
     Worker worker;
     Replay *replay;
+    Program *program;
 } HostThread;
 
 static void run_items(Worker *worker);
@@ -30,14 +31,14 @@ void program_note_activity(Replay *replay, uint64_t time_ps)
 /* Before the first kernel or after the last: not part of the job's time. */
 static bool is_outer_host(const Task *task)
 {
-    const Program *program = &task->replay->program;
-    size_t index = (size_t)(task - program->tasks);
+    const Program *program = task->program;
+    size_t index = (size_t)(task - task->replay->tasks);
     return index < program->first_counted_launch_item || index > program->last_launch_item;
 }
 
-static void wake_host(Replay *replay, uint64_t time_ps)
+static void wake_host(Program *program, uint64_t time_ps)
 {
-    Worker *thread = replay->program.thread;
+    Worker *thread = program->thread;
     thread->clock_ps = MAX(thread->clock_ps, time_ps);
     worker_continue(thread, run_items);
 }
@@ -49,7 +50,7 @@ static bool host_waits_for(const TraceItem *item)
 
 void program_finish_task(Task *task, uint64_t time_ps)
 {
-    Program *program = &task->replay->program;
+    Program *program = task->program;
     task->done = true;
     task->followers = g_slist_reverse(task->followers);
     for (GSList *link = task->followers; link; link = link->next) {
@@ -59,11 +60,11 @@ void program_finish_task(Task *task, uint64_t time_ps)
             event_schedule(task->replay->queue, &follower->event, follower->ready_ps);
     }
     g_slist_free(g_steal_pointer(&task->followers));
-    task->replay->end_ps = MAX(task->replay->end_ps, time_ps);
+    program->end_ps = MAX(program->end_ps, time_ps);
     bool was_last = !--program->unfinished_tasks && program->awaits_all;
     program->awaits_all &= !was_last;
     if (was_last || host_waits_for(task->item))
-        wake_host(task->replay, was_last ? task->replay->end_ps : time_ps);
+        wake_host(program, was_last ? program->end_ps : time_ps);
 }
 
 static void add_span(const Task *task, const char *kind, const char *name, uint64_t end_ps)
@@ -129,36 +130,32 @@ static void follow(Task *task, Task *leader)
 /* Each GPU has its own stream 0, and an item that names no GPU is in all of them. */
 static void join_stream(Task *task)
 {
-    Replay *replay = task->replay;
-    Program *program = &replay->program;
+    const Replay *replay = task->replay;
+    Program *program = task->program;
     const TraceItem *item = task->item;
     if (item->stream) {
         follow(task, g_hash_table_lookup(program->streams, &item->stream));
         g_hash_table_insert(program->streams, g_memdup2(&item->stream, sizeof item->stream), task);
         return;
     }
-    int gpu = item_gpu(replay, item);
-    if (item->kind == ITEM_FILL || item->kind == ITEM_COPY)
-        gpu = MAX(gpu, 0);
-    UMSIM_FOR_EACH_PROCESSOR (id, gpu == NO_GPU ? replay->machine->all_gpus
-                                                : UMSIM_ONLY(UMSIM_GPU(gpu))) {
+    UMSIM_FOR_EACH_PROCESSOR (id, item_gpus(replay->machine, item, replay->run.spread)) {
         follow(task, program->stream_zero[id]);
         program->stream_zero[id] = task;
     }
 }
 
-static void queue_task(Replay *replay, size_t index)
+static void queue_task(Replay *replay, Program *program, size_t index)
 {
-    Program *program = &replay->program;
-    Task *task = &program->tasks[index];
+    Task *task = &replay->tasks[index];
     const TraceItem *item = trace_at(replay->trace, index);
     *task = (Task){.event.run = start_task,
                    .replay = replay,
+                   .program = program,
                    .item = item,
                    .ready_ps = program->thread->clock_ps};
     join_stream(task);
     if (item->kind == ITEM_KERNEL)
-        task->launch_index = program->launches_issued++;
+        task->launch_index = program->next_launch++;
     if (item->kind == ITEM_AWAIT)
         follow(task, g_hash_table_lookup(program->events, item->name));
     if (item->kind == ITEM_RECORD)
@@ -168,26 +165,27 @@ static void queue_task(Replay *replay, size_t index)
         event_schedule(replay->queue, &task->event, task->ready_ps);
 }
 
-static void allocate(Replay *replay, const TraceItem *item)
+static void allocate(Replay *replay, Program *program, const TraceItem *item)
 {
     UmsimAllocation allocation = allocation_describe(item, item_gpu(replay, item));
+    allocation.index = program->next_allocation++;
     if (item->memory == MEMORY_DEVICE && !replay->trace_config.keeps_device_memory)
         allocation.kind = UMSIM_MEMORY_MANAGED;
     g_autoptr(GError) error = NULL;
-    if (!address_space_allocate(replay->program.thread, &allocation, &error)) {
+    if (!address_space_allocate(program->thread, &allocation, &error)) {
         fail_at(&error, replay->trace->name, item->line);
         event_queue_fail(replay->queue, SIM_ERROR_INPUT, "%s", error->message);
     }
 }
 
-static void do_item(Replay *replay, size_t index)
+static void do_item(Replay *replay, Program *program, size_t index)
 {
     const TraceItem *item = trace_at(replay->trace, index);
-    Worker *thread = replay->program.thread;
+    Worker *thread = program->thread;
     if (item->kind == ITEM_ALLOC || item->kind == ITEM_FREE)
         driver_announce_item(replay->driver, item);
     if (item->kind == ITEM_ALLOC)
-        allocate(replay, item);
+        allocate(replay, program, item);
     else if (item->kind == ITEM_FREE)
         address_space_free(thread, item->range.address);
     else if (item->kind == ITEM_IDLE)
@@ -196,15 +194,14 @@ static void do_item(Replay *replay, size_t index)
         json_array_append_new(replay->marks,
                               result_mark_json(replay, item->name, thread->clock_ps));
     else if (item->kind != ITEM_ADVISE)
-        queue_task(replay, index);
+        queue_task(replay, program, index);
     else if (replay->trace_config.follows_hints)
         address_space_advise(thread, item);
 }
 
 static void end_warm_up(Replay *replay)
 {
-    replay->program.warming_up = false;
-    replay->origin_ps = replay->program.thread->clock_ps;
+    replay->origin_ps = replay->start_line_ps;
     replay->kernel_time = replay->outer_host_time = (Stopwatch){.since_ps = replay->origin_ps};
     g_array_set_size(replay->kernels, 0);
     json_array_clear(replay->marks);
@@ -219,64 +216,79 @@ static bool waits_for_everything(const TraceItem *item)
            (host_waits_for(item) && !item->has_stream && item->gpu == NO_GPU);
 }
 
+/* The last program to arrive goes on, and starts the others. */
+static bool pass_start_line(Replay *replay, Program *arriving)
+{
+    arriving->start_line_item = SIZE_MAX;
+    replay->start_line_ps = MAX(replay->start_line_ps, arriving->thread->clock_ps);
+    if (++replay->programs_at_start_line < replay->program_count)
+        return false;
+    if (replay->run.warmup_launches)
+        end_warm_up(replay);
+    arriving->thread->clock_ps = replay->start_line_ps;
+    for (unsigned i = 0; i < replay->program_count; i++)
+        if (&replay->programs[i] != arriving)
+            wake_host(&replay->programs[i], replay->start_line_ps);
+    return true;
+}
+
 static void run_items(Worker *worker)
 {
     Replay *replay = ((HostThread *)worker)->replay;
-    Program *program = &replay->program;
+    Program *program = ((HostThread *)worker)->program;
     for (uint64_t start_ps = worker->clock_ps; !replay->queue->stopped;) {
         if (worker->transfers || worker->clock_ps > start_ps) {
             worker_await_transfers(worker, run_items);
             return;
         }
-        const TraceItem *item = program->next_item < replay->trace->items->len
+        const TraceItem *item = program->next_item < program->span.end_item
                                     ? trace_at(replay->trace, program->next_item)
                                     : NULL;
-        bool is_warm =
-            program->warming_up && program->launches_issued == replay->run.warmup_launches;
+        bool is_at_line = program->next_item == program->start_line_item;
         program->awaits_all =
-            program->unfinished_tasks && (!item || is_warm || waits_for_everything(item));
-        if (program->awaits_all)
+            program->unfinished_tasks && (!item || is_at_line || waits_for_everything(item));
+        if (program->awaits_all || (is_at_line && !pass_start_line(replay, program)))
             return;
-        if (is_warm)
-            end_warm_up(replay);
         if (!item) {
-            replay->end_ps = MAX(replay->end_ps, worker->clock_ps);
-            program->finished = replay->queue->stopped = true;
+            replay->end_ps = MAX(replay->end_ps, MAX(program->end_ps, worker->clock_ps));
+            replay->queue->stopped = ++replay->programs_finished == replay->program_count;
             return;
         }
-        do_item(replay, program->next_item++);
+        do_item(replay, program, program->next_item++);
         if (host_waits_for(item))
             return;
     }
 }
 
-void program_start(Replay *replay)
+void programs_start(Replay *replay)
 {
-    Program *program = &replay->program;
-    HostThread *thread = worker_new(replay->driver, sizeof *thread, UMSIM_NOWHERE, 0);
-    thread->replay = replay;
-    program->thread = &thread->worker;
-    program->tasks = g_new0(Task, replay->trace->items->len);
-    program->streams = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    program->events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    program->warming_up = replay->run.warmup_launches > 0;
-    wake_host(replay, 0);
+    replay->tasks = g_new0(Task, replay->trace->items->len);
+    for (unsigned i = 0; i < replay->program_count; i++) {
+        Program *program = &replay->programs[i];
+        HostThread *thread = worker_new(replay->driver, sizeof *thread, UMSIM_NOWHERE, 0);
+        thread->replay = replay;
+        thread->program = program;
+        program->thread = &thread->worker;
+        program->next_item = program->span.first_item;
+        program->streams = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+        program->events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        wake_host(program, 0);
+    }
 }
 
-void program_clear(Replay *replay)
+void programs_clear(Replay *replay)
 {
-    Program *program = &replay->program;
-    if (!program->streams)
-        return;
-    for (size_t i = 0; i < program->next_item; i++) {
-        Task *task = &program->tasks[i];
+    for (size_t i = 0; replay->tasks && i < replay->trace->items->len; i++) {
+        Task *task = &replay->tasks[i];
         g_slist_free(task->followers);
         if (task->launcher)
             launcher_free(task->launcher);
         if (task->host_run)
             host_run_free(task->host_run);
     }
-    g_free(program->tasks);
-    g_hash_table_unref(g_steal_pointer(&program->streams));
-    g_hash_table_unref(program->events);
+    g_clear_pointer(&replay->tasks, g_free);
+    for (unsigned i = 0; i < replay->program_count; i++) {
+        g_clear_pointer(&replay->programs[i].streams, g_hash_table_unref);
+        g_clear_pointer(&replay->programs[i].events, g_hash_table_unref);
+    }
 }

@@ -49,59 +49,15 @@ static bool resolve_memory(Replay *replay, GError **error)
     return true;
 }
 
-static bool read_meta_number(const Trace *trace, const char *key, uint64_t scale, uint64_t *value,
-                             GError **error)
-{
-    const char *text = trace_meta(trace, key);
-    uint64_t millionths = 0;
-    if (!text)
-        return true;
-    if (!quantity_parse(text, UNIT_RATIO, &millionths, NULL) || millionths < MILLIONTHS)
-        return fail_input(error, "%s: meta %s=%s is not a number of at least 1", trace->name, key,
-                          text);
-    *value = millionths / (MILLIONTHS / scale);
-    return true;
-}
-
-static bool resolve_capturing_gpu(Replay *replay, const GpuConfig *gpu, GError **error)
-{
-    replay->capturing = (CapturingGpu){gpu->sms, gpu->clock_hz};
-    return read_meta_number(replay->trace, "sms", 1, &replay->capturing.sms, error) &&
-           read_meta_number(replay->trace, "clock_mhz", MILLIONTHS, &replay->capturing.clock_hz,
-                            error);
-}
-
-static bool count_launches(Replay *replay, GError **error)
-{
-    Program *program = &replay->program;
-    program->first_counted_launch_item = UINT64_MAX;
-    for (size_t i = 0; i < replay->trace->items->len; i++) {
-        const TraceItem *item = trace_at(replay->trace, i);
-        if (item->kind != ITEM_KERNEL)
-            continue;
-        if (program->launches++ == replay->run.warmup_launches)
-            program->first_counted_launch_item = i;
-        program->last_launch_item = i;
-        replay->ctas_in_trace += item->launch.body->counts.ctas;
-    }
-    if (!replay->run.warmup_launches || replay->run.warmup_launches < program->launches)
-        return true;
-    fail_input(error,
-               "that leaves nothing to count, as the trace has %" PRIu64
-               " launches (--repeat adds more)",
-               program->launches);
-    return config_blame(replay->config, "run.warmup", error);
-}
-
 static bool build(Replay *replay, Future *rehearsed, GError **error)
 {
     Config *config = replay->config;
     config_read(config, "run", &replay->run);
     config_read(config, "trace", &replay->trace_config);
     MachineConfig hardware;
-    if (!resolve_gpus(replay, error) || !count_launches(replay, error) ||
+    if (!resolve_gpus(replay, error) || !programs_plan(replay, error) ||
         !resolve_memory(replay, error) || !machine_config_read(config, &hardware, error) ||
-        !resolve_capturing_gpu(replay, &hardware.gpu, error))
+        !programs_find_capturing_gpus(replay, &hardware.gpu, error))
         return false;
     Topology *topology = topology_new(config, (unsigned)replay->run.gpus, error);
     if (!topology)
@@ -149,7 +105,7 @@ const Driver *replay_driver(const Replay *replay)
 
 CapturingGpu replay_capturing_gpu(const Replay *replay)
 {
-    return replay->capturing;
+    return replay->programs->capturing;
 }
 
 bool replay_spreads(const Replay *replay)
@@ -177,7 +133,7 @@ void replay_listen(Replay *replay, DriverListener listener)
 /* As soon as the result is made, so that a batch of replays holds only those that are running. */
 static void dismantle(Replay *replay)
 {
-    program_clear(replay);
+    programs_clear(replay);
     history_clear(replay);
     if (replay->driver)
         driver_free(g_steal_pointer(&replay->driver));
@@ -190,6 +146,7 @@ static void dismantle(Replay *replay)
 void replay_free(Replay *replay)
 {
     dismantle(replay);
+    g_free(replay->programs);
     config_free(replay->config);
     g_array_unref(replay->kernels);
     json_decref(replay->marks);
@@ -199,12 +156,10 @@ void replay_free(Replay *replay)
 
 static void fail_unfinished(Replay *replay)
 {
-    const Program *program = &replay->program;
     const char *waiting = "the host";
-    for (size_t i = program->next_item; i-- > 0;)
-        if (program->tasks[i].launcher)
-            waiting =
-                program->tasks[i].item->name ? program->tasks[i].item->name : "a fill or copy";
+    for (size_t i = replay->trace->items->len; i-- > 0;)
+        if (replay->tasks[i].launcher)
+            waiting = replay->tasks[i].item->name ? replay->tasks[i].item->name : "a fill or copy";
     g_autofree char *symptom =
         g_strdup_printf("nothing is left to happen, but %s has not finished", waiting);
     driver_fail_stuck(replay->driver, symptom);
@@ -227,9 +182,9 @@ json_t *replay_run(Replay *replay, GError **error)
         return NULL;
     if (replay->options.timeline)
         timeline_begin_run(replay->options.timeline, replay->options.policy);
-    program_start(replay);
+    programs_start(replay);
     history_run_queue(replay);
-    if (!queue->error && !replay->program.finished)
+    if (!queue->error && replay->programs_finished < replay->program_count)
         fail_unfinished(replay);
     if (!queue->error && replay->options.check)
         check_everything(replay->driver, replay->origin_ps - MIN(replay->origin_ps,

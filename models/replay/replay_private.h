@@ -8,11 +8,13 @@
 
 typedef struct Task Task;
 typedef struct Launcher Launcher;
+typedef struct Program Program;
 
 /* An item that runs in a stream, once the tasks before it are done. */
 struct Task {
     Event event;
     Replay *replay;
+    Program *program;
     const TraceItem *item;
     uint64_t launch_index;
     uint64_t ready_ps, start_ps;
@@ -38,17 +40,21 @@ typedef struct {
     bool holds;
 } Stopwatch;
 
-typedef struct {
+/* A trace has one, and a mix several. */
+struct Program {
+    TraceProgram span;
+    CapturingGpu capturing;
     Worker *thread;
     size_t next_item;
-    Task *tasks; /* one per item */
     Task *stream_zero[MOST_PROCESSORS];
     GHashTable *streams; /* by number, to the last task */
     GHashTable *events;  /* by name, to the last record */
     uint64_t unfinished_tasks;
-    uint64_t launches_issued, launches, first_counted_launch_item, last_launch_item;
-    bool awaits_all, warming_up, finished;
-} Program;
+    uint64_t next_launch, next_allocation, first_counted_launch_item, last_launch_item;
+    size_t start_line_item; /* programs meet before it, and a warm-up ends; or SIZE_MAX */
+    uint64_t end_ps, last_kernel_end_ps;
+    bool awaits_all;
+};
 
 typedef struct {
     TimeHistogram busy_ps; /* a series for each direction of each link */
@@ -62,12 +68,14 @@ struct Replay {
     ReplayOptions options;
     RunConfig run;
     TraceConfig trace_config;
-    CapturingGpu capturing;
     uint64_t peak_blocks; /* 0 unless run.oversub needed it */
     EventQueue *queue;
     Machine *machine;
     Driver *driver;
-    Program program;
+    Program *programs;
+    unsigned program_count, programs_at_start_line, programs_finished;
+    uint64_t start_line_ps, launches, allocations;
+    Task *tasks; /* one per item */
     Event deadline;
 
     uint64_t origin_ps, end_ps; /* counting starts at the origin */
@@ -83,10 +91,14 @@ struct Replay {
 void replay_warn(Replay *replay, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* program.c */
-void program_start(Replay *replay);
-void program_clear(Replay *replay);
+void programs_start(Replay *replay);
+void programs_clear(Replay *replay);
 void program_finish_task(Task *task, uint64_t time_ps);
 void program_note_activity(Replay *replay, uint64_t time_ps);
+
+/* program_plan.c: finds the programs, their launches and the GPUs that captured them. */
+bool programs_plan(Replay *replay, GError **error);
+bool programs_find_capturing_gpus(Replay *replay, const GpuConfig *fallback, GError **error);
 
 /* launcher.c: kernels, fills and copies. */
 void launcher_start(Task *task, uint64_t time_ps);

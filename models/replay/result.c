@@ -252,11 +252,26 @@ static json_t *trace_json(const Replay *replay)
     const Trace *trace = replay->trace;
     g_autofree char *name = g_utf8_make_valid(trace->name, -1);
     json_t *object = json_pack("{s:s, s:s}", "name", name, "format", trace->format);
-    put(object, "kernels", replay->program.launches);
+    put(object, "kernels", replay->launches);
     put(object, "ctas", replay->ctas_in_trace);
     put(object, "allocations", replay->driver->allocations->len);
     json_object_set_new(object, "meta", trace_meta_json(trace));
     return object;
+}
+
+static void put_programs(json_t *result, const Replay *replay)
+{
+    json_t *programs = json_array();
+    for (unsigned i = 0; i < replay->program_count; i++) {
+        const Program *program = &replay->programs[i];
+        g_autofree char *name = g_utf8_make_valid(program->span.origin->name, -1);
+        json_t *entry = append_object(programs);
+        json_object_set_new(entry, "name", json_string(name));
+        put(entry, "job_time_ns",
+            ps_to_ns(MAX(program->last_kernel_end_ps, replay->start_line_ps) -
+                     replay->start_line_ps));
+    }
+    json_object_set_new(result, "programs", programs);
 }
 
 static void put_causes(json_t *result, const Replay *replay, const GpuStats *hardware)
@@ -314,6 +329,8 @@ json_t *result_json(Replay *replay)
     bool oversubscribed = false;
     json_t *gpus = gpus_json(replay, &oversubscribed), *warnings = json_array();
     json_object_set_new(result, "oversubscribed", json_boolean(oversubscribed));
+    if (replay->trace->programs->len)
+        put_programs(result, replay);
     json_object_set_new(result, "kernels", kernels_json(replay));
     json_object_set(result, "marks", replay->marks);
     json_object_set_new(result, "gpus", gpus);

@@ -43,10 +43,12 @@ static void warn_of_unused_eviction(Replay *replay)
 static void warn_of_scaled_pacing(Replay *replay)
 {
     const GpuConfig *gpu = &replay->machine->config.gpu;
-    if (replay->trace_config.pacing &&
-        (replay->capturing.sms != gpu->sms || replay->capturing.clock_hz != gpu->clock_hz))
-        replay_warn(replay, "the trace was timed on another GPU, so its compute time is an "
-                            "estimate, scaled by clock and SM count");
+    for (const Program *program = replay->programs;
+         program < replay->programs + replay->program_count; program++)
+        if (replay->trace_config.pacing &&
+            (program->capturing.sms != gpu->sms || program->capturing.clock_hz != gpu->clock_hz))
+            replay_warn(replay, "the trace was timed on another GPU, so its compute time is an "
+                                "estimate, scaled by clock and SM count");
 }
 
 void warn_about_outcome(Replay *replay)

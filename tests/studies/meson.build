@@ -1,4 +1,5 @@
 test_names += [
+  'studies/mix',
   'studies/advise',
   'studies/baselines',
   'studies/predict',
