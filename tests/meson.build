@@ -1,7 +1,7 @@
 check = dependency('check', include_type: 'system', required: false, disabler: true)
 
 support = static_library('test-support',
-  files('support/census.c', 'support/command.c', 'support/replays.c', 'support/studies.c',
+  files('support/census.c', 'support/command.c', 'support/grids.c', 'support/replays.c', 'support/studies.c',
     'support/support.c'),
   c_args: [
     '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),

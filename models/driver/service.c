@@ -68,6 +68,22 @@ static bool destinations_are_possible(Driver *driver, PolicyRole role, const Ums
     return true;
 }
 
+/* A reader that only maps one of a page's copies leaves the others be. */
+static UmsimPages copies_mapped_in_place(const UmsimFault *fault)
+{
+    const UmsimBlock *block = fault->block;
+    UmsimPages kept = {0}, pages = umsim_pages_without(fault->pages, fault->pinned);
+    UMSIM_FOR_EACH_PAGE (page, &pages) {
+        UmsimProcessor home = fault->destination[page];
+        if (home == fault->requester)
+            continue;
+        UmsimProcessors copies = umsim_copies(block, page);
+        if (copies & UMSIM_ONLY(home) && copies != UMSIM_ONLY(home))
+            umsim_pages_add(&kept, page);
+    }
+    return kept;
+}
+
 static bool decide_destinations(Visit *visit, UmsimFault *fault)
 {
     UmsimPages wanted = fault->pages;
@@ -97,7 +113,8 @@ static bool decide_destinations(Visit *visit, UmsimFault *fault)
     if (fault->requester == UMSIM_CPU)
         fault->mirror = (UmsimPages){0};
     fault->duplicate =
-        umsim_pages_without(fault->duplicate, umsim_pages_or(fault->writes, fault->mirror));
+        umsim_pages_without(umsim_pages_or(fault->duplicate, copies_mapped_in_place(fault)),
+                            umsim_pages_or(fault->writes, fault->mirror));
     return true;
 }
 

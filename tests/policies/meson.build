@@ -1,6 +1,8 @@
 test_names += [
   'policies/eviction_order',
   'policies/facts',
+  'policies/numa_designs',
+  'policies/numa_mechanisms',
   'policies/paging_designs',
   'policies/paging_mechanisms',
   'policies/plugins',
