@@ -79,6 +79,22 @@ START_TEST(keys_that_cannot_be_fitted_are_refused_and_nothing_is_lost)
     assert_status(onto_input, 2);
 }
 
+/* The steps of docs/validation.md, on an S822LC's times. */
+START_TEST(the_manuals_example_fails_validation_until_it_is_calibrated)
+{
+    g_autofree char *example = source_path("docs/examples/new-machine");
+    g_auto(Outcome) before =
+        shell("umsim validate --measurements '%s.csv' --system '%s.ini'", example, example);
+    assert_status(before, 1);
+    g_auto(Outcome) after =
+        shell("umsim calibrate '%s.csv' --system '%s.ini' -o fitted.ini "
+              "--fit cost.prefetch_call,cost.wake,cost.batch,cost.cpu_fault,cost.gpu_unmap,"
+              "link.nvlink.copy_read_efficiency,link.nvlink.copy_write_efficiency && "
+              "umsim validate --measurements '%s.csv' --system fitted.ini",
+              example, example, example);
+    assert_status(after, 0);
+}
+
 /* Three rows say 10 and one says 100. */
 static bool rows_with_an_outlier(void *user G_GNUC_UNUSED, const double *values, double *ratios,
                                  GError **error G_GNUC_UNUSED)
@@ -101,5 +117,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, finds_the_true_values_and_writes_a_system_that_stands_alone);
     tcase_add_test(tests, keys_that_cannot_be_fitted_are_refused_and_nothing_is_lost);
+    tcase_add_test(tests, the_manuals_example_fails_validation_until_it_is_calibrated);
     tcase_add_loop_test(tests, the_fit_resists_an_outlier_and_keeps_within_bounds, 0, 2);
 }
