@@ -152,7 +152,7 @@ static void describe_parameters(json_t *result, const Calibration *calibration,
                                   json_sprintf("%s changes none of the fitted rows, so it stays",
                                                calibration->keys[i]));
     }
-    if (!json_number_at(result, "summary.all.times.predicted.rows"))
+    if (json_number_at(result, "summary.all.times.predicted.rows") == 0)
         json_array_append_new(warnings, json_string("no time is held out (fitted=no), so nothing "
                                                     "shows how well the fit predicts"));
     json_object_set_new(result, "parameters", parameters);

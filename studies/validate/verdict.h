@@ -6,4 +6,4 @@
 #define DEFAULT_TOLERANCE "10%"
 
 /* As docs/validation.md describes it. `tolerance` bounds the median error of predicted times. */
-json_t *verdict_json(const GPtrArray *rows, const double *simulated, double tolerance);
+json_t *verdict_json(const GPtrArray *measurements, const double *simulated, double tolerance);
