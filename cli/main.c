@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "sim/output_file.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -52,12 +53,33 @@ static int dispatch(int argc, char **argv, GError **error)
     return fail_unknown(error, "command", typed, names);
 }
 
-int main(int argc, char **argv)
+static void stop(int signal_number)
 {
-    /* A write to a closed pipe or past a size limit then fails like any other, and is cleaned up.
-     */
+    output_files_abandon();
+    raise(signal_number);
+}
+
+static void handle_signals(void)
+{
+    /* A write to a closed pipe or past a size limit then fails like any other. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        struct sigaction action;
+        sigaction(endings[i], NULL, &action);
+        /* As under nohup. */
+        if (action.sa_handler == SIG_IGN)
+            continue;
+        action.sa_handler = stop;
+        action.sa_flags = (int)SA_RESETHAND;
+        sigaction(endings[i], &action, NULL);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    handle_signals();
     g_autoptr(GError) error = NULL;
     int status = dispatch(argc, argv, &error);
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -52,24 +52,24 @@ static void print_setting(const json_t *result)
 {
     const json_t *gpus = json_object_get(result, "gpus");
     g_autoptr(GString) ctas = g_string_new(NULL);
-    double most_pressure = 0;
+    double most_bytes = 0, memory_bytes = json_number_at(gpus, "0.memory_bytes");
     for (size_t i = 0; i < json_array_size(gpus); i++) {
         g_string_append_printf(ctas, "%s%.0f", i ? ", " : "",
                                json_number_at(json_array_get(gpus, i), "ctas"));
-        most_pressure =
-            MAX(most_pressure, json_number_at(json_array_get(gpus, i), "oversubscription"));
+        most_bytes = MAX(most_bytes, json_number_at(json_array_get(gpus, i), "footprint_bytes"));
     }
-    g_autofree char *memory =
-        quantity_describe(json_number_at(json_array_get(gpus, 0), "memory_bytes"), UNIT_BYTES);
+    g_autofree char *memory = quantity_describe(memory_bytes, UNIT_BYTES);
     g_autoptr(Table) table = table_new("|");
     table_add(table, "Trace");
     table_add(table, "%s: %zu kernels, %.0f accesses", json_text_at(result, "trace.name"),
               json_array_size(json_object_get(result, "kernels")),
               json_number_at(result, "accesses.total"));
     table_add(table, "Machine");
-    table_add(table, "%s: %zu GPU%s of %s; the busiest touches %.0f%% of that",
+    g_autofree char *touched = quantity_describe(most_bytes, UNIT_BYTES);
+    table_add(table, "%s: %zu GPU%s of %s; the busiest uses %s (%.0f%%)",
               json_text_at(result, "system"), json_array_size(gpus),
-              json_array_size(gpus) > 1 ? "s" : "", memory, 100 * most_pressure);
+              json_array_size(gpus) > 1 ? "s" : "", memory, touched,
+              100 * most_bytes / memory_bytes);
     g_autofree char *compulsory =
         quantity_describe(json_number_at(result, "moved.compulsory_bytes"), UNIT_BYTES);
     table_add(table, "Compulsory");

@@ -2,9 +2,31 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* For a signal handler, which can take no lock. No command has more than a few open. */
+static const char *_Atomic unfinished_paths[16];
+
+static void replace_unfinished(const char *old_path, const char *new_path)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(unfinished_paths); i++) {
+        const char *expected = old_path;
+        if (atomic_compare_exchange_strong(&unfinished_paths[i], &expected, new_path))
+            return;
+    }
+}
+
+void output_files_abandon(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(unfinished_paths); i++) {
+        const char *path = unfinished_paths[i];
+        if (path)
+            unlink(path);
+    }
+}
 
 static FILE *open_beside(OutputFile *file)
 {
@@ -20,6 +42,7 @@ static FILE *open_beside(OutputFile *file)
     if (descriptor < 0)
         return NULL;
     file->temporary_path = g_steal_pointer(&name);
+    replace_unfinished(NULL, file->temporary_path);
     return fdopen(descriptor, "w");
 }
 
@@ -48,6 +71,7 @@ bool output_file_commit(OutputFile *file, GError **error)
         written = fclose(stream) == 0 && written;
     if (!written || (file->temporary_path && rename(file->temporary_path, file->path) != 0))
         return fail_run(error, "%s: cannot write: %s", file->path, g_strerror(errno));
+    replace_unfinished(file->temporary_path, NULL);
     g_free(g_steal_pointer(&file->temporary_path));
     return true;
 }
@@ -58,6 +82,7 @@ void output_file_close(OutputFile *file)
         fclose(file->stream);
     if (file->temporary_path)
         unlink(file->temporary_path);
+    replace_unfinished(file->temporary_path, NULL);
     g_free(file->temporary_path);
     g_free(file->path);
     g_free(file);

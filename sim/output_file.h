@@ -22,6 +22,9 @@ bool output_file_commit(OutputFile *file, GError **error);
 void output_file_close(OutputFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputFile, output_file_close)
 
+/* Removes every file that is still open. Safe in a signal handler. */
+void output_files_abandon(void);
+
 bool output_file_write_json(const char *path, const json_t *value, GError **error);
 
 /* A file in $TMPDIR, open for reading and writing, that vanishes when closed. */

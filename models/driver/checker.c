@@ -2,6 +2,8 @@
 
 #include "models/driver/frames.h"
 
+#include <string.h>
+
 #define violated(driver, format, ...)                                                              \
     event_queue_fail((driver)->queue, SIM_ERROR_RUN, "check failed at %" PRIu64 " ns: " format,    \
                      ps_to_ns((driver)->queue->now_ps), __VA_ARGS__)
@@ -60,35 +62,61 @@ void check_access(Driver *driver, const UmsimAccess *access)
             versions_on(driver, block, gpu)[access->page] = *latest;
 }
 
-static void check_page_table(Driver *driver, UmsimBlock *block, UmsimProcessor processor)
+static void check_entries(Driver *driver, UmsimBlock *block, UmsimProcessor processor,
+                          PageEntry entry, UmsimProcessor home, UmsimPages pages)
 {
-    const PageLeaf *leaf = block->sides[processor].leaf;
-    UmsimPages shared = {0};
-    for (UmsimProcessor home = 0, seen = UMSIM_NOWHERE, page = 0;
-         page < driver->facts.pages_per_block; page++) {
-        PageEntry entry = leaf->entries[page];
-        if (leaf->whole && leaf->whole != entry)
-            violated(driver, "the 2 MiB mapping of 0x%" PRIx64 " disagrees with its pages",
-                     block->address);
-        if (!entry)
-            continue;
-        home = entry_home(entry);
-        if (home == UMSIM_STRIPED && umsim_pages_has(&block->striped, page))
-            home = umsim_processors_next(umsim_copies(block, page), UMSIM_GPU(0));
-        if (home >= block->side_count) {
-            violated(driver, "0x%" PRIx64 " is mapped as striped, but is not",
-                     address_of(driver, block, page));
-            return;
-        }
-        if (home != seen)
-            shared =
-                umsim_pages_without(block_resident_elsewhere(block, seen = home), block->mirrored);
+    if (home >= block->side_count) {
+        violated(driver, "0x%" PRIx64 " is mapped as striped, but is not",
+                 address_of(driver, block, umsim_pages_next(&pages, 0)));
+        return;
+    }
+    UmsimPages absent = umsim_pages_without(pages, block->sides[home].resident);
+    UMSIM_FOR_EACH_PAGE (page, &absent)
         if (!has_copy(block, page, home))
             violated(driver, "processor %u maps 0x%" PRIx64 " on processor %u, which has no copy",
                      processor, address_of(driver, block, page), home);
-        if (entry_permission(entry) >= PERMIT_WRITE && umsim_pages_has(&shared, page))
-            violated(driver, "processor %u may write 0x%" PRIx64 ", which has several copies",
-                     processor, address_of(driver, block, page));
+    UmsimPages shared = umsim_pages_and(umsim_pages_without(pages, block->mirrored),
+                                        block_resident_elsewhere(block, home));
+    if (entry_permission(entry) >= PERMIT_WRITE && umsim_pages_any(shared))
+        violated(driver, "processor %u may write 0x%" PRIx64 ", which has several copies",
+                 processor, address_of(driver, block, umsim_pages_next(&shared, 0)));
+}
+
+/* This runs after every change to a block, so pages with equal entries are checked together. */
+static void check_page_table(Driver *driver, UmsimBlock *block, UmsimProcessor processor)
+{
+    enum { STRIDE = 8 };
+    const PageLeaf *leaf = block->sides[processor].leaf;
+    UmsimPages by_entry[UINT8_MAX + 1];
+    UmsimPages seen = {0};
+    for (unsigned page = 0, count = driver->facts.pages_per_block, alike; page < count;
+         page += alike) {
+        PageEntry entry = leaf->entries[page];
+        uint64_t repeated = entry * UINT64_C(0x0101010101010101);
+        alike = page % STRIDE == 0 && count >= STRIDE &&
+                        !memcmp(&leaf->entries[page], &repeated, STRIDE)
+                    ? STRIDE
+                    : 1;
+        if (!umsim_pages_has(&seen, entry))
+            by_entry[entry] = (UmsimPages){0};
+        umsim_pages_add(&seen, entry);
+        by_entry[entry].words[page / 64] |= ((UINT64_C(1) << alike) - 1) << page % 64;
+    }
+    UMSIM_FOR_EACH_PAGE (value, &seen) {
+        PageEntry entry = (PageEntry)value;
+        if (leaf->whole && leaf->whole != entry)
+            violated(driver, "the 2 MiB mapping of 0x%" PRIx64 " disagrees with its pages",
+                     block->address);
+        UmsimPages pages = by_entry[entry];
+        UMSIM_FOR_EACH_PROCESSOR (gpu,
+                                  entry_home(entry) == UMSIM_STRIPED ? driver->facts.gpus : 0) {
+            UmsimPages own =
+                umsim_pages_and(umsim_pages_and(pages, block->striped), block->sides[gpu].resident);
+            check_entries(driver, block, processor, entry, gpu, own);
+            pages = umsim_pages_without(pages, own);
+        }
+        if (entry && umsim_pages_any(pages))
+            check_entries(driver, block, processor, entry, entry_home(entry), pages);
     }
 }
 

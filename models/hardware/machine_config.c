@@ -1,5 +1,7 @@
 #include "models/hardware/machine_config.h"
 
+#include <umsim/policy.h>
+
 #include "models/hardware/topology.h"
 
 #define PAGE_SIZE_SETTING(flags, type, field, name, default_text, description)                     \
@@ -208,4 +210,19 @@ bool machine_config_read(Config *config, MachineConfig *machine, GError **error)
     g_autofree char *frame = quantity_format(gpu->frame_bytes, UNIT_BYTES);
     fail_input(error, "less than one frame of %s (gpu.frame_size)", frame);
     return config_blame(config, "gpu.memory", error);
+}
+
+bool machine_config_check_size(const MachineConfig *machine, uint64_t gpus, GError **error)
+{
+    const uint64_t most_entries = UINT64_C(1) << 28, sms = machine->gpu.sms;
+    uint64_t entries = (sms * machine->cache.l1_bytes + machine->cache.l2_bytes) / UMSIM_LINE_BYTES;
+    for (int level = 0; level < TLB_LEVELS; level++) {
+        const TlbLevelConfig *tlb = &machine->tlb.levels[level];
+        entries += tlb->entries * (tlb->shared_by_sms ? divide_up(sms, tlb->shared_by_sms) : 1);
+    }
+    return entries * gpus <= most_entries ||
+           fail_input(error,
+                      "the GPUs' caches and TLBs have %" PRIu64
+                      " entries in all, past the limit of %" PRIu64,
+                      entries * gpus, most_entries);
 }

@@ -63,3 +63,6 @@ typedef struct {
 
 void machine_config_declare(Config *config);
 bool machine_config_read(Config *config, MachineConfig *machine, GError **error);
+
+/* Refuses a machine whose tags alone would take gigabytes to simulate. */
+bool machine_config_check_size(const MachineConfig *machine, uint64_t gpus, GError **error);

@@ -57,6 +57,7 @@ static bool build(Replay *replay, Future *rehearsed, GError **error)
     MachineConfig hardware;
     if (!resolve_gpus(replay, error) || !programs_plan(replay, error) ||
         !resolve_memory(replay, error) || !machine_config_read(config, &hardware, error) ||
+        !machine_config_check_size(&hardware, replay->run.gpus, error) ||
         !programs_find_capturing_gpus(replay, &hardware.gpu, error))
         return false;
     Topology *topology = topology_new(config, (unsigned)replay->run.gpus, error);

@@ -2,6 +2,7 @@ test_names += [
   'models/analysis',
   'models/driver',
   'models/fault_handling',
+  'models/properties',
   'models/timing',
   'models/tree_prefetch',
   'models/history',

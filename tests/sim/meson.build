@@ -1,2 +1,4 @@
 test_names += [
+  'sim/event_queue',
+  'sim/units',
 ]
