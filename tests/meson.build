@@ -25,3 +25,5 @@ foreach name : test_names
     link_with: support, dependencies: [core_dependency, check])
   test(stem, program, suite: folder, depends: [umsim, library, hints_preload], timeout: 900)
 endforeach
+
+subdir('fuzz')

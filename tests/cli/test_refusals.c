@@ -4,8 +4,6 @@
 #include "traces/format/binary.h"
 #include "traces/format/record.h"
 
-#include <zlib.h>
-
 /* AddressSanitizer reserves terabytes of addresses. */
 #ifdef __SANITIZE_ADDRESS__
 #define CAPPED "ulimit -t 10; "
@@ -59,7 +57,7 @@ START_TEST(it_is_refused)
     assert_contains(outcome.err, cases[_i].message);
 }
 
-/* Its header is sound, checksum and all, but says that four gigabytes follow. */
+/* Its header says that four gigabytes follow. */
 START_TEST(a_record_that_claims_to_be_huge_is_refused)
 {
     struct {
@@ -68,12 +66,11 @@ START_TEST(a_record_that_claims_to_be_huge_is_refused)
     } file = {{"", GUINT64_TO_LE(BINARY_VERSION)},
               {GUINT32_TO_LE(RECORD_CHUNK), UINT32_MAX, UINT32_MAX, 0}};
     memcpy(file.marker.magic, BINARY_MAGIC, sizeof file.marker.magic);
-    file.header[3] = GUINT32_TO_LE((uint32_t)crc32(0, (const Bytef *)file.header, 12));
     g_autofree char *path = scratch_path("huge.umt");
     ck_assert(g_file_set_contents(path, (const char *)&file, sizeof file, NULL));
     g_auto(Outcome) outcome = shell(CAPPED "umsim run huge.umt");
     assert_status(outcome, 2);
-    assert_contains(outcome.err, "huge.umt: at byte 16: ");
+    assert_contains(outcome.err, "huge.umt: at byte 16: the record is damaged: it claims more");
 }
 
 START_TEST(every_number_has_a_range)
