@@ -14,6 +14,7 @@
     <file>parts/volta.ini</file>
     <file>parts/x86-driver.ini</file>
     <file>policies/access-counter.ini</file>
+    <file>policies/accord.ini</file>
     <file>policies/adaptive.ini</file>
     <file>policies/amd-svm.ini</file>
     <file>policies/asymsched.ini</file>

@@ -1,6 +1,7 @@
 # One line per file. 'FOLDER/NAME' is FOLDER/NAME.c, which defines `const UmsimPolicy NAME_policy`;
 # 'FOLDER/FILE: A B' is a file whose policies share code, and defines A_policy and B_policy.
 policies = [
+  'accord/accord',
   'eviction/batch_aware',
   'eviction/belady',
   'eviction/block_lru',
@@ -77,5 +78,5 @@ foreach policy : policies
 endforeach
 configure_file(input: 'builtin_policies.inc.in', output: 'builtin_policies.inc',
   configuration: {'POLICIES': ' '.join(registry)})
-sources += files('builtin.c')
+sources += files('accord/look_ahead.c', 'accord/rent.c', 'builtin.c')
 includes += include_directories('.')

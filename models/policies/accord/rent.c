@@ -1,0 +1,126 @@
+/* Remote access is rent, and a move is a purchase. A counter says that a block was used, not what
+ * that cost, and it stops counting until the driver clears it. So the time between a GPU's
+ * notifications is charged to the blocks that they name: microseconds if the link is full, and far
+ * more if a few warps wait on each access. */
+#include "accord.h"
+
+enum { MOST_FAILED_PROBES = 3 };
+
+#define PS_PER_SECOND 1e12
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static AccordGpu *gpu_state(UmsimContext *context, UmsimProcessor gpu)
+{
+    return &((Accord *)umsim_state(context))->gpus[gpu];
+}
+
+/* The driver's work on each page takes about as long as its copy. */
+uint64_t accord_move_price_ps(UmsimContext *context, UmsimProcessor gpu, UmsimProcessor home,
+                              UmsimPages pages)
+{
+    double bytes = (double)(umsim_pages_count(pages) * umsim_machine(context)->page_bytes);
+    return umsim_parameter(context, MOVE_OVERHEAD) +
+           (uint64_t)(2 * bytes * PS_PER_SECOND / (double)umsim_bandwidth(context, gpu, home));
+}
+
+void accord_pause_rent(UmsimContext *context, UmsimProcessor gpu, uint64_t time_ps)
+{
+    AccordGpu *state = gpu_state(context, gpu);
+    state->host.latest_ps = state->peer.latest_ps = umsim_now_ps(context) + time_ps;
+}
+
+/* One long gap is a pause in remote use. Only a run of them shows that it is slow. */
+static uint64_t tick(RentClock *clock, uint64_t now_ps, uint64_t longest_ps, uint64_t wake_ps)
+{
+    uint64_t gap_ps = now_ps - least(now_ps, clock->latest_ps);
+    uint64_t counted_ps = least(least(gap_ps, longest_ps), 2 * clock->last_gap_ps + wake_ps);
+    if (gap_ps > longest_ps)
+        clock->busy_since_ps = now_ps;
+    clock->latest_ps = now_ps;
+    clock->last_gap_ps = least(gap_ps, longest_ps);
+    /* The driver serves notifications in bunches, and each in a bunch has its share of the gap. */
+    clock->typical_gap_ps =
+        counted_ps > 2 * wake_ps ? counted_ps : (3 * clock->typical_gap_ps + counted_ps) / 4;
+    return clock->typical_gap_ps;
+}
+
+uint64_t accord_charge_rent(UmsimContext *context, const UmsimFault *fault, UmsimProcessor home)
+{
+    const Accord *accord = umsim_state(context);
+    AccordGpu *gpu = gpu_state(context, fault->requester);
+    RentClock *clock = home == UMSIM_CPU ? &gpu->host : &gpu->peer;
+    uint64_t now_ps = umsim_now_ps(context), overhead_ps = umsim_parameter(context, MOVE_OVERHEAD);
+    uint64_t round_trip_ps = 2 * umsim_latency_ps(context, fault->requester, home);
+    uint64_t charge_ps =
+        tick(clock, now_ps, accord->counter_threshold * round_trip_ps + overhead_ps,
+             overhead_ps * 2 / 3);
+    AccordBlock *block = umsim_block_state(context, fault->block);
+    /* What the CPU takes back must repay its move within one turn of the GPU. */
+    if (umsim_pages_any(umsim_pages_and(block->taken_back, fault->pages)) &&
+        block->rent_since_ps < clock->busy_since_ps)
+        block->rent_ps = 0;
+    charge_ps = least(charge_ps, now_ps - block->charged_ps);
+    /* A first notification comes early in a block's use; and the driver's copies share the link. */
+    if (!block->rent_ps || umsim_pending_actions(context))
+        charge_ps /= 2;
+    if (!block->rent_ps || now_ps - block->charged_ps > 2 * overhead_ps)
+        block->burst_rent_ps = 0;
+    block->burst_rent_ps += charge_ps;
+    block->charged_ps = now_ps;
+    if (!block->rent_ps)
+        block->rent_since_ps = now_ps - least(now_ps, charge_ps);
+    block->rent_ps += charge_ps;
+    block->payers |= UMSIM_ONLY(fault->requester);
+    return charge_ps;
+}
+
+void accord_note_eviction(UmsimContext *context, UmsimProcessor gpu, AccordBlock *block)
+{
+    AccordGpu *state = gpu_state(context, gpu);
+    block->evicted_ps = umsim_now_ps(context);
+    block->evicted_from = gpu;
+    if (!state->unmissed_ps)
+        state->unmissed_ps = block->evicted_ps;
+}
+
+void accord_note_use(UmsimContext *context, UmsimProcessor gpu, AccordBlock *block)
+{
+    block->users |= UMSIM_ONLY(gpu);
+    if (!block->evicted_ps)
+        return;
+    AccordGpu *state = gpu_state(context, block->evicted_from);
+    state->absence_ps = umsim_now_ps(context) - block->evicted_ps;
+    state->unmissed_ps = block->evicted_ps = 0;
+    umsim_count(context, RETURNED_VICTIMS, 1);
+}
+
+/* A driver cannot see which resident blocks are in use, but it sees how long its victims stay
+ * away. A swap pays if the newcomer repays it sooner than that. Where none does, a few are made all
+ * the same, since only a victim can show that the program has moved on. */
+SwapVerdict accord_judge_swap(UmsimContext *context, UmsimProcessor gpu, const AccordBlock *block,
+                              uint64_t price_ps, uint64_t charge_ps)
+{
+    AccordGpu *state = gpu_state(context, gpu);
+    uint64_t now_ps = umsim_now_ps(context), absence_ps = state->absence_ps;
+    if (state->unmissed_ps && now_ps - state->unmissed_ps > absence_ps)
+        absence_ps = now_ps - state->unmissed_ps;
+    double payback_ps =
+        (double)(now_ps - block->rent_since_ps) * (double)price_ps / (double)block->rent_ps;
+    if (payback_ps < (double)absence_ps) {
+        state->failed_probes = 0;
+        state->refused_rent_ps = 0;
+        return SWAP_PAYS;
+    }
+    state->refused_rent_ps += charge_ps;
+    bool knows_nothing = !state->absence_ps && !state->unmissed_ps;
+    uint64_t probe_ps = price_ps * umsim_parameter(context, PROBE_RENT) << state->failed_probes;
+    if (!knows_nothing && state->refused_rent_ps < probe_ps)
+        return SWAP_REFUSED;
+    state->refused_rent_ps = 0;
+    state->failed_probes += state->failed_probes < MOST_FAILED_PROBES;
+    return SWAP_AS_PROBE;
+}
