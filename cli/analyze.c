@@ -1,5 +1,6 @@
 #include "cli/subject.h"
 #include "cli/table.h"
+#include "models/analytic/cost_model.h"
 #include "sim/json_path.h"
 
 #include <stdlib.h>
@@ -84,6 +85,21 @@ static void print_curve(const AccessProfile *profile)
     table_print(table);
 }
 
+static void print_ranking(const json_t *ranking)
+{
+    g_autoptr(Table) table = table_new("policy|>predicted job time|>against the best");
+    double best_ns = MAX(1, json_number_at(json_array_get(ranking, 0), "predicted_time_ns"));
+    for (size_t i = 0; i < json_array_size(ranking); i++) {
+        const json_t *entry = json_array_get(ranking, i);
+        double time_ns = json_number_at(entry, "predicted_time_ns");
+        table_add(table, "%s", json_text_at(entry, "policy"));
+        table_add_quantity(table, time_ns * PS_PER_NS, UNIT_TIME);
+        table_add(table, "%.2fx", time_ns / best_ns);
+    }
+    table_print(table);
+    puts("The cost model ranks only these policies; 'umsim run --policy A,B' replays any.");
+}
+
 static void print_analysis(const AccessProfile *profile, const json_t *analysis, bool by_kernel)
 {
     g_autofree char *memory = quantity_describe((double)profile->gpu_memory_bytes, UNIT_BYTES);
@@ -99,6 +115,11 @@ static void print_analysis(const AccessProfile *profile, const json_t *analysis,
     print_allocations(json_at(analysis, "allocations"), by_kernel);
     putchar('\n');
     print_curve(profile);
+    putchar('\n');
+    if (has_accesses)
+        print_ranking(json_at(analysis, "ranking"));
+    else
+        puts("Faults do not show what remote access would cost, so no policies are ranked.");
 }
 
 static AccessProfile *profile_log(const Options *options, const Setup *setup, GError **error)
@@ -149,7 +170,13 @@ static int run(int argc, char **argv, GError **error)
                       : analyze_accesses(subject.trace, &subject.target, error);
     if (!profile)
         return SIM_ERROR_INPUT;
+    json_t *ranking = profile->source == FROM_ACCESSES
+                          ? cost_model_rank(subject.trace, &subject.target, profile, error)
+                          : json_array();
+    if (!ranking)
+        return SIM_ERROR_INPUT;
     g_autoptr(json_t) analysis = access_profile_json(profile);
+    json_object_set_new(analysis, "ranking", ranking);
     g_autofree char *name = g_utf8_make_valid(options.operands[0], -1);
     json_object_set_new(analysis, "trace", json_pack("{s:s}", "name", name));
     if (options_want_text(&options))
@@ -159,5 +186,5 @@ static int run(int argc, char **argv, GError **error)
 }
 
 const Command analyze_command = {
-    "analyze", "TRACE", "Describe how each allocation is accessed, from a trace or from faults",
+    "analyze", "TRACE", "Describe how each allocation is accessed, and rank policies by a cost model",
     run};

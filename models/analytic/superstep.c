@@ -7,6 +7,8 @@ enum { LINES_PER_PAGE = 4096 / LINE_BYTES };
 
 typedef struct {
     const AnalyticTarget *target;
+    const SuperstepVisitor *visitor;
+    bool is_timed;
     L1Filter l1[TRACE_MOST_GPUS];
     Cache l2[TRACE_MOST_GPUS];
     AddressMap homes; /* a page's GPU, counted from 1 */
@@ -39,6 +41,9 @@ static inline void count_line(void *user, uint64_t line, unsigned sectors)
     sectors = l1_filter_pass(&counter->l1[counter->gpu], counter->sm, counter->kind, line, sectors);
     if (!sectors)
         return;
+    if (counter->visitor->line_past_l1)
+        counter->visitor->line_past_l1(counter->visitor->user, counter->gpu, counter->kind, line,
+                                       sectors);
     unsigned home = counter->target->gpus > 1 ? home_of_line(counter, line) : 0, displaced = 0;
     double bytes = sector_count(sectors) * SECTOR_BYTES;
     if (home != counter->gpu) {
@@ -58,8 +63,15 @@ static void count_ops(void *user, uint32_t slot, OpSpan ops)
     const GpuConfig *gpu = &counter->target->hardware->gpu;
     MemoryLevel farthest = LEVEL_L1;
     double loads = 0;
+    bool has_missed = false;
+    uint64_t last_pc = 0;
     counter->sm = slot % (uint32_t)gpu->sms;
     for (const TraceOp *op = ops.next; op != ops.end; op++) {
+        if (has_missed && op->kind != OP_COMPUTE &&
+            (op->kind != OP_READ || (counter->is_timed && op->pc <= last_pc))) {
+            counts->uncached_waits++;
+            has_missed = false;
+        }
         if (loads > 0 && op->kind != OP_READ && op->kind != OP_COMPUTE) {
             counts->waits[farthest]++;
             farthest = LEVEL_L1;
@@ -75,10 +87,13 @@ static void count_ops(void *user, uint32_t slot, OpSpan ops)
         counts->accesses[counter->reach]++;
         counts->stores += op->kind != OP_READ;
         loads += op->kind == OP_READ;
+        has_missed |= op->kind != OP_WRITE && counter->reach != LEVEL_L1;
+        last_pc = op->pc;
         farthest = op->kind == OP_READ ? MAX(farthest, counter->reach) : farthest;
     }
     /* The span's end is not a wait; but a warp can have only so many loads in flight. */
     counts->waits[farthest] += loads / (double)gpu->loads_in_flight;
+    counts->uncached_waits += has_missed;
 }
 
 static void begin_round(void *user, unsigned gpu)
@@ -113,11 +128,10 @@ static void apportion_launch(const Counter *counter, const TraceItem *kernel)
     }
 }
 
-bool supersteps_visit(const Trace *trace, const AnalyticTarget *target, LaunchVisitor visit,
-                      void *user, GError **error)
+bool supersteps_visit(const Trace *trace, const AnalyticTarget *target, const SuperstepVisitor *visitor, GError **error)
 {
     g_autoptr(GArray) counts = g_array_new(FALSE, TRUE, sizeof(GpuCounts));
-    Counter counter = {.target = target, .counts = counts};
+    Counter counter = {.target = target, .visitor = visitor, .counts = counts};
     const CacheConfig *cache = &target->hardware->cache;
     address_map_init(&counter.homes);
     for (unsigned gpu = 0; gpu < target->gpus; gpu++) {
@@ -125,19 +139,23 @@ bool supersteps_visit(const Trace *trace, const AnalyticTarget *target, LaunchVi
         counter.l2[gpu] =
             cache_new(cache_shape(cache->l2_bytes * cache->l2_distinct_share / MILLIONTHS));
     }
-    OrderVisitor visitor = {&counter, begin_round, count_ops, begin_superstep};
+    OrderVisitor order = {&counter, begin_round, count_ops, begin_superstep};
     bool readable = true;
     for (size_t i = 0; readable && i < trace->items->len; i++) {
         const TraceItem *item = trace_at(trace, i);
-        if (item->kind != ITEM_KERNEL)
+        if (item->kind != ITEM_KERNEL) {
+            if (visitor->other_item)
+                visitor->other_item(visitor->user, item);
             continue;
+        }
+        counter.is_timed = item->launch.native_ns > 0;
         for (unsigned gpu = 0; gpu < target->gpus; gpu++)
             l1_filter_begin_launch(&counter.l1[gpu], &item->launch);
         g_array_set_size(counts, 0);
         begin_superstep(&counter);
-        readable = access_order_visit(target, item, &visitor, error);
+        readable = access_order_visit(target, item, &order, error);
         apportion_launch(&counter, item);
-        visit(user, item, &g_array_index(counts, GpuCounts, 0), counts->len / target->gpus);
+        visitor->launch(visitor->user, item, &g_array_index(counts, GpuCounts, 0), counts->len / target->gpus);
     }
     for (unsigned gpu = 0; gpu < target->gpus; gpu++) {
         l1_filter_clear(&counter.l1[gpu]);

@@ -12,17 +12,22 @@ typedef struct {
     double waits[LEVELS];    /* groups of loads that a warp waits for together, likewise */
     double bytes[LEVELS];    /* that reach each level */
     double lines, stores, stored_bytes, barriers, compute_ns;
+    double uncached_waits; /* for L1 misses; in a timed capture, at each turn of a loop too */
     double link_bytes[2]; /* to and from this GPU, with pages homed where first touched */
     double share_of_launch, resident_warps;
 } GpuCounts;
 
-/* The counts of all of a launch's supersteps come once it has ended. */
-typedef void (*LaunchVisitor)(void *user, const TraceItem *kernel, const GpuCounts *counts,
-                              size_t supersteps);
+/* Only `launch` is required. */
+typedef struct {
+    void *user;
+    /* Once it has ended. `counts` has an entry for each GPU of each superstep. */
+    void (*launch)(void *user, const TraceItem *kernel, const GpuCounts *counts, size_t supersteps);
+    void (*other_item)(void *user, const TraceItem *item);
+    void (*line_past_l1)(void *user, unsigned gpu, OpKind kind, uint64_t line, unsigned sectors);
+} SuperstepVisitor;
 
-/* `counts` has an entry for each GPU of each superstep. */
-bool supersteps_visit(const Trace *trace, const AnalyticTarget *target, LaunchVisitor visit,
-                      void *user, GError **error);
+bool supersteps_visit(const Trace *trace, const AnalyticTarget *target,
+                      const SuperstepVisitor *visitor, GError **error);
 
 static inline double sum_of_levels(const double counts[LEVELS])
 {
