@@ -186,5 +186,5 @@ static int run(int argc, char **argv, GError **error)
 }
 
 const Command analyze_command = {
-    "analyze", "TRACE", "Describe how each allocation is accessed, and rank policies by a cost model",
-    run};
+    "analyze", "TRACE",
+    "Describe how each allocation is accessed, and rank policies by a cost model", run};

@@ -61,10 +61,12 @@ static double cpu_side_ns(const Inputs *in, double bytes_per_fault)
     const DriverPrices *prices = &in->prices;
     const Totals *totals = in->totals;
     double fault_ns = prices->cpu_fault_ns / bytes_per_fault + prices->cpu_map_ns;
-    return totals->cpu_created_bytes * (fault_ns + prices->host_allocate_ns + prices->host_zero_ns) +
+    return totals->cpu_created_bytes *
+               (fault_ns + prices->host_allocate_ns + prices->host_zero_ns) +
            totals->cpu_fetched_bytes *
                (fault_ns + prices->gpu_unmap_ns / bytes_per_fault + prices->copy_ns) +
-           totals->freed_cpu_bytes * prices->cpu_unmap_ns + totals->freed_blocks * prices->gpu_unmap_ns;
+           totals->freed_cpu_bytes * prices->cpu_unmap_ns +
+           totals->freed_blocks * prices->gpu_unmap_ns;
 }
 
 /* A batch is full of duplicates where warps want whole lines of the same pages. */
@@ -88,7 +90,8 @@ static double host_page_bytes(const Inputs *in)
 static double cold_pages_ns(const Inputs *in)
 {
     const Totals *totals = in->totals;
-    return ((totals->fetched_bytes + totals->created_bytes) / host_page_bytes(in) * page_fault_ns(in) +
+    return ((totals->fetched_bytes + totals->created_bytes) / host_page_bytes(in) *
+                page_fault_ns(in) +
             totals->fetched_bytes * (in->prices.copy_ns + in->prices.cpu_unmap_ns)) /
                in->target->gpus +
            cpu_side_ns(in, host_page_bytes(in));
@@ -134,7 +137,8 @@ static double first_touch_ns(const Inputs *in)
     const Totals *totals = in->totals;
     double pages = 0, page_uses = (double)in->profile->counts.reuse[GRANULE_PAGE].first_touches;
     for (guint i = 0; i < in->profile->allocations->len; i++)
-        pages += (double)((AllocationPattern *)in->profile->allocations->pdata[i])->pages[PAGE_TOUCHED];
+        pages +=
+            (double)((AllocationPattern *)in->profile->allocations->pdata[i])->pages[PAGE_TOUCHED];
     double room_bytes = (double)in->profile->gpu_memory_bytes * in->target->gpus;
     double on_host = pages > 0 ? MAX(0, 1 - room_bytes / (pages * PAGE_BYTES)) : 0;
     return (1 - on_host) * totals->peer_ns + on_host * totals->remote_ns + cold_pages_ns(in) +
@@ -183,7 +187,8 @@ static void insert_in_order(json_t *ranking, const char *preset, double time_ns)
     json_int_t whole_ns = (json_int_t)MIN(round(time_ns), 0x1p62);
     size_t place = 0;
     while (place < json_array_size(ranking) &&
-           json_integer_value(json_object_get(json_array_get(ranking, place), "predicted_time_ns")) <= whole_ns)
+           json_integer_value(
+               json_object_get(json_array_get(ranking, place), "predicted_time_ns")) <= whole_ns)
         place++;
     json_array_insert_new(ranking, place,
                           json_pack("{s:s, s:I}", "policy", preset, "predicted_time_ns", whole_ns));
@@ -197,7 +202,8 @@ json_t *cost_model_rank(const Trace *trace, const AnalyticTarget *target,
     json_t *ranking = phases_visit(trace, target, add_phase, &totals, error) ? json_array() : NULL;
     for (size_t i = 0; ranking && i < G_N_ELEMENTS(ranked_policies); i++)
         if (!ranked_policies[i].needs_counters || target->hardware->counters.available)
-            insert_in_order(ranking, ranked_policies[i].preset, ranked_policies[i].predict_ns(&inputs));
+            insert_in_order(ranking, ranked_policies[i].preset,
+                            ranked_policies[i].predict_ns(&inputs));
     rent_model_clear(&totals.accord);
     return ranking;
 }

@@ -57,8 +57,8 @@ typedef struct {
 
 static RoutePrices price_route(const Route *route, uint64_t memory_ps, uint64_t local_ps)
 {
-    RoutePrices prices = {.latency_ns =
-                              MAX(0, ns_of_ps(2 * route->latency_ps + memory_ps) - ns_of_ps(local_ps))};
+    RoutePrices prices = {
+        .latency_ns = MAX(0, ns_of_ps(2 * route->latency_ps + memory_ps) - ns_of_ps(local_ps))};
     for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++)
         for (int kind = 0; kind <= OP_ATOMIC; kind++)
             for (int sectors = 1; sectors <= SECTORS_PER_LINE; sectors++) {
@@ -156,8 +156,10 @@ static BlockUse leave_phase(Block *block, PhaseKind kind, double all_link_ps)
     *block = (Block){
         .id = block->id,
         .home = block->home,
-        .populated = (kind == PHASE_FREE ? umsim_pages_without : umsim_pages_or)(block->populated, touched),
-        .with_gpus = (kind == PHASE_LAUNCH ? umsim_pages_or : umsim_pages_without)(block->with_gpus, touched),
+        .populated =
+            (kind == PHASE_FREE ? umsim_pages_without : umsim_pages_or)(block->populated, touched),
+        .with_gpus = (kind == PHASE_LAUNCH ? umsim_pages_or : umsim_pages_without)(block->with_gpus,
+                                                                                   touched),
     };
     return use;
 }
@@ -215,7 +217,8 @@ static double scaled_native_ns(const AnalyticTarget *target, const TraceItem *ke
     uint64_t gpus = kernel->gpu == NO_GPU || target->spread ? target->gpus : 1;
     return MAX(0, (double)kernel->launch.native_ns - ns_of_ps(gpu->launch_latency_ps)) *
            (double)target->capturing_clock_hz / (double)gpu->clock_hz *
-           (double)divide_up(ctas, gpus * gpu->sms) / (double)divide_up(ctas, target->capturing_sms);
+           (double)divide_up(ctas, gpus * gpu->sms) /
+           (double)divide_up(ctas, target->capturing_sms);
 }
 
 static void add_launch(void *user, const TraceItem *kernel, const GpuCounts *counts,
@@ -244,7 +247,8 @@ static void add_fill_or_copy(Phases *phases, const TraceItem *item)
     unsigned gpu = item->gpu == NO_GPU || target->spread ? 0 : (unsigned)item->gpu;
     for (uint64_t offset = 0; offset < item->range.bytes; offset += LINE_BYTES) {
         if (item->kind == ITEM_COPY)
-            count_line(phases, gpu, OP_READ, (item->copy_source + offset) / LINE_BYTES, ALL_SECTORS);
+            count_line(phases, gpu, OP_READ, (item->copy_source + offset) / LINE_BYTES,
+                       ALL_SECTORS);
         count_line(phases, gpu, OP_WRITE, (item->range.address + offset) / LINE_BYTES, ALL_SECTORS);
     }
     end_launch(phases,
@@ -279,9 +283,10 @@ static void add_cpu_access(Phases *phases, const HostAccess *access)
         bytes += (double)access->ranges[i].bytes * cpu_line_bytes /
                  MAX(cpu_line_bytes, (double)access->stride_bytes);
     }
-    double time_ns =
-        ns_of_transfer(bytes, MIN(host->thread_bandwidth * access->threads, host->memory_bandwidth));
-    end_phase(phases, (Phase){PHASE_CPU, phases->is_among_kernels, time_ns, time_ns, time_ns, NULL, 0});
+    double time_ns = ns_of_transfer(
+        bytes, MIN(host->thread_bandwidth * access->threads, host->memory_bandwidth));
+    end_phase(phases,
+              (Phase){PHASE_CPU, phases->is_among_kernels, time_ns, time_ns, time_ns, NULL, 0});
 }
 
 static void add_other_item(void *user, const TraceItem *item)

@@ -210,7 +210,8 @@ json_t *predict_trace(const Trace *trace, const AnalyticTarget *target,
     g_autoptr(GPtrArray) kernels = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Predictor predictor = {target, options, kernels, by_name};
-    if (!supersteps_visit(trace, target, &(SuperstepVisitor){.user = &predictor, .launch = add_launch}, error))
+    if (!supersteps_visit(trace, target,
+                          &(SuperstepVisitor){.user = &predictor, .launch = add_launch}, error))
         return NULL;
     json_t *listed = json_array();
     KernelPrediction all = {0};

@@ -3,7 +3,7 @@
 /* The policy's defaults, as shares of a move's price. */
 #define BURST_RENT 0.06
 #define RENT_WITH_ROOM 0.5
-#define RENT_WHEN_FULL 0.75
+#define RENT_WHEN_FULL 1.0
 
 /* Its look-ahead lets the background thread take two of every three blocks of a CPU's sweep. */
 #define CPU_SHARE_OF_SWEEP 0.5
@@ -49,7 +49,8 @@ static void take_frame(RentModel *model, RentedBlock *block, const BlockUse *use
     model->free_blocks -= has_room;
     work->evictions += !has_room;
     work->unmaps += block->mappers;
-    *block = (RentedBlock){has_room, block->is_taken_back, (unsigned)__builtin_popcount(use->gpus), 0};
+    *block =
+        (RentedBlock){has_room, block->is_taken_back, (unsigned)__builtin_popcount(use->gpus), 0};
 }
 
 /* What a block must have paid in this launch and earlier ones before it moves. */
@@ -118,7 +119,8 @@ static void add_launch(RentModel *model, const Phase *phase)
     double gpus = MAX(1, __builtin_popcount(work.gpus));
     for (size_t i = 0; i < phase->block_count; i++)
         add_block(model, phase, &phase->blocks[i], gpus, &work);
-    model->time_ns += work.remote_share * phase->remote_ns + (1 - work.remote_share) * phase->peer_ns;
+    model->time_ns +=
+        work.remote_share * phase->remote_ns + (1 - work.remote_share) * phase->peer_ns;
     model->time_ns += moves_ns(prices, &work, gpus);
     model->time_ns +=
         work.evictions * (prices->evict_ns + (double)UMSIM_BLOCK_BYTES * prices->copy_ns) / gpus;
@@ -132,8 +134,8 @@ static double cpu_faults_ns(RentModel *model, const BlockUse *use)
     const DriverPrices *prices = &model->prices;
     RentedBlock *block = block_of(model, use);
     double back_bytes = block->is_on_gpu ? use->bytes : 0;
-    double time_ns = use->new_bytes * prices->cpu_map_ns +
-                     back_bytes * (prices->cpu_map_ns + prices->copy_ns);
+    double time_ns =
+        use->new_bytes * prices->cpu_map_ns + back_bytes * (prices->cpu_map_ns + prices->copy_ns);
     if (!(use->extent_bytes > 0)) {
         block->mappers = model->target->gpus;
         time_ns += (double)UMSIM_BLOCK_BYTES * (prices->host_allocate_ns + prices->host_zero_ns);
@@ -156,7 +158,8 @@ static void add_cpu_access(RentModel *model, const Phase *phase)
         slowest_ns = MAX(slowest_ns, block_ns);
     }
     if (phase->is_in_job)
-        model->time_ns += phase->local_ns + slowest_ns + CPU_SHARE_OF_SWEEP * (faults_ns - slowest_ns);
+        model->time_ns +=
+            phase->local_ns + slowest_ns + CPU_SHARE_OF_SWEEP * (faults_ns - slowest_ns);
 }
 
 static void add_free(RentModel *model, const BlockUse *use)

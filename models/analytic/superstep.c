@@ -128,7 +128,8 @@ static void apportion_launch(const Counter *counter, const TraceItem *kernel)
     }
 }
 
-bool supersteps_visit(const Trace *trace, const AnalyticTarget *target, const SuperstepVisitor *visitor, GError **error)
+bool supersteps_visit(const Trace *trace, const AnalyticTarget *target,
+                      const SuperstepVisitor *visitor, GError **error)
 {
     g_autoptr(GArray) counts = g_array_new(FALSE, TRUE, sizeof(GpuCounts));
     Counter counter = {.target = target, .visitor = visitor, .counts = counts};
@@ -155,7 +156,8 @@ bool supersteps_visit(const Trace *trace, const AnalyticTarget *target, const Su
         begin_superstep(&counter);
         readable = access_order_visit(target, item, &order, error);
         apportion_launch(&counter, item);
-        visitor->launch(visitor->user, item, &g_array_index(counts, GpuCounts, 0), counts->len / target->gpus);
+        visitor->launch(visitor->user, item, &g_array_index(counts, GpuCounts, 0),
+                        counts->len / target->gpus);
     }
     for (unsigned gpu = 0; gpu < target->gpus; gpu++) {
         l1_filter_clear(&counter.l1[gpu]);

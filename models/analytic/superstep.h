@@ -13,7 +13,7 @@ typedef struct {
     double bytes[LEVELS];    /* that reach each level */
     double lines, stores, stored_bytes, barriers, compute_ns;
     double uncached_waits; /* for L1 misses; in a timed capture, at each turn of a loop too */
-    double link_bytes[2]; /* to and from this GPU, with pages homed where first touched */
+    double link_bytes[2];  /* to and from this GPU, with pages homed where first touched */
     double share_of_launch, resident_warps;
 } GpuCounts;
 

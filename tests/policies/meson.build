@@ -1,4 +1,5 @@
 test_names += [
+  'policies/accord',
   'policies/eviction_order',
   'policies/facts',
   'policies/numa_designs',

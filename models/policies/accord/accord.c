@@ -20,7 +20,7 @@ static void start(UmsimContext *context)
     accord->tree = umsim_delegate(context, "nvidia-tree");
     accord->thrashing = umsim_delegate(context, "nvidia-thrashing");
     accord->replication = umsim_delegate(context, "read-mostly");
-    accord->victims = umsim_delegate(context, "fault-lru");
+    accord->lru = umsim_delegate(context, "fault-lru");
     accord->counter_threshold =
         strtoull(umsim_setting(context, "access_counters.threshold"), NULL, 0);
 }
@@ -126,18 +126,23 @@ static bool everything_fits(UmsimContext *context)
            frames * machine->pages_per_frame * machine->page_bytes;
 }
 
-/* While frames are to spare, dense use is reason enough: a move costs little more than one pass. */
-static bool is_worth_a_spare_frame(UmsimContext *context, const UmsimFault *fault,
-                                   uint64_t price_ps)
+/* Dense use by one GPU is reason enough, since a move costs little more than one pass. Where frames
+ * are scarce, it must be a second pass. */
+static bool is_swept(UmsimContext *context, const UmsimFault *fault, uint64_t price_ps)
 {
     const AccordAllocation *allocation = umsim_allocation_state(context, fault->allocation);
     const AccordBlock *block = umsim_block_state(context, fault->block);
-    bool is_revisited = block->rent_ps > block->burst_rent_ps;
-    return block->payers == UMSIM_ONLY(fault->requester) &&
-           (is_revisited || everything_fits(context)) &&
-           (allocation->purchases >= PURCHASES_THAT_CONVINCE ||
-            fault->allocation->bytes <= UMSIM_BLOCK_BYTES ||
-            covers(block->burst_rent_ps, price_ps, umsim_parameter(context, BURST_RENT)));
+    uint64_t share = umsim_parameter(context, BURST_RENT);
+    uint64_t earlier_rent_ps = block->rent_ps - block->burst_rent_ps;
+    bool is_convincing = allocation->purchases >= PURCHASES_THAT_CONVINCE;
+    if (block->payers != UMSIM_ONLY(fault->requester))
+        return false;
+    if (everything_fits(context))
+        return is_convincing || fault->allocation->bytes <= UMSIM_BLOCK_BYTES ||
+               covers(block->burst_rent_ps, price_ps, share);
+    return is_convincing ? earlier_rent_ps > 0
+                         : covers(earlier_rent_ps, price_ps, 2 * share) &&
+                               covers(block->burst_rent_ps, price_ps, share);
 }
 
 static bool has_earned_move(UmsimContext *context, const UmsimFault *fault, UmsimPages pages,
@@ -146,10 +151,9 @@ static bool has_earned_move(UmsimContext *context, const UmsimFault *fault, Umsi
     const AccordBlock *block = umsim_block_state(context, fault->block);
     if (umsim_pages_any(umsim_pages_and(block->taken_back, pages)))
         return covers(block->rent_ps, price_ps, MILLION);
-    if (!has_room)
-        return covers(block->rent_ps, price_ps, umsim_parameter(context, RENT_WHEN_FULL));
-    return covers(block->rent_ps, price_ps, umsim_parameter(context, RENT_WITH_ROOM)) ||
-           is_worth_a_spare_frame(context, fault, price_ps);
+    return is_swept(context, fault, price_ps) ||
+           covers(block->rent_ps, price_ps,
+                  has_room ? umsim_parameter(context, RENT_WITH_ROOM) : MILLION);
 }
 
 static bool buy_from_host(UmsimContext *context, UmsimFault *fault)
@@ -162,24 +166,25 @@ static bool buy_from_host(UmsimContext *context, UmsimFault *fault)
     /* The block's other users stall on a fault while it moves. */
     uint64_t price_ps = accord_move_price_ps(context, gpu, UMSIM_CPU, pages) +
                         (uint64_t)__builtin_popcountll(block->payers & ~UMSIM_ONLY(gpu)) *
-                            umsim_parameter(context, MOVE_OVERHEAD) / 2;
-    if (!has_earned_move(context, fault, pages, price_ps, room != UMSIM_NOWHERE))
-        return false;
-    block->users = block->payers;
-    if (room != UMSIM_NOWHERE) {
+                            umsim_parameter(context, MOVE_OVERHEAD) /
+                            (everything_fits(context) ? 2 : 1);
+    bool buys = has_earned_move(context, fault, pages, price_ps, room != UMSIM_NOWHERE);
+    if (room == UMSIM_NOWHERE) {
+        SwapVerdict verdict = accord_judge_swap(context, block, buys, price_ps, charge_ps);
+        if (verdict == SWAP_PAYS)
+            accord_look_ahead(context, fault, STREAM_SWAPS);
+        else if (buys)
+            allocation->window = 0;
+        buys = verdict != SWAP_REFUSED;
+    } else if (buys) {
         allocation->purchases++;
-        bring(context, fault, room, pages);
         accord_look_ahead(context, fault, STREAM_FILLS);
-        return true;
     }
-    SwapVerdict verdict = accord_judge_swap(context, gpu, block, price_ps, charge_ps);
-    if (verdict == SWAP_PAYS)
-        accord_look_ahead(context, fault, STREAM_SWAPS);
-    else
-        allocation->window = 0;
-    if (verdict != SWAP_REFUSED)
-        bring(context, fault, gpu, pages);
-    return verdict != SWAP_REFUSED;
+    if (buys) {
+        block->users = block->payers;
+        bring(context, fault, room == UMSIM_NOWHERE ? gpu : room, pages);
+    }
+    return buys;
 }
 
 /* A counter does not tell reads from writes. A copy is tried first, and a write shows it wrong. */
@@ -318,7 +323,7 @@ static void evict(UmsimContext *context, UmsimEviction *eviction)
     if (block && block->must_fit)
         block->must_fit = false;
     else
-        ASK(((Accord *)umsim_state(context))->victims, evict, eviction);
+        ASK(((Accord *)umsim_state(context))->lru, evict, eviction);
 }
 
 static void on_batch(UmsimContext *context, const UmsimBatch *batch)
@@ -339,7 +344,7 @@ static void on_move(UmsimContext *context, const UmsimMove *move)
     block->rent_ps = 0;
     block->must_fit = false;
     if (move->cause == UMSIM_CAUSE_EVICTION)
-        accord_note_eviction(context, move->from, block);
+        accord_note_eviction(context, block);
     else if (move->to != UMSIM_CPU)
         block->evicted_ps = 0;
     else if (move->from != UMSIM_NOWHERE)
@@ -370,9 +375,7 @@ const UmsimPolicy accord_policy = {
              "everything fits"},
             {"rent_with_room", UMSIM_RATIO, "50%", 0, 100 * MILLION,
              "Of a move's price, what remote use must have cost before a block takes a free frame"},
-            {"rent_when_full", UMSIM_RATIO, "75%", 0, 100 * MILLION,
-             "Likewise before it may displace another"},
-            {"probe_rent", UMSIM_COUNT, "4", 1, 1024,
+            {"probe_rent", UMSIM_COUNT, "1", 1, 1024,
              "While swaps do not pay, one is tried after remote use has cost this many"},
             {"look_ahead", UMSIM_COUNT, "32", 0, 1024,
              "The most blocks that are fetched or mapped beyond a fault"},

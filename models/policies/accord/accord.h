@@ -3,16 +3,17 @@
 
 #include <umsim/policy.h>
 
-enum { MOVE_OVERHEAD, BURST_RENT, RENT_WITH_ROOM, RENT_WHEN_FULL, PROBE_RENT, LOOK_AHEAD };
+enum { MOVE_OVERHEAD, BURST_RENT, RENT_WITH_ROOM, PROBE_RENT, LOOK_AHEAD };
 enum { NEW_BLOCKS, MAPPED_BLOCKS, BOUGHT_BLOCKS, COPIED_BLOCKS, BLOCKS_AHEAD, RETURNED_VICTIMS };
 enum { MILLION = 1000000, MOST_STREAMS = 32 };
 
 typedef struct {
     uint64_t rent_ps, rent_since_ps; /* what remote use has cost since the block last moved */
     uint64_t burst_rent_ps;          /* the part of it since its last pause */
-    uint64_t charged_ps;             /* GPUs that wait at the same time pay once */
-    uint64_t evicted_ps;             /* 0 once the GPU has missed it */
-    UmsimProcessor evicted_from;
+    uint64_t turn_ps;                /* the length of that pause */
+    uint64_t notified_ps;
+    uint64_t paid_until_ps; /* GPUs that wait at the same time pay once */
+    uint64_t evicted_ps;    /* 0 once the GPU has missed it */
     UmsimProcessors users;  /* who keep a mapping when it moves */
     UmsimProcessors payers; /* whose counters have named it */
     UmsimPages taken_back;  /* by the CPU, from a GPU */
@@ -36,11 +37,16 @@ typedef struct {
 
 typedef struct {
     RentClock host, peer;
+} AccordGpu;
+
+/* What evictions have shown. The GPUs run one program, so what one finds out serves all. */
+typedef struct {
     uint64_t absence_ps;      /* of the latest victim that was missed */
     uint64_t unmissed_ps;     /* the first eviction since then, or 0 */
     uint64_t refused_rent_ps; /* paid since then by blocks that were refused a frame */
     unsigned failed_probes;
-} AccordGpu;
+    bool has_newcomers; /* blocks first used since the last swap */
+} Victims;
 
 typedef enum {
     STREAM_MAPS,
@@ -59,10 +65,11 @@ typedef struct {
 } Stream;
 
 typedef struct {
-    UmsimContext *migration, *tree, *thrashing, *replication, *victims; /* NVIDIA's */
+    UmsimContext *migration, *tree, *thrashing, *replication, *lru; /* NVIDIA's */
     uint64_t counter_threshold;
     uint64_t known_bytes; /* of the live allocations that have had a fault */
     AccordGpu gpus[UMSIM_NOWHERE];
+    Victims victims;
     Stream streams[MOST_STREAMS];
     unsigned next_stream;
     bool timer_is_set;
@@ -80,12 +87,13 @@ void accord_pause_rent(UmsimContext *context, UmsimProcessor gpu, uint64_t time_
 /* Adds one notification to the block's rent, and returns its share. */
 uint64_t accord_charge_rent(UmsimContext *context, const UmsimFault *fault, UmsimProcessor home);
 
-void accord_note_eviction(UmsimContext *context, UmsimProcessor gpu, AccordBlock *block);
+void accord_note_eviction(UmsimContext *context, AccordBlock *block);
 void accord_note_use(UmsimContext *context, UmsimProcessor gpu, AccordBlock *block);
 
 typedef enum { SWAP_REFUSED, SWAP_AS_PROBE, SWAP_PAYS } SwapVerdict;
 
-SwapVerdict accord_judge_swap(UmsimContext *context, UmsimProcessor gpu, const AccordBlock *block,
+/* Of a block that pays rent while memory is full. */
+SwapVerdict accord_judge_swap(UmsimContext *context, const AccordBlock *block, bool has_earned_move,
                               uint64_t price_ps, uint64_t charge_ps);
 
 /* ---- look_ahead.c: the background thread's work ---- */

@@ -119,11 +119,11 @@ void accord_look_ahead(UmsimContext *context, const UmsimFault *fault, StreamKin
     AccordAllocation *allocation = umsim_allocation_state(context, fault->allocation);
     const UmsimMachine *machine = umsim_machine(context);
     uint64_t most = umsim_parameter(context, LOOK_AHEAD);
-    /* More would evict its own first blocks before their use. */
-    uint64_t quarter = umsim_frame_capacity(context, fault->requester) * machine->pages_per_frame /
-                       machine->pages_per_block / 4;
-    if ((kind == STREAM_SWAPS || kind == STREAM_POPULATES) && quarter < most)
-        most = quarter;
+    uint64_t capacity = umsim_frame_capacity(context, fault->requester) * machine->pages_per_frame /
+                        machine->pages_per_block;
+    /* What is evicted for blocks that are not wanted yet stays under a quarter of the memory. */
+    if ((kind == STREAM_SWAPS || kind == STREAM_POPULATES) && 4 * most >= capacity)
+        most = capacity ? (capacity - 1) / 4 : 0;
     unsigned window = allocation->window ? 2 * allocation->window : 1;
     if (kind != STREAM_MAPS)
         allocation->window = window < most ? window : (unsigned)most;

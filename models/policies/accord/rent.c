@@ -50,7 +50,7 @@ static uint64_t tick(RentClock *clock, uint64_t now_ps, uint64_t longest_ps, uin
 
 uint64_t accord_charge_rent(UmsimContext *context, const UmsimFault *fault, UmsimProcessor home)
 {
-    const Accord *accord = umsim_state(context);
+    Accord *accord = umsim_state(context);
     AccordGpu *gpu = gpu_state(context, fault->requester);
     RentClock *clock = home == UMSIM_CPU ? &gpu->host : &gpu->peer;
     uint64_t now_ps = umsim_now_ps(context), overhead_ps = umsim_parameter(context, MOVE_OVERHEAD);
@@ -63,64 +63,82 @@ uint64_t accord_charge_rent(UmsimContext *context, const UmsimFault *fault, Umsi
     if (umsim_pages_any(umsim_pages_and(block->taken_back, fault->pages)) &&
         block->rent_since_ps < clock->busy_since_ps)
         block->rent_ps = 0;
-    charge_ps = least(charge_ps, now_ps - block->charged_ps);
+    if (now_ps - block->paid_until_ps > charge_ps + overhead_ps)
+        block->paid_until_ps = now_ps - charge_ps - overhead_ps;
+    charge_ps = least(charge_ps, now_ps - block->paid_until_ps);
+    block->paid_until_ps += charge_ps;
     /* A first notification comes early in a block's use; and the driver's copies share the link. */
-    if (!block->rent_ps || umsim_pending_actions(context))
+    if (!block->payers || umsim_pending_actions(context))
         charge_ps /= 2;
-    if (!block->rent_ps || now_ps - block->charged_ps > 2 * overhead_ps)
+    if (!block->rent_ps || now_ps - block->notified_ps > 2 * overhead_ps) {
+        block->turn_ps = now_ps - block->notified_ps;
         block->burst_rent_ps = 0;
+    }
     block->burst_rent_ps += charge_ps;
-    block->charged_ps = now_ps;
+    block->notified_ps = now_ps;
     if (!block->rent_ps)
         block->rent_since_ps = now_ps - least(now_ps, charge_ps);
     block->rent_ps += charge_ps;
+    accord->victims.has_newcomers |= !block->payers;
     block->payers |= UMSIM_ONLY(fault->requester);
     return charge_ps;
 }
 
-void accord_note_eviction(UmsimContext *context, UmsimProcessor gpu, AccordBlock *block)
+void accord_note_eviction(UmsimContext *context, AccordBlock *block)
 {
-    AccordGpu *state = gpu_state(context, gpu);
+    Victims *victims = &((Accord *)umsim_state(context))->victims;
     block->evicted_ps = umsim_now_ps(context);
-    block->evicted_from = gpu;
-    if (!state->unmissed_ps)
-        state->unmissed_ps = block->evicted_ps;
+    if (!victims->unmissed_ps)
+        victims->unmissed_ps = block->evicted_ps;
 }
 
 void accord_note_use(UmsimContext *context, UmsimProcessor gpu, AccordBlock *block)
 {
+    Victims *victims = &((Accord *)umsim_state(context))->victims;
     block->users |= UMSIM_ONLY(gpu);
     if (!block->evicted_ps)
         return;
-    AccordGpu *state = gpu_state(context, block->evicted_from);
-    state->absence_ps = umsim_now_ps(context) - block->evicted_ps;
-    state->unmissed_ps = block->evicted_ps = 0;
+    victims->absence_ps = umsim_now_ps(context) - block->evicted_ps;
+    victims->unmissed_ps = block->evicted_ps = 0;
     umsim_count(context, RETURNED_VICTIMS, 1);
 }
 
 /* A driver cannot see which resident blocks are in use, but it sees how long its victims stay
- * away. A swap pays if the newcomer repays it sooner than that. Where none does, a few are made all
- * the same, since only a victim can show that the program has moved on. */
-SwapVerdict accord_judge_swap(UmsimContext *context, UmsimProcessor gpu, const AccordBlock *block,
+ * away. A swap pays if the newcomer repays it sooner than that; or if a victim has stayed away for
+ * a whole turn of the newcomer's loop, and so is no part of it. */
+static bool swap_pays(const Victims *victims, const AccordBlock *block, uint64_t price_ps,
+                      uint64_t now_ps)
+{
+    uint64_t away_ps = victims->unmissed_ps ? now_ps - victims->unmissed_ps : 0;
+    if (away_ps > victims->absence_ps && away_ps > block->turn_ps + price_ps &&
+        block->rent_ps > block->burst_rent_ps)
+        return true;
+    if (block->rent_ps < price_ps)
+        return false;
+    /* A swap is a move each way. */
+    double payback_ps =
+        (double)(now_ps - block->rent_since_ps) * 2 * (double)price_ps / (double)block->rent_ps;
+    return payback_ps < (double)away_ps || payback_ps < (double)victims->absence_ps;
+}
+
+/* Only a victim can show that the program has moved on, so a few swaps are made all the same: the
+ * first soon after new blocks appear, and then at growing intervals. */
+SwapVerdict accord_judge_swap(UmsimContext *context, const AccordBlock *block, bool has_earned_move,
                               uint64_t price_ps, uint64_t charge_ps)
 {
-    AccordGpu *state = gpu_state(context, gpu);
-    uint64_t now_ps = umsim_now_ps(context), absence_ps = state->absence_ps;
-    if (state->unmissed_ps && now_ps - state->unmissed_ps > absence_ps)
-        absence_ps = now_ps - state->unmissed_ps;
-    double payback_ps =
-        (double)(now_ps - block->rent_since_ps) * (double)price_ps / (double)block->rent_ps;
-    if (payback_ps < (double)absence_ps) {
-        state->failed_probes = 0;
-        state->refused_rent_ps = 0;
-        return SWAP_PAYS;
-    }
-    state->refused_rent_ps += charge_ps;
-    bool knows_nothing = !state->absence_ps && !state->unmissed_ps;
-    uint64_t probe_ps = price_ps * umsim_parameter(context, PROBE_RENT) << state->failed_probes;
-    if (!knows_nothing && state->refused_rent_ps < probe_ps)
+    Victims *victims = &((Accord *)umsim_state(context))->victims;
+    bool pays = has_earned_move && swap_pays(victims, block, price_ps, umsim_now_ps(context));
+    victims->refused_rent_ps += charge_ps / umsim_machine(context)->gpu_count;
+    unsigned failures =
+        victims->has_newcomers && !victims->unmissed_ps ? 0 : victims->failed_probes;
+    /* A block that has paid its price in one burst cannot wait as long. */
+    uint64_t probe_ps = price_ps * umsim_parameter(context, PROBE_RENT)
+                        << (block->burst_rent_ps >= price_ps ? failures : 2 * failures);
+    if (!pays && (!has_earned_move || victims->refused_rent_ps < probe_ps))
         return SWAP_REFUSED;
-    state->refused_rent_ps = 0;
-    state->failed_probes += state->failed_probes < MOST_FAILED_PROBES;
-    return SWAP_AS_PROBE;
+    victims->refused_rent_ps = 0;
+    victims->has_newcomers = false;
+    victims->failed_probes =
+        pays ? 1 : (unsigned)least(victims->failed_probes + 1, MOST_FAILED_PROBES);
+    return pays ? SWAP_PAYS : SWAP_AS_PROBE;
 }
