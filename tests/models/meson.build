@@ -1,5 +1,6 @@
 test_names += [
   'models/analysis',
+  'models/cost_model',
   'models/driver',
   'models/fault_handling',
   'models/properties',

@@ -1,5 +1,5 @@
-/* Takes whole blocks of dense allocations while they fit, and maps the rest where they are. A
- * mapped block moves once its remote use has cost a share of the move. */
+/* GPUs map blocks where they are. A block moves once its remote use has cost a share of the move,
+ * and what one block shows is applied to the next ones of its allocation. */
 #include "accord.h"
 
 #include <stdlib.h>
@@ -341,6 +341,9 @@ static void on_free(UmsimContext *context, const UmsimAllocation *allocation)
 static void on_move(UmsimContext *context, const UmsimMove *move)
 {
     AccordBlock *block = umsim_block_state(context, move->block);
+    /* What was learned of memory that has been freed does not hold for its successor. */
+    if (!umsim_pages_any(umsim_populated(move->block)))
+        *block = (AccordBlock){.users = block->users, .is_left_alone = block->is_left_alone};
     block->rent_ps = 0;
     block->must_fit = false;
     if (move->cause == UMSIM_CAUSE_EVICTION)
@@ -363,8 +366,8 @@ const UmsimPolicy accord_policy = {
     UMSIM_POLICY_HEADER,
     .name = "accord",
     .summary =
-        "Takes dense allocations while they fit and maps the rest; a mapped block moves once "
-        "remote use has cost a share of the move",
+        "Maps blocks where they are, and moves or copies them, with the next of their allocation, "
+        "once remote use has cost a share of the move",
     .paper = "This project's own, in the spirit of HELM (Jones, Allen and Ge, SC 2025)",
     .parameters =
         (const UmsimParameter[]){
@@ -376,7 +379,8 @@ const UmsimPolicy accord_policy = {
             {"rent_with_room", UMSIM_RATIO, "50%", 0, 100 * MILLION,
              "Of a move's price, what remote use must have cost before a block takes a free frame"},
             {"probe_rent", UMSIM_COUNT, "1", 1, 1024,
-             "While swaps do not pay, one is tried after remote use has cost this many"},
+             "While swaps do not pay, one is tried after remote use has cost this many moves, and "
+             "then ever more"},
             {"look_ahead", UMSIM_COUNT, "32", 0, 1024,
              "The most blocks that are fetched or mapped beyond a fault"},
             {0},
