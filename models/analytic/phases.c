@@ -214,7 +214,7 @@ static double scaled_native_ns(const AnalyticTarget *target, const TraceItem *ke
 {
     const GpuConfig *gpu = &target->hardware->gpu;
     uint64_t ctas = MAX(1, launch_ctas(&kernel->launch));
-    uint64_t gpus = kernel->gpu == NO_GPU || target->spread ? target->gpus : 1;
+    uint64_t gpus = kernel->gpu == NO_GPU || target->spread ? MAX(1, target->gpus) : 1;
     return MAX(0, (double)kernel->launch.native_ns - ns_of_ps(gpu->launch_latency_ps)) *
            (double)target->capturing_clock_hz / (double)gpu->clock_hz *
            (double)divide_up(ctas, gpus * gpu->sms) /
