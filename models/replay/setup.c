@@ -128,8 +128,7 @@ static bool add_policy(const Setup *setup, Config *config, const char *name, con
     return true;
 }
 
-/* A preset or file, and then perhaps +POLICY for each of some roles. */
-static bool apply_policy(const Setup *setup, Config *config, const char *policy, GError **error)
+bool setup_apply_policy(const Setup *setup, Config *config, const char *policy, GError **error)
 {
     if (!strchr(policy, '+') || g_file_test(policy, G_FILE_TEST_EXISTS))
         return preset_apply(config, PRESET_POLICY, policy, error);
@@ -146,7 +145,8 @@ Config *setup_configure(const Setup *setup, const char *system, const char *poli
 {
     g_autoptr(Config) config = config_copy(setup->defaults);
     if (!preset_apply(config, PRESET_SYSTEM, system, error) ||
-        !apply_policy(setup, config, policy, error) || !overrides_apply(config, overrides, error))
+        !setup_apply_policy(setup, config, policy, error) ||
+        !overrides_apply(config, overrides, error))
         return NULL;
     return g_steal_pointer(&config);
 }

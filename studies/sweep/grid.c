@@ -283,14 +283,15 @@ char *sweep_grid_describe_run(const SweepGrid *grid, size_t run)
     return g_string_free(text, FALSE);
 }
 
-static bool check_value(const Axis *axis, const char *value, Config *config, GError **error)
+static bool check_value(const Setup *setup, const Axis *axis, const char *value, Config *config,
+                        GError **error)
 {
     if (axis->key)
         return config_set(config, axis->key, value, axis->origin, axis->line, error);
     if (!strcmp(axis->name, "system"))
         return preset_apply(config, PRESET_SYSTEM, value, error);
     if (!strcmp(axis->name, "policy"))
-        return preset_apply(config, PRESET_POLICY, value, error);
+        return setup_apply_policy(setup, config, value, error);
     return strcmp(axis->name, "config") != 0 || preset_apply_file(config, value, error);
 }
 
@@ -301,7 +302,7 @@ bool sweep_grid_check_values(const SweepGrid *grid, const Setup *setup, GError *
     for (guint i = 0; config && i < grid->axes->len; i++) {
         const Axis *axis = grid->axes->pdata[i];
         for (guint value = 0; value < axis->paths->len; value++)
-            if (!check_value(axis, axis->paths->pdata[value], config, error))
+            if (!check_value(setup, axis, axis->paths->pdata[value], config, error))
                 return fail_at(error, axis->origin, axis->line);
     }
     return config != NULL;

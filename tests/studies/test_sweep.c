@@ -213,8 +213,18 @@ START_TEST(the_bundled_sweeps_are_valid)
 }
 END_TEST
 
+START_TEST(a_combination_of_designs_is_a_policy)
+{
+    g_free(scratch_write("plus.ini",
+                         "[sweep]\ntrace = \"gen:triad,bytes=4KiB\"\npolicy = on-touch+stride\n"));
+    g_autofree char *table =
+        shell_output("umsim sweep plus.ini -o plus >&2 && cat plus/results.csv");
+    assert_contains(table, "on-touch+stride,ok");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_combination_of_designs_is_a_policy);
     tcase_add_checked_fixture(tests, start_afresh, NULL);
     tcase_add_test(tests, a_row_holds_what_run_gives);
     tcase_add_test(tests, axes_multiply_unless_paired_and_paths_follow_the_file);
