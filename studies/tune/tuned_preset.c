@@ -40,7 +40,7 @@ bool tuned_preset_write(const Tuning *tuning, const json_t *outcome, FILE *strea
     g_autoptr(json_t) keys = tuning_effective_keys(tuning, tuning->traces->pdata[0], values, error);
     g_autoptr(Config) config = keys ? tuning_configure(tuning, values, error) : NULL;
     g_autoptr(Config) first = config_copy(tuning->setup->defaults);
-    if (!config || !preset_apply(first, PRESET_POLICY, tuning->policy, error))
+    if (!config || !setup_apply_policy(tuning->setup, first, tuning->policy, error))
         return false;
     write_description(outcome, stream);
     g_autoptr(GString) section = g_string_new(NULL);
