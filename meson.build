@@ -31,6 +31,7 @@ subdir('traces')
 subdir('models')
 subdir('studies')
 subdir('configs')
+subdir('capture')
 
 core = static_library('umsim-core', sources, link_with: [configs, report_page],
   # Plug-ins see the public headers' names, and no others.

@@ -16,6 +16,7 @@ typedef struct {
 
 extern const Command run_command, mix_command, trace_info_command, trace_convert_command,
     list_command;
+extern const Command capture_command;
 extern const Command sweep_command, compare_command, report_command, tune_command;
 extern const Command analyze_command, advise_command, predict_command;
 extern const Command validate_command, calibrate_command;

@@ -7,10 +7,10 @@
 #include <string.h>
 
 static const Command *const commands[] = {
-    &run_command,       &mix_command,     &trace_info_command, &trace_convert_command,
-    &sweep_command,     &compare_command, &report_command,     &tune_command,
-    &analyze_command,   &advise_command,  &predict_command,    &validate_command,
-    &calibrate_command, &list_command,
+    &run_command,      &mix_command,       &trace_info_command, &trace_convert_command,
+    &capture_command,  &sweep_command,     &compare_command,    &report_command,
+    &tune_command,     &analyze_command,   &advise_command,     &predict_command,
+    &validate_command, &calibrate_command, &list_command,
 };
 
 static void print_usage(FILE *stream)

@@ -1,6 +1,7 @@
 cli_sources = files(
   'advise.c',
   'analyze.c',
+  'capture.c',
   'compare.c',
   'compare_print.c',
   'calibrate.c',

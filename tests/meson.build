@@ -27,3 +27,4 @@ foreach name : test_names
 endforeach
 
 subdir('fuzz')
+subdir('capture')

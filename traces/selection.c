@@ -2,7 +2,7 @@
 
 #include "traces/format/text_fields.h"
 
-static bool parse_range(const char *range, uint64_t *first, uint64_t *last)
+static bool scan_range(const char *range, uint64_t *first, uint64_t *last)
 {
     g_autofree char *copy = g_strdup(range);
     char *cursor = copy;
@@ -14,11 +14,17 @@ static bool parse_range(const char *range, uint64_t *first, uint64_t *last)
     return !*cursor && *first <= *last;
 }
 
+bool launch_range_parse(const char *range, uint64_t *first, uint64_t *last, GError **error)
+{
+    return scan_range(range, first, last) ||
+           fail_input(error, "'%.80s' is not a range of launches such as 0-9, 5- or 3", range);
+}
+
 bool trace_select_kernels(Trace *trace, const char *range, GError **error)
 {
     uint64_t first = 0, last = 0, launches = 0;
-    if (!parse_range(range, &first, &last))
-        return fail_input(error, "'%.80s' is not a range of launches such as 0-9, 5- or 3", range);
+    if (!launch_range_parse(range, &first, &last, error))
+        return false;
     guint kept = 0;
     for (guint i = 0; i < trace->items->len; i++) {
         const TraceItem *item = trace_at(trace, i);

@@ -3,7 +3,10 @@
 
 #include "traces/trace.h"
 
-/* `range` is "A-B", "A-" or "A", counted from 0. Other launches go; all other items stay. */
+/* `range` is "A-B", "A-" or "A", counted from 0. */
+bool launch_range_parse(const char *range, uint64_t *first, uint64_t *last, GError **error);
+
+/* Other launches go; all other items stay. */
 bool trace_select_kernels(Trace *trace, const char *range, GError **error);
 
 /* Runs everything from the first launch to the last `times` times. What is allocated before a

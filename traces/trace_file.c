@@ -54,6 +54,8 @@ static Trace *read_source(const char *source, bool salvage, GError **error)
 Trace *trace_open(const char *source, bool salvage, GError **error)
 {
     g_autoptr(Trace) trace = read_source(source, salvage, error);
+    if (trace && !trace->warnings->len && trace_meta(trace, "incomplete"))
+        trace_warn(trace, "%s is incomplete: %s", trace->name, trace_meta(trace, "incomplete"));
     return trace && trace_check(trace, error) ? g_steal_pointer(&trace) : NULL;
 }
 

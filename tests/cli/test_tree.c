@@ -10,6 +10,8 @@ static const char *const layers[][2] = {
     {"models/policies", "models/policies/builtin"},
     {"models", "sim|traces|models"},
     {"studies", "sim|traces|models|studies"},
+    {"capture", "sim|traces|capture"},
+    {"capture/inject", "capture/(inject|protocol)"},
     {"preload", "traces/hint_syntax"},
 };
 

@@ -8,17 +8,17 @@ enum { COMPRESSION_LEVEL = 7, PROGRAM_TEXT_BYTES = 1 << 20 };
 
 typedef struct {
     RecordWriter *records;
-    BodyPacker *packer;
-    GString *text;    /* items not yet written */
-    GString *offsets; /* of program records, each relative to the one before */
+    BodyPacker *packer; /* null if the bodies are in the file already */
+    GString *text;      /* items not yet written */
+    GString *offsets;   /* of program records, each relative to the one before */
     uint64_t last_offset;
     uint64_t kernels, ctas, accesses;
 } BinaryWriter;
 
-static bool put_marker(BinaryWriter *writer, uint64_t value, GError **error)
+static bool put_marker(RecordWriter *records, uint64_t value, GError **error)
 {
     BinaryMarker marker = {BINARY_MAGIC, GUINT64_TO_LE(value)};
-    return record_writer_put_bytes(writer->records, &marker, sizeof marker, error);
+    return record_writer_put_bytes(records, &marker, sizeof marker, error);
 }
 
 static bool pack_cta(BodyPacker *packer, CtaReader *cta, GError **error)
@@ -51,10 +51,11 @@ static bool pack_body(BodyPacker *packer, const KernelBody *body, GError **error
 /* Writes the body's chunks, and appends their description to `content`. */
 static bool put_body(BinaryWriter *writer, const KernelBody *body, GString *content, GError **error)
 {
-    g_autoptr(GArray) index = g_array_new(FALSE, FALSE, sizeof(ChunkIndexEntry));
-    BodyCounts counts;
-    if (!pack_body(writer->packer, body, error) ||
-        !body_packer_finish(writer->packer, &counts, index, error))
+    g_autoptr(GArray) index = writer->packer ? g_array_new(FALSE, FALSE, sizeof(ChunkIndexEntry))
+                                             : g_array_ref(((const PackedBody *)body)->index);
+    BodyCounts counts = body->counts;
+    if (writer->packer && (!pack_body(writer->packer, body, error) ||
+                           !body_packer_finish(writer->packer, &counts, index, error)))
         return false;
     const uint64_t fields[] = {counts.ctas,          counts.accesses,
                                counts.items,         counts.most_items_in_cta,
@@ -99,18 +100,14 @@ static bool put_end(BinaryWriter *writer, uint64_t items, GError **error)
     section_put(content, writer->offsets);
     uint64_t offset = record_writer_offset(writer->records);
     return record_writer_put(writer->records, RECORD_END, content, error) &&
-           put_marker(writer, offset, error);
+           put_marker(writer->records, offset, error);
 }
 
-bool binary_trace_write(const Trace *trace, FILE *stream, const char *name, GError **error)
+static bool put_items(const Trace *trace, RecordWriter *records, BodyPacker *packer, GError **error)
 {
-    g_autoptr(RecordWriter) records = record_writer_new(stream, name, COMPRESSION_LEVEL);
-    g_autoptr(BodyPacker) packer = body_packer_new(records);
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GString) offsets = g_string_new(NULL);
     BinaryWriter writer = {.records = records, .packer = packer, .text = text, .offsets = offsets};
-    if (!put_marker(&writer, BINARY_VERSION, error))
-        return false;
     text_meta_append(text, trace);
     for (size_t i = 0; i < trace->items->len; i++) {
         const TraceItem *item = trace_at(trace, i);
@@ -121,4 +118,21 @@ bool binary_trace_write(const Trace *trace, FILE *stream, const char *name, GErr
     }
     return (!text->len || put_program(&writer, NULL, error)) &&
            put_end(&writer, trace->items->len, error);
+}
+
+bool binary_trace_begin(RecordWriter *records, GError **error)
+{
+    return put_marker(records, BINARY_VERSION, error);
+}
+
+bool binary_trace_end(const Trace *trace, RecordWriter *records, GError **error)
+{
+    return put_items(trace, records, NULL, error);
+}
+
+bool binary_trace_write(const Trace *trace, FILE *stream, const char *name, GError **error)
+{
+    g_autoptr(RecordWriter) records = record_writer_new(stream, name, COMPRESSION_LEVEL);
+    g_autoptr(BodyPacker) packer = body_packer_new(records);
+    return binary_trace_begin(records, error) && put_items(trace, records, packer, error);
 }

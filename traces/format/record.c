@@ -3,6 +3,7 @@
 #include "sim/output_file.h"
 
 #include <errno.h>
+#include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -79,6 +80,15 @@ bool record_writer_put(RecordWriter *writer, RecordTag tag, const GString *conte
 bool record_writer_flush(RecordWriter *writer, GError **error)
 {
     return fflush(writer->stream) == 0 || fail_writing(writer, error);
+}
+
+bool record_writer_rewind(RecordWriter *writer, uint64_t offset, GError **error)
+{
+    clearerr(writer->stream);
+    writer->offset = offset;
+    return (ftruncate(fileno(writer->stream), (off_t)offset) == 0 &&
+            fseeko(writer->stream, (off_t)offset, SEEK_SET) == 0) ||
+           fail_writing(writer, error);
 }
 
 static void close_record_file(void *data)

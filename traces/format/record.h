@@ -22,6 +22,9 @@ bool record_writer_put_bytes(RecordWriter *writer, const void *bytes, size_t siz
 bool record_writer_put(RecordWriter *writer, RecordTag tag, const GString *content, GError **error);
 bool record_writer_flush(RecordWriter *writer, GError **error);
 
+/* Cuts an unbuffered file back, and forgets a failed write. */
+bool record_writer_rewind(RecordWriter *writer, uint64_t offset, GError **error);
+
 typedef struct {
     FILE *stream;
     const char *name;

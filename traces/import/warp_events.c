@@ -8,6 +8,11 @@ void warp_event_put_access(GString *records, const Instruction *instruction, uin
                            const TraceRun *runs, uint32_t run_count)
 {
     warp_event_put(records, instruction, EVENT_ACCESSED);
+    sector_access_put(records, pc, runs, run_count);
+}
+
+void sector_access_put(GString *records, uint64_t pc, const TraceRun *runs, uint32_t run_count)
+{
     varint_put(records, pc);
     varint_put(records, run_count);
     for (uint32_t i = 0; i < run_count; i++) {
@@ -20,7 +25,7 @@ void warp_event_put_access(GString *records, const Instruction *instruction, uin
     }
 }
 
-static TraceOp get_access(ByteCursor *records, OpKind kind, TraceRun *runs)
+TraceOp sector_access_get(ByteCursor *records, OpKind kind, TraceRun *runs)
 {
     uint64_t pc = varint_get(records), start = 0;
     uint32_t run_count = (uint32_t)varint_get(records);
@@ -78,7 +83,7 @@ bool warp_events_to_ops(WarpState *warp, ByteCursor records, const InstructionTa
             warp->uncharged_instructions++;
             continue;
         }
-        TraceOp access = get_access(&records, instruction->kind, runs);
+        TraceOp access = sector_access_get(&records, instruction->kind, runs);
         if (!charge_instructions(warp, builder, error) || !builder_add_op(builder, &access, error))
             return false;
         warp->has_loads |= instruction->kind != OP_WRITE;

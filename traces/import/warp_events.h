@@ -22,6 +22,10 @@ static inline void warp_event_put(GString *records, const Instruction *instructi
 void warp_event_put_access(GString *records, const Instruction *instruction, uint64_t pc,
                            const TraceRun *runs, uint32_t run_count);
 
+/* An access of whole sectors in ascending order, as runs_from_lanes makes them. */
+void sector_access_put(GString *records, uint64_t pc, const TraceRun *runs, uint32_t run_count);
+TraceOp sector_access_get(ByteCursor *records, OpKind kind, TraceRun *runs);
+
 /* Zero at the start of a warp. */
 typedef struct {
     RegisterSet loading;

@@ -1,0 +1,293 @@
+/* Turns the Sanitizer API's callbacks into messages. */
+#include "capture/inject/inject.h"
+
+#include <stdlib.h>
+
+#include <generated_cuda_meta.h>
+
+/* A graph's own callbacks tell of its nodes; cuMemMap's tell of its range. */
+static _Thread_local CUstream graph_stream;
+static _Thread_local bool is_in_graph, is_mapping;
+
+bool succeeded(SanitizerResult result, const char *doing)
+{
+    const char *cause = "an unknown error";
+    if (result == SANITIZER_SUCCESS)
+        return true;
+    sanitizerGetResultString(result, &cause);
+    channel_say(MESSAGE_FAILURE, "%s failed with %s", doing, cause);
+    return false;
+}
+
+static Message in_stream(MessageKind kind, CUcontext context, CUstream stream)
+{
+    return (Message){.kind = kind,
+                     .device = launches_device_of(context),
+                     .stream = (uintptr_t)(is_in_graph ? graph_stream : stream)};
+}
+
+static Origin origin_of(const Sanitizer_ResourceMemoryData *memory, Origin usual)
+{
+    if (memory->flags & SANITIZER_MEMORY_FLAG_CG_RUNTIME)
+        return ORIGIN_GRID_BARRIER;
+    if (memory->flags & SANITIZER_MEMORY_FLAG_CNP) {
+        channel_say(MESSAGE_WARNING,
+                    "the program may launch kernels from the device; their accesses are missing");
+        return ORIGIN_RUNTIME;
+    }
+    if (memory->flags & SANITIZER_MEMORY_FLAG_MANAGED)
+        return ORIGIN_MANAGED;
+    if (memory->flags & (SANITIZER_MEMORY_FLAG_HOST_PINNED | SANITIZER_MEMORY_FLAG_HOST_MAPPED))
+        return ORIGIN_PINNED;
+    return memory->flags & SANITIZER_MEMORY_FLAG_MODULE ? ORIGIN_MODULE : usual;
+}
+
+static void on_allocation(const Sanitizer_ResourceMemoryData *memory, Origin usual)
+{
+    if (!is_mapping)
+        send_allocation(
+            (Message){.device = memory->flags & SANITIZER_MEMORY_FLAG_PEER ? memory->sourceDevice
+                                                                           : memory->device,
+                      .range = {memory->address, memory->size, origin_of(memory, usual), 0}});
+}
+
+static void on_resource(Sanitizer_CallbackId id, const void *data)
+{
+    const Sanitizer_ResourceContextData *context = data;
+    const Sanitizer_ResourceModuleData *module = data;
+    const Sanitizer_ResourceMemoryData *memory = data;
+    switch (id) {
+    case SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED:
+        launches_add_context(context->context, context->device);
+        break;
+    case SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING:
+        launches_remove_context(context->context);
+        break;
+    case SANITIZER_CBID_RESOURCE_MODULE_LOADED:
+        launches_add_module(module->context, module->module);
+        break;
+    case SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
+        launches_remove_module(module->context, module->module);
+        break;
+    case SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_ALLOC:
+        on_allocation(memory, ORIGIN_DEVICE);
+        break;
+    case SANITIZER_CBID_RESOURCE_HOST_MEMORY_ALLOC:
+        on_allocation(memory, ORIGIN_PINNED);
+        break;
+    case SANITIZER_CBID_RESOURCE_MEMORY_ALLOC_ASYNC:
+        on_allocation(memory, ORIGIN_POOL);
+        break;
+    case SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_FREE:
+    case SANITIZER_CBID_RESOURCE_HOST_MEMORY_FREE:
+    case SANITIZER_CBID_RESOURCE_MEMORY_FREE_ASYNC:
+        /* A peer's loss of access frees nothing. */
+        if (!(memory->flags & SANITIZER_MEMORY_FLAG_PEER))
+            channel_send((Message){.kind = MESSAGE_FREE, .range = {memory->address, 1, 0, 0}}, NULL,
+                         0);
+        break;
+    default:
+        break;
+    }
+}
+
+static void on_copy(const Sanitizer_MemcpyData *copy)
+{
+    Message message = in_stream(MESSAGE_COPY, copy->apiContext, copy->apiStream);
+    message.copy.rows = (copy->height ? copy->height : 1) * (copy->depth ? copy->depth : 1);
+    message.copy.row_bytes = message.copy.rows > 1 ? copy->width : copy->size;
+    message.copy.target = (Rows){copy->dstAddress, copy->dstPitch};
+    message.copy.source = (Rows){copy->srcAddress, copy->srcPitch};
+    message.copy.is_asynchronous = copy->isAsync || is_in_graph;
+    channel_send(message, NULL, 0);
+}
+
+static void on_fill(const Sanitizer_MemsetData *fill)
+{
+    Message message = in_stream(MESSAGE_FILL, fill->context, fill->stream);
+    message.copy.rows = fill->height ? fill->height : 1;
+    message.copy.row_bytes = fill->width;
+    message.copy.target = (Rows){fill->address, fill->pitch};
+    channel_send(message, NULL, 0);
+}
+
+/* A node that frees is passed over: the graph's kernels have yet to run. */
+static void on_node(const Sanitizer_GraphNodeLaunchData *node)
+{
+    if (node->nodeType == CU_GRAPH_NODE_TYPE_KERNEL)
+        batch_add(&node->launchData);
+    else if (node->nodeType == CU_GRAPH_NODE_TYPE_MEMCPY)
+        on_copy(&node->memcpyData);
+    else if (node->nodeType == CU_GRAPH_NODE_TYPE_MEMSET)
+        on_fill(&node->memsetData);
+    else if (node->nodeType == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+        on_allocation(&node->memAllocData, ORIGIN_POOL);
+}
+
+static void on_graph(Sanitizer_CallbackId id, const void *data)
+{
+    const Sanitizer_GraphLaunchData *graph = data;
+    const Sanitizer_GraphNodeLaunchData *node = data;
+    const Sanitizer_GraphExecData *made = data;
+    if (id == SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN && !graph->isGraphUpload) {
+        batch_begin(graph->context, graph->stream, graph->hStream);
+        graph_stream = graph->stream;
+        is_in_graph = true;
+    } else if (id == SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN && !node->isGraphUpload) {
+        on_node(node);
+    } else if (id == SANITIZER_CBID_GRAPHS_LAUNCH_END) {
+        batch_end();
+        is_in_graph = false;
+    } else if (id == SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATED && made->isDeviceLaunch) {
+        channel_say(MESSAGE_WARNING,
+                    "a graph can be launched from the device; such launches are missing");
+    }
+}
+
+static void on_launch(Sanitizer_CallbackId id, const Sanitizer_LaunchData *launch)
+{
+    if (id == SANITIZER_CBID_LAUNCH_BEGIN) {
+        batch_begin(launch->context, launch->stream, launch->hStream);
+        batch_add(launch);
+    } else if (id == SANITIZER_CBID_LAUNCH_END) {
+        batch_end();
+    }
+}
+
+static void on_event(Sanitizer_CallbackId id, const Sanitizer_EventData *event)
+{
+    if (id != SANITIZER_CBID_EVENTS_RECORD && id != SANITIZER_CBID_EVENTS_STREAM_WAIT &&
+        id != SANITIZER_CBID_EVENTS_SYNCHRONIZE)
+        return;
+    Message message = in_stream(id == SANITIZER_CBID_EVENTS_RECORD        ? MESSAGE_RECORD
+                                : id == SANITIZER_CBID_EVENTS_STREAM_WAIT ? MESSAGE_AWAIT
+                                                                          : MESSAGE_SYNC_EVENT,
+                                event->context, event->stream);
+    message.event = (uintptr_t)event->event;
+    channel_send(message, NULL, 0);
+}
+
+static void send_hint(MessageKind kind, CUdeviceptr address, size_t bytes, CUdevice place,
+                      CUmem_advise advice, CUstream stream)
+{
+    channel_send((Message){.kind = kind,
+                           .device = place,
+                           .stream = (uintptr_t)stream,
+                           .range = {address, bytes, 0, advice}},
+                 NULL, 0);
+}
+
+static CUdevice device_at(CUmemLocation location)
+{
+    return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? location.id : DEVICE_CPU;
+}
+
+#define API(name) SANITIZER_CBID_DRIVER_API_##name
+
+static const Sanitizer_CallbackId watched_calls[] = {
+    API(cuMemAdvise),
+    API(cuMemAdvise_v2),
+    API(cuMemPrefetchAsync),
+    API(cuMemPrefetchAsync_ptsz),
+    API(cuMemPrefetchAsync_v2),
+    API(cuMemPrefetchAsync_v2_ptsz),
+    API(cuMemMap),
+    API(cuMemUnmap),
+    API(cuStreamCreate),
+    API(cuStreamCreateWithPriority),
+    API(cuTensorMapEncodeTiled),
+    API(cuTensorMapEncodeIm2col),
+};
+
+/* Each variant of a call begins with the parameters of the plain one. */
+static void on_call(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call)
+{
+    const cuMemAdvise_params *advise = call->functionParams;
+    const cuMemAdvise_v2_params *advise_at = call->functionParams;
+    const cuMemPrefetchAsync_params *prefetch = call->functionParams;
+    const cuMemPrefetchAsync_v2_params *prefetch_to = call->functionParams;
+    const cuMemUnmap_params *mapping = call->functionParams;
+    const cuStreamCreate_params *stream = call->functionParams;
+    is_mapping = id == API(cuMemMap) && call->callbackSite == SANITIZER_API_ENTER;
+    if (call->callbackSite != SANITIZER_API_EXIT ||
+        *(const CUresult *)call->functionReturnValue != CUDA_SUCCESS)
+        return;
+    if (id == API(cuMemAdvise))
+        send_hint(MESSAGE_ADVISE, advise->devPtr, advise->count, advise->device, advise->advice,
+                  NULL);
+    else if (id == API(cuMemAdvise_v2))
+        send_hint(MESSAGE_ADVISE, advise_at->devPtr, advise_at->count,
+                  device_at(advise_at->location), advise_at->advice, NULL);
+    else if (id == API(cuMemPrefetchAsync) || id == API(cuMemPrefetchAsync_ptsz))
+        send_hint(MESSAGE_PREFETCH, prefetch->devPtr, prefetch->count, prefetch->dstDevice, 0,
+                  prefetch->hStream);
+    else if (id == API(cuMemPrefetchAsync_v2) || id == API(cuMemPrefetchAsync_v2_ptsz))
+        send_hint(MESSAGE_PREFETCH, prefetch_to->devPtr, prefetch_to->count,
+                  device_at(prefetch_to->location), 0, prefetch_to->hStream);
+    else if (id == API(cuMemMap))
+        send_allocation((Message){.device = launches_device_of(call->context),
+                                  .range = {mapping->ptr, mapping->size, ORIGIN_MAPPED, 0}});
+    else if (id == API(cuMemUnmap))
+        channel_send((Message){.kind = MESSAGE_FREE, .range = {mapping->ptr, mapping->size, 0, 0}},
+                     NULL, 0);
+    else if (id == API(cuStreamCreate) || id == API(cuStreamCreateWithPriority))
+        channel_send((Message){.kind = MESSAGE_STREAM,
+                               .stream = (uintptr_t)*stream->phStream,
+                               .stream_blocks = !(stream->Flags & CU_STREAM_NON_BLOCKING)},
+                     NULL, 0);
+    else
+        channel_say(
+            MESSAGE_WARNING,
+            "the program makes tensor maps; tensor (TMA) copies cannot be traced, and are missing");
+}
+
+static void SANITIZERAPI dispatch(void *unused, Sanitizer_CallbackDomain domain,
+                                  Sanitizer_CallbackId id, const void *data)
+{
+    (void)unused;
+    const Sanitizer_SynchronizeData *sync = data;
+    if (domain == SANITIZER_CB_DOMAIN_RESOURCE)
+        on_resource(id, data);
+    else if (domain == SANITIZER_CB_DOMAIN_GRAPHS)
+        on_graph(id, data);
+    else if (is_in_graph)
+        return;
+    else if (domain == SANITIZER_CB_DOMAIN_LAUNCH)
+        on_launch(id, data);
+    else if (domain == SANITIZER_CB_DOMAIN_MEMCPY)
+        on_copy(data);
+    else if (domain == SANITIZER_CB_DOMAIN_MEMSET)
+        on_fill(data);
+    else if (domain == SANITIZER_CB_DOMAIN_EVENTS)
+        on_event(id, data);
+    else if (domain == SANITIZER_CB_DOMAIN_DRIVER_API)
+        on_call(id, data);
+    else if (id == SANITIZER_CBID_SYNCHRONIZE_STREAM_SYNCHRONIZED)
+        channel_send(in_stream(MESSAGE_SYNC_STREAM, sync->context, sync->stream), NULL, 0);
+    else
+        channel_send((Message){.kind = MESSAGE_SYNC_ALL}, NULL, 0);
+}
+
+__attribute__((constructor)) static void subscribe(void)
+{
+    static const Sanitizer_CallbackDomain domains[] = {
+        SANITIZER_CB_DOMAIN_RESOURCE,   SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CB_DOMAIN_GRAPHS,
+        SANITIZER_CB_DOMAIN_MEMCPY,     SANITIZER_CB_DOMAIN_MEMSET, SANITIZER_CB_DOMAIN_EVENTS,
+        SANITIZER_CB_DOMAIN_SYNCHRONIZE};
+    Sanitizer_SubscriberHandle handle = NULL;
+    launches_configure();
+    if (!getenv(ENV_SOCKET) ||
+        !succeeded(sanitizerSubscribe(&handle, dispatch, NULL), "subscribing to the Sanitizer API"))
+        return;
+    for (size_t i = 0; i < sizeof domains / sizeof *domains; i++)
+        succeeded(sanitizerEnableDomain(1, handle, domains[i]), "enabling callbacks");
+    for (size_t i = 0; i < sizeof watched_calls / sizeof *watched_calls; i++)
+        succeeded(
+            sanitizerEnableCallback(1, handle, SANITIZER_CB_DOMAIN_DRIVER_API, watched_calls[i]),
+            "enabling callbacks");
+}
+
+__attribute__((destructor)) static void leave(void)
+{
+    channel_say_goodbye();
+}

@@ -1,0 +1,92 @@
+capture_folder = get_option('libdir') / 'umsim'
+capture_paths = configure_file(output: 'capture_paths.h', configuration: {
+  'INSTALLED_CAPTURE_FOLDER': '"@0@"'.format(get_option('prefix') / capture_folder),
+})
+
+# The recorder needs nothing of CUDA's, and says what is missing if the rest was not built.
+sources += files(
+  'record/allocations.c',
+  'record/bodies.c',
+  'record/call_sites.c',
+  'record/capture.c',
+  'record/durations.c',
+  'record/finish.c',
+  'record/gpu.c',
+  'record/items.c',
+  'record/listener.c',
+  'record/recording.c',
+  'record/self_test.c',
+)
+
+fs = import('fs')
+nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin', required: false)
+sanitizer_folder = ''
+if nvcc.found()
+  toolkit = fs.parent(fs.parent(nvcc.full_path()))
+  foreach prefix : [toolkit, toolkit / 'extras', get_option('sanitizer_api')]
+    if prefix != '' and fs.exists(prefix / 'compute-sanitizer/include/sanitizer.h')
+      sanitizer_folder = meson.project_source_root() / prefix / 'compute-sanitizer'
+    endif
+  endforeach
+endif
+cuda_headers = []
+can_capture = sanitizer_folder != ''
+if can_capture
+  # The toolkit's come first, since both have generated_*_meta.h, which must fit its cuda.h.
+  foreach folder : [toolkit, toolkit / 'extras/CUPTI', sanitizer_folder]
+    cuda_headers += ['-isystem', folder / 'include']
+  endforeach
+  # A toolkit that is too old, or that refuses this gcc, must not stop the rest from building.
+  can_capture = (cc.has_header('nvtx3/nvToolsExtMem.h', args: cuda_headers) and
+    cc.has_header_symbol('sanitizer.h', 'SANITIZER_INSTRUCTION_BULK_COPY_GLOBAL_TO_SHARED',
+      args: cuda_headers) and
+    run_command(nvcc, '-E', '-x', 'cu', '/dev/null', check: false).returncode() == 0)
+endif
+summary('capture', can_capture ? sanitizer_folder : 'not built; see docs/capture.md')
+if not can_capture
+  subdir_done()
+endif
+
+# The patches need Volta's independent threads. Code for a major version runs on its minor ones.
+architectures = []
+foreach code : run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+  version = code.split('_')[1]
+  if version.to_int() >= 70 and (version.endswith('0') or version == '75')
+    architectures += '-gencode=arch=compute_@0@,code=sm_@0@'.format(version)
+  endif
+endforeach
+
+if cc.has_header_symbol('sanitizer.h', 'SANITIZER_INSTRUCTION_BULK_REDUCTION_SHARED_TO_GLOBAL',
+    args: cuda_headers)
+  cuda_headers += '-DHAS_BULK_STORE_PATCHES'
+endif
+
+# These are loaded into programs that have no sanitizer's runtime.
+injected = {
+  'gnu_symbol_visibility': 'hidden', 'c_args': strict_warnings + cuda_headers,
+  'include_directories': includes, 'override_options': ['b_sanitize=none'],
+  'install': true, 'install_dir': capture_folder,
+}
+threads = dependency('threads')
+capture_targets = [
+  shared_module('umsim-capture',
+    files('inject/callbacks.c', 'inject/channel.c', 'inject/drain.c', 'inject/launches.c',
+      'inject/names.c', 'inject/nvtx.c'),
+    dependencies: [threads, cc.find_library('dl'),
+      cc.find_library('sanitizer-public', dirs: sanitizer_folder)],
+    install_rpath: sanitizer_folder, kwargs: injected),
+  custom_target(input: 'patches.cu', output: 'patches.fatbin', depend_files: 'ring.h',
+    command: [nvcc, '--fatbin', '--compile-as-tools-patch', architectures, '-Werror=all-warnings',
+      '-Wno-deprecated-gpu-targets', '-I', sanitizer_folder / 'include', '@INPUT@', '-o', '@OUTPUT@'],
+    install: true, install_dir: capture_folder),
+  custom_target(input: 'self_test.cu', output: 'self-test',
+    command: [nvcc, '-arch=sm_75', '-Xcompiler=-g', '-L', toolkit / 'lib', '@INPUT@', '-o', '@OUTPUT@'],
+    install: true, install_dir: capture_folder),
+]
+
+cupti_folders = [toolkit / 'lib64', toolkit / 'lib', toolkit / 'extras/CUPTI/lib64']
+cupti = cc.find_library('cupti', dirs: cupti_folders, required: false)
+if cupti.found()
+  capture_targets += shared_module('umsim-timer', files('inject/channel.c', 'inject/timer.c'),
+    dependencies: [threads, cupti], install_rpath: ':'.join(cupti_folders), kwargs: injected)
+endif

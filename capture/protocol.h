@@ -1,0 +1,102 @@
+/* What a process under capture tells the recorder, over a Unix socket of its own. Both ends come
+ * from one build. */
+#pragma once
+
+#include "capture/ring.h"
+
+#include <stdbool.h>
+
+/* The recorder sets these for the program. */
+#define ENV_SOCKET "UMSIM_CAPTURE_SOCKET"
+#define ENV_PATCHES "UMSIM_CAPTURE_PATCHES"
+#define ENV_RECORDS "UMSIM_CAPTURE_RECORDS" /* the ring's capacity, a power of two */
+#define ENV_FIRST_LAUNCH "UMSIM_CAPTURE_FIRST_LAUNCH"
+#define ENV_LAST_LAUNCH "UMSIM_CAPTURE_LAST_LAUNCH"
+#define ENV_KERNEL_REGEX "UMSIM_CAPTURE_KERNEL_REGEX"
+
+enum { LARGEST_PAYLOAD_BYTES = 1 << 20, DEVICE_CPU = -1 };
+
+typedef enum {
+    MESSAGE_HELLO, /* text: the rank, if the process is one of several */
+    MESSAGE_GOODBYE,
+    MESSAGE_WARNING,  /* text */
+    MESSAGE_FAILURE,  /* text; nothing more is recorded */
+    MESSAGE_ALLOCATE, /* texts: the NVTX ranges, then the frames of the call, as OFFSET FILE */
+    MESSAGE_FREE,     /* whatever starts within the range */
+    MESSAGE_NAME,     /* text, for the allocation at the address */
+    MESSAGE_COPY,
+    MESSAGE_FILL,
+    MESSAGE_ADVISE,
+    MESSAGE_PREFETCH,
+    MESSAGE_STREAM, /* it was created */
+    MESSAGE_SYNC_STREAM,
+    MESSAGE_SYNC_ALL,
+    MESSAGE_SYNC_EVENT,
+    MESSAGE_RECORD,
+    MESSAGE_AWAIT,
+    MESSAGE_LAUNCH,       /* texts: the symbol, its demangled name, the NVTX ranges */
+    MESSAGE_INSTRUCTIONS, /* see below */
+    MESSAGE_LAUNCH_END,   /* for each recorded launch of a context, in order, once all have ended */
+    MESSAGE_DURATION,     /* text: the symbol; from the timing run */
+} MessageKind;
+
+typedef enum {
+    ORIGIN_DEVICE,
+    ORIGIN_MANAGED,
+    ORIGIN_PINNED,
+    ORIGIN_POOL,
+    ORIGIN_MAPPED, /* cuMemMap */
+    ORIGIN_MODULE,
+    ORIGIN_REGION,       /* announced through NVTX */
+    ORIGIN_GRID_BARRIER, /* the runtime's, for grid.sync() */
+    ORIGIN_RUNTIME,      /* the runtime's, for anything else */
+} Origin;
+
+/* Rows of bytes, as 2D and 3D copies have them. */
+typedef struct {
+    uint64_t address, pitch_bytes;
+} Rows;
+
+typedef struct {
+    uint32_t grid[3], block[3];
+} Shape;
+
+/* `payload_bytes` follow: texts that each end in a null, or instructions. */
+typedef struct {
+    uint32_t kind, payload_bytes;
+    int32_t device;
+    uint64_t context, stream;
+    union {
+        struct {
+            uint64_t address, bytes;
+            uint32_t origin, advice; /* Origin; CUmem_advise */
+        } range;
+        struct {
+            Rows target, source;
+            uint64_t row_bytes, rows;
+            bool is_asynchronous;
+        } copy;
+        struct {
+            Shape shape;
+            uint32_t index, pc; /* of its RingLaunch; of its first instruction */
+            bool is_recorded;
+        } launch;
+        struct {
+            uint64_t shared_accesses, shared_transactions;
+        } totals;
+        struct {
+            Shape shape;
+            uint64_t start_ns, duration_ns;
+            uint32_t registers, shared_bytes;
+        } timed;
+        uint64_t event;
+        bool stream_blocks; /* it is ordered with the default stream */
+    };
+} Message;
+
+/* MESSAGE_INSTRUCTIONS holds these, each followed by `address_count` addresses. Lanes whose
+ * addresses adjoin come as one, with their bytes together. */
+typedef struct {
+    WarpInstruction instruction;
+    uint64_t address_count;
+} SentInstruction;

@@ -1,0 +1,230 @@
+#include "capture/record/capture.h"
+
+#include "capture/capture_paths.h"
+#include "capture/record/recording.h"
+#include "traces/selection.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <regex.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    const CaptureRequest *request;
+    char *folder, *library;
+    GPtrArray *recordings, *durations;
+    GError *failure;
+} Capture;
+
+char *capture_find_file(const char *name, GError **error)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *build_folder = g_path_get_dirname(program ? program : ".");
+    char *paths[] = {g_build_filename(build_folder, "capture", name, NULL),
+                     g_build_filename(INSTALLED_CAPTURE_FOLDER, name, NULL)};
+    bool is_built = g_file_test(paths[0], G_FILE_TEST_EXISTS);
+    g_free(paths[is_built]);
+    if (g_file_test(paths[!is_built], G_FILE_TEST_EXISTS))
+        return paths[!is_built];
+    g_free(paths[!is_built]);
+    fail_run(error,
+             "this umsim was built without %s, which needs the CUDA toolkit with its Sanitizer API "
+             "and CUPTI; see docs/capture.md",
+             name);
+    return NULL;
+}
+
+static bool is_taken(const Capture *capture, const char *path)
+{
+    for (guint i = 0; i < capture->recordings->len; i++)
+        if (!strcmp(((const Recording *)capture->recordings->pdata[i])->path, path))
+            return true;
+    return false;
+}
+
+static void *begin_recording(void *user, const char *rank)
+{
+    Capture *capture = user;
+    const char *output = capture->request->output;
+    g_autofree char *digits = g_strcanon(g_strndup(rank, 16), G_CSET_DIGITS, '_');
+    g_autofree char *stem = g_strdup_printf("%.*s%s%s", (int)(strlen(output) - strlen(".umt")),
+                                            output, *rank ? ".rank" : "", digits);
+    g_autofree char *path = g_strconcat(stem, ".umt", NULL);
+    for (int number = 2; is_taken(capture, path); number++) {
+        g_free(path);
+        path = g_strdup_printf("%s.%d.umt", stem, number);
+    }
+    Recording *recording =
+        recording_new(path, rank, capture->request->host_initialises, &capture->failure);
+    if (recording)
+        g_ptr_array_add(capture->recordings, recording);
+    return recording;
+}
+
+static void *begin_timing(void *user, const char *rank)
+{
+    Durations *durations = durations_new(rank);
+    g_ptr_array_add(((Capture *)user)->durations, durations);
+    return durations;
+}
+
+static GStrv with_number(GStrv environment, const char *name, uint64_t value)
+{
+    g_autofree char *text = g_strdup_printf("%" PRIu64, value);
+    return g_environ_setenv(environment, name, text, TRUE);
+}
+
+static bool check_request(const CaptureRequest *request, uint64_t *first, uint64_t *last,
+                          GError **error)
+{
+    if (!g_str_has_suffix(request->output, ".umt"))
+        return fail_input(error, "%s: the name must end in .umt", request->output);
+    if (request->kernels && !launch_range_parse(request->kernels, first, last, error))
+        return fail_at(error, "--kernels", 0);
+    regex_t pattern;
+    char cause[128];
+    int result =
+        regcomp(&pattern, request->kernel_regex ? request->kernel_regex : "", REG_EXTENDED);
+    regerror(result, &pattern, cause, sizeof cause);
+    if (result)
+        return fail_input(error, "--kernel-regex: %s", cause);
+    regfree(&pattern);
+    /* Before the program has run for hours. */
+    g_autoptr(OutputFile) trial = output_file_open(request->output, error);
+    return trial != NULL;
+}
+
+/* The library goes by a link in our folder, since LD_PRELOAD cannot name a path with blanks. */
+static GStrv tracing_environment(const Capture *capture, GError **error)
+{
+    const CaptureRequest *request = capture->request;
+    uint64_t first = 0, last = UINT64_MAX;
+    if (!check_request(request, &first, &last, error))
+        return NULL;
+    g_autofree char *library = capture_find_file("libumsim-capture.so", error);
+    g_autofree char *patches = capture_find_file("patches.fatbin", error);
+    if (!library || !patches || !gpu_check(error))
+        return NULL;
+    if (symlink(library, capture->library) != 0) {
+        fail_run(error, "%s: %s", capture->library, g_strerror(errno));
+        return NULL;
+    }
+    g_autofree char *preload = g_strjoin(":", capture->library, g_getenv("LD_PRELOAD"), NULL);
+    GStrv environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, TRUE);
+    environment = g_environ_setenv(environment, "NVTX_INJECTION64_PATH", capture->library, TRUE);
+    environment = g_environ_setenv(environment, ENV_PATCHES, patches, TRUE);
+    if (request->kernel_regex)
+        environment = g_environ_setenv(environment, ENV_KERNEL_REGEX, request->kernel_regex, TRUE);
+    environment =
+        with_number(with_number(environment, ENV_FIRST_LAUNCH, first), ENV_LAST_LAUNCH, last);
+    return with_number(environment, ENV_RECORDS,
+                       UINT64_C(1)
+                           << (g_bit_storage(request->buffer_bytes / sizeof(RingRecord)) - 1));
+}
+
+/* Processes of one rank, or of none, are matched in the order in which they began to use CUDA. */
+static void attach_durations(Capture *capture, Recording *recording)
+{
+    for (guint i = 0; i < capture->durations->len; i++)
+        if (!strcmp(durations_rank(capture->durations->pdata[i]), recording->rank)) {
+            durations_attach(capture->durations->pdata[i], recording);
+            g_ptr_array_remove_index(capture->durations, i);
+            return;
+        }
+    if (recording->kernels->len)
+        recording_warn(recording, "there are no durations: the timing run reported no kernels");
+}
+
+static void time_kernels(Capture *capture)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *timer = capture_find_file("libumsim-timer.so", &cause);
+    if (timer) {
+        g_printerr("umsim: running it again, untraced, for the kernels' durations\n");
+        g_auto(GStrv) environment =
+            g_environ_setenv(g_get_environ(), "CUDA_INJECTION64_PATH", timer, TRUE);
+        listen_to_command(capture->request->command, environment, capture->folder, true,
+                          &(Listener){capture, begin_timing, durations_hear}, &cause);
+    }
+    for (guint i = 0; i < capture->recordings->len; i++)
+        if (cause)
+            trace_warn(((Recording *)capture->recordings->pdata[i])->trace,
+                       "there are no durations: %s", cause->message);
+        else
+            attach_durations(capture, capture->recordings->pdata[i]);
+}
+
+static void finish(Capture *capture, Recording *recording, int status)
+{
+    g_autofree char *command = g_strjoinv(" ", capture->request->command);
+    g_autofree char *valid = g_utf8_make_valid(command, -1);
+    trace_set_meta(recording->trace, "tool", "umsim " UMSIM_VERSION);
+    trace_set_meta(recording->trace, "command", valid);
+    if (capture->request->kernels)
+        trace_set_meta(recording->trace, "selected_kernels", capture->request->kernels);
+    if (capture->request->kernel_regex)
+        trace_set_meta(recording->trace, "kernel_regex", capture->request->kernel_regex);
+    if (status && recording->said_goodbye)
+        fail_run(&recording->failure, "the program ended with status %d", status);
+    if (!recording_finish(recording, &capture->failure))
+        return;
+    for (guint i = 0; i < recording->trace->warnings->len; i++)
+        g_printerr("warning: %s: %s\n", recording->path,
+                   (const char *)recording->trace->warnings->pdata[i]);
+    uint64_t accesses = 0;
+    for (guint i = 0; i < recording->kernels->len; i++)
+        accesses +=
+            trace_at(recording->trace, ((const RecordedKernel *)recording->kernels->pdata[i])->item)
+                ->launch.body->counts.accesses;
+    g_printerr("umsim: wrote %s, with %u kernels and %" PRIu64 " accesses\n", recording->path,
+               recording->kernels->len, accesses);
+    if (recording->failure)
+        fail_run(&capture->failure, "%s is incomplete: %s", recording->path,
+                 recording->failure->message);
+}
+
+static int trace_and_time(Capture *capture, GStrv environment)
+{
+    const CaptureRequest *request = capture->request;
+    int status =
+        listen_to_command(request->command, environment, capture->folder, false,
+                          &(Listener){capture, begin_recording, recording_hear}, &capture->failure);
+    bool has_kernels = false, went_well = !status;
+    for (guint i = 0; i < capture->recordings->len; i++) {
+        const Recording *recording = capture->recordings->pdata[i];
+        has_kernels |= recording->kernels->len != 0;
+        went_well &= !recording->failure;
+    }
+    if (has_kernels && went_well && !request->skips_timing)
+        time_kernels(capture);
+    for (guint i = 0; i < capture->recordings->len; i++)
+        finish(capture, capture->recordings->pdata[i], status);
+    if (!capture->recordings->len)
+        fail_run(&capture->failure, "%s did nothing on a GPU, so there is no trace",
+                 request->command[0]);
+    return status;
+}
+
+int capture_run(const CaptureRequest *request, GError **error)
+{
+    g_autofree char *folder = g_dir_make_tmp("umsim-XXXXXX", error);
+    if (!folder)
+        return 0;
+    g_autofree char *library = g_build_filename(folder, "libumsim-capture.so", NULL);
+    g_autoptr(GPtrArray) recordings =
+        g_ptr_array_new_with_free_func((GDestroyNotify)recording_free);
+    g_autoptr(GPtrArray) durations = g_ptr_array_new_with_free_func((GDestroyNotify)durations_free);
+    Capture capture = {request, folder, library, recordings, durations, NULL};
+    g_auto(GStrv) environment = tracing_environment(&capture, &capture.failure);
+    int status = environment ? trace_and_time(&capture, environment) : 0;
+    g_unlink(library);
+    g_rmdir(folder);
+    /* The program's own status comes first. */
+    if (capture.failure && status)
+        g_printerr("%s\n", capture.failure->message);
+    else if (capture.failure)
+        g_propagate_error(error, g_steal_pointer(&capture.failure));
+    g_clear_error(&capture.failure);
+    return status;
+}

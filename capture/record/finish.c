@@ -1,0 +1,138 @@
+#include "capture/record/recording.h"
+
+#include "traces/format/binary.h"
+
+/* Cuts the items at the first kernel whose body is not within the file's first `bytes`. */
+static void keep_whole_kernels(Recording *recording, bool *is_dropped, uint64_t bytes)
+{
+    for (guint i = 0; i < recording->kernels->len; i++) {
+        const RecordedKernel *kernel = recording->kernels->pdata[i];
+        if (trace_at(recording->trace, kernel->item)->launch.body && kernel->file_offset < bytes)
+            continue;
+        for (size_t item = kernel->item; item < recording->trace->items->len; item++)
+            is_dropped[item] = true;
+        g_ptr_array_set_size(recording->kernels, (int)i);
+        fail_run(&recording->failure, "the program ended in the middle of a kernel");
+    }
+}
+
+/* Libraries declare many variables that no kernel uses. */
+static void drop_noise(const Recording *recording, bool *is_dropped)
+{
+    for (guint i = 0; i < recording->allocations->len; i++) {
+        const RecordedAllocation *allocation = recording->allocations->pdata[i];
+        if (allocation->item == NO_ITEM ||
+            !(allocation->is_dropped ||
+              (allocation->origin == ORIGIN_MODULE && !allocation->is_used)))
+            continue;
+        size_t items = allocation->kind == MEMORY_MANAGED && recording->host_initialises ? 2 : 1;
+        for (size_t item = allocation->item;
+             item < MIN(allocation->item + items, recording->trace->items->len); item++)
+            is_dropped[item] = true;
+        if (allocation->free_item != NO_ITEM)
+            is_dropped[allocation->free_item] = true;
+    }
+}
+
+static bool meets_an_allocation(const Recording *recording, AddressRange range)
+{
+    const uint64_t margin = 2 * MIB;
+    AddressRange around = {range.address - MIN(margin, range.address), range.bytes + 2 * margin};
+    for (guint i = 0; i < recording->allocations->len; i++) {
+        const RecordedAllocation *allocation = recording->allocations->pdata[i];
+        if (!address_ranges_compare(allocation->kind == MEMORY_DEVICE ? &around : &range,
+                                    allocation))
+            return true;
+    }
+    return false;
+}
+
+/* Accesses far from device memory are to malloc memory; those beside it are the program's bugs. */
+static Trace *infer_allocations(Recording *recording)
+{
+    g_autoptr(Trace) found = trace_new("", "");
+    Trace *kept = trace_new("", "");
+    size_t count = allocation_finder_finish(recording->strays, found), inferred = 0;
+    for (size_t i = 0; i < count; i++) {
+        TraceItem *item = trace_at(found, i), writing = item_initialising(&item->range);
+        if (meets_an_allocation(recording, item->range))
+            continue;
+        item->memory = MEMORY_SYSTEM;
+        item->name = "malloc (inferred)";
+        trace_add(kept, item);
+        if (recording->host_initialises)
+            trace_add(kept, &writing);
+        inferred++;
+    }
+    if (count)
+        trace_warn(recording->trace,
+                   "%" PRIu64 " accesses were outside every allocation: %zu ranges are taken for "
+                   "malloc memory, and %zu look out of bounds",
+                   recording->stray_accesses, inferred, count - inferred);
+    return kept;
+}
+
+/* With one GPU in use, items name none, so that the simulator may spread the kernels. */
+static void settle_gpus(Trace *trace)
+{
+    uint64_t used = 0;
+    for (size_t i = 0; i < trace->items->len; i++) {
+        const TraceItem *item = trace_at(trace, i);
+        int gpu = item->kind == ITEM_KERNEL ? item->gpu : item->place;
+        used |= gpu >= 0 ? UINT64_C(1) << gpu : 0;
+    }
+    for (size_t i = 0; !(used & (used - 1)) && i < trace->items->len; i++) {
+        trace_at(trace, i)->gpu = NO_GPU;
+        trace_at(trace, i)->place = MIN(trace_at(trace, i)->place, 0);
+    }
+    gpu_describe(trace, used ? __builtin_ctzll(used) : 0);
+}
+
+static bool write_items(Recording *recording, const Trace *inferred, const bool *is_dropped,
+                        GError **error)
+{
+    g_autoptr(Trace) trace = trace_new_like(recording->trace);
+    g_array_append_vals(trace->items, inferred->items->data, inferred->items->len);
+    for (size_t i = 0; i < recording->trace->items->len; i++)
+        if (!is_dropped[i])
+            g_array_append_vals(trace->items, trace_at(recording->trace, i), 1);
+    for (guint i = 0; i < recording->trace->warnings->len; i++) {
+        g_autofree char *key = g_strdup_printf("warning.%u", i + 1);
+        trace_set_meta(trace, key, recording->trace->warnings->pdata[i]);
+    }
+    if (recording->failure)
+        trace_set_meta(trace, "incomplete", recording->failure->message);
+    return record_writer_rewind(recording->records, recording->whole_bytes, error) &&
+           binary_trace_end(trace, recording->records, error);
+}
+
+/* Gives up the later half of the kernels, and frees the part of the file that only they use. */
+static void make_room(Recording *recording, bool *is_dropped)
+{
+    guint kept = recording->kernels->len / 2;
+    const RecordedKernel *first_lost = recording->kernels->pdata[kept];
+    trace_at(recording->trace, first_lost->item)->launch.body = NULL;
+    recording->whole_bytes = first_lost->file_offset;
+    keep_whole_kernels(recording, is_dropped, recording->whole_bytes);
+}
+
+bool recording_finish(Recording *recording, GError **error)
+{
+    g_autofree bool *is_dropped = g_new0(bool, recording->trace->items->len + 1);
+    keep_whole_kernels(recording, is_dropped, UINT64_MAX);
+    if (!recording->said_goodbye)
+        fail_run(&recording->failure, "the program was killed, or ended without cleaning up");
+    drop_noise(recording, is_dropped);
+    name_allocations(recording);
+    settle_gpus(recording->trace);
+    g_autoptr(Trace) inferred = infer_allocations(recording);
+    for (;;) {
+        g_autoptr(GError) cause = NULL;
+        if (write_items(recording, inferred, is_dropped, &cause))
+            return output_file_commit(recording->file, error);
+        if (!recording->kernels->len)
+            return fail_run(error, "%s", cause->message);
+        fail_run(&recording->failure, "%s", cause->message);
+        make_room(recording, is_dropped);
+    }
+}
