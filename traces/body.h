@@ -30,6 +30,9 @@ struct KernelBody {
     BodyCounts counts;
     BodyReader *(*open)(const KernelBody *body);
     void (*free)(KernelBody *body);
+    /* A promise, which spares reading most warps: if a CTA's last warp does what its first does,
+     * that many accesses further on, then so do those between. */
+    bool is_regular;
 };
 
 struct BodyReader {

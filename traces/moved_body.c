@@ -127,6 +127,10 @@ KernelBody *moved_body_new(const KernelBody *original, uint64_t offset, uint64_t
                            const char *name)
 {
     MovedBody *body = g_new(MovedBody, 1);
-    *body = (MovedBody){{original->counts, open_reader, free_body}, original, offset, limit, name};
+    *body = (MovedBody){{original->counts, open_reader, free_body, original->is_regular},
+                        original,
+                        offset,
+                        limit,
+                        name};
     return &body->body;
 }

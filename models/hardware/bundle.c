@@ -16,10 +16,9 @@ static bool follows(const Warp *leader, const Warp *warp, uint64_t distance)
     return true;
 }
 
-unsigned bundle_width(const Warp *leader, unsigned most)
+/* How many warps could follow the leader within its pages. */
+static unsigned room_behind(const Warp *leader, unsigned most)
 {
-    if (most == 1 || leader->ops.next == leader->ops.end || !follows(leader, leader + 1, 1))
-        return 1;
     for (const TraceOp *op = leader->ops.next; op != leader->ops.end; op++) {
         if (op->has_runs || op->kind == OP_GRIDBAR ||
             (op->size && (op->address | op->size) % LINE_BYTES))
@@ -28,8 +27,22 @@ unsigned bundle_width(const Warp *leader, unsigned most)
         if (most * op->size > room)
             most = MAX(1, room / op->size);
     }
+    return most;
+}
+
+unsigned bundle_width(const Warp *leader, unsigned most)
+{
+    if (most == 1 || leader->ops.next == leader->ops.end || !follows(leader, leader + 1, 1))
+        return 1;
+    most = room_behind(leader, most);
     unsigned width = MIN(most, 2);
     while (width < most && follows(leader, leader + width, width))
         width++;
     return width;
+}
+
+bool bundle_is_whole(const Warp *leader, unsigned count)
+{
+    return !leader->has_more_ops && leader->ops.next != leader->ops.end &&
+           follows(leader, leader + count - 1, count - 1) && room_behind(leader, count) == count;
 }

@@ -6,3 +6,6 @@
 
 /* How many of the `most` warps from this one on can run their present ops as a bundle. */
 unsigned bundle_width(const Warp *leader, unsigned most);
+
+/* For a regular body, in which only the first and the last of these warps need have been read. */
+bool bundle_is_whole(const Warp *leader, unsigned count);

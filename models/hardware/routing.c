@@ -51,7 +51,8 @@ static void relax(const Router *router, Visit *visits, unsigned node, bool peer_
 
 static void trace_back(Router *router, const Visit *visits, unsigned node, Route *route)
 {
-    *route = (Route){g_new(Hop, visits[node].hops), visits[node].hops, 0, UINT64_MAX, NULL};
+    /* One to spare, so that a route to itself has a pointer to count from. */
+    *route = (Route){g_new(Hop, visits[node].hops + 1), visits[node].hops, 0, UINT64_MAX, NULL};
     while (visits[node].hops) {
         const Visit *visit = &visits[node];
         Link *link = link_at(router, visit->link);

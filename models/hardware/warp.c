@@ -238,21 +238,37 @@ static void run_warp(Event *event)
         end_warp(warp, take_sm(warp, grid, sm, warp->width));
 }
 
+static inline void open_warp(Cta *cta, unsigned index, uint64_t time_ps)
+{
+    cta->warps[index] = (Warp){.event = {.time_ps = time_ps, .run = run_warp},
+                               .cta = cta,
+                               .index = (uint16_t)index,
+                               .width = 1,
+                               .state = WARP_BUNDLED};
+    read_ops(&cta->warps[index]);
+}
+
 static void start_warps(Event *event)
 {
     Cta *cta = CONTAINER_OF(event, Cta, event);
     uint64_t time_ps = event->time_ps;
     unsigned count = cta->reader->warps;
-    if (!count)
+    if (!count) {
         after_arrival(cta, time_ps);
-    for (unsigned i = 0; i < count; i++) {
-        cta->warps[i] = (Warp){.event = {.time_ps = time_ps, .run = run_warp},
-                               .cta = cta,
-                               .index = (uint16_t)i,
-                               .width = 1,
-                               .state = WARP_BUNDLED};
-        read_ops(&cta->warps[i]);
+        return;
     }
+    open_warp(cta, 0, time_ps);
+    if (count > 1)
+        open_warp(cta, count - 1, time_ps);
+    if (cta->grid->bundles_warps && cta->grid->launch->body->is_regular && count <= WIDEST_BUNDLE &&
+        bundle_is_whole(cta->warps, count)) {
+        cta->warps->width = (uint8_t)count;
+        cta->warps->state = WARP_RUNNING;
+        run_warp(&cta->warps->event);
+        return;
+    }
+    for (unsigned i = 1; i + 1 < count; i++)
+        open_warp(cta, i, time_ps);
     for (unsigned i = 0, width = 1; i < count; i += width) {
         Warp *warp = &cta->warps[i];
         if (cta->grid->bundles_warps)

@@ -30,5 +30,5 @@ TraceItem elementwise_kernel(Program *program, const char *name, Elementwise wor
 {
     Launch shape = shape_of_warps(divide_up(work.bytes, VECTOR_ACCESS_BYTES), 32);
     Arguments arguments = {work, instructions_ns(&shape, (double)work.instructions)};
-    return program_shaped_kernel(program, name, shape, run_warp, &arguments, sizeof arguments);
+    return program_regular_kernel(program, name, shape, run_warp, &arguments, sizeof arguments);
 }

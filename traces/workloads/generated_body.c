@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     Emitter emitter;
     uint64_t step;
+    uint64_t opening; /* of the CTA, to which the step belongs */
 } GeneratedWarp;
 
 #define WARP_ENDED UINT64_MAX
@@ -31,7 +32,7 @@ struct GeneratedCta {
     CtaReader base;
     GeneratedReader *reader;
     GeneratedCta *next_spare;
-    uint64_t cta;
+    uint64_t cta, opening;
     GeneratedWarp warps[];
 };
 
@@ -80,7 +81,8 @@ static bool next_ops(CtaReader *base, uint32_t index, OpSpan *span)
     const GeneratedBody *body = cta->reader->body;
     GeneratedWarp *warp = &cta->warps[index];
     Emitter *out = &warp->emitter;
-    WarpPosition at = {cta->cta, warp->step, index};
+    WarpPosition at = {cta->cta, warp->opening == cta->opening ? warp->step : 0, index};
+    warp->opening = cta->opening;
     out->op_count = out->run_count = 0;
     while (at.step != WARP_ENDED && out->op_count + out->run_count < OPS_PER_REFILL)
         at.step = body->program(body->arguments, &at, out) ? at.step + 1 : WARP_ENDED;
@@ -116,8 +118,7 @@ static CtaReader *open_cta(BodyReader *base, uint64_t index)
         cta->reader = reader;
     }
     cta->cta = index;
-    for (uint32_t warp = 0; warp < warps; warp++)
-        cta->warps[warp].step = 0;
+    cta->opening++;
     return &cta->base;
 }
 
@@ -150,11 +151,11 @@ static void free_body(KernelBody *base)
     g_free(base);
 }
 
-const KernelBody *generated_body_new(Trace *trace, const Launch *shape, WarpProgram program,
-                                     const void *arguments, size_t argument_bytes)
+KernelBody *generated_body_new(Trace *trace, const Launch *shape, WarpProgram program,
+                               const void *arguments, size_t argument_bytes)
 {
     GeneratedBody *body = g_new(GeneratedBody, 1);
-    *body = (GeneratedBody){{{.ctas = launch_ctas(shape)}, open_reader, free_body},
+    *body = (GeneratedBody){{{.ctas = launch_ctas(shape)}, open_reader, free_body, false},
                             launch_warps_per_cta(shape),
                             program,
                             g_memdup2(arguments, argument_bytes)};

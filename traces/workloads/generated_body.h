@@ -22,8 +22,8 @@ typedef struct {
 typedef bool (*WarpProgram)(const void *arguments, const WarpPosition *at, Emitter *out);
 
 /* Copies the arguments. The trace owns the body, and launches of one shape may share it. */
-const KernelBody *generated_body_new(Trace *trace, const Launch *shape, WarpProgram program,
-                                     const void *arguments, size_t argument_bytes);
+KernelBody *generated_body_new(Trace *trace, const Launch *shape, WarpProgram program,
+                               const void *arguments, size_t argument_bytes);
 
 void emitter_grow(Emitter *out);
 

@@ -136,6 +136,20 @@ TraceItem program_shaped_kernel(Program *program, const char *name, Launch shape
     return item;
 }
 
+TraceItem program_regular_kernel(Program *program, const char *name, Launch shape,
+                                 WarpProgram warp_program, const void *arguments,
+                                 size_t argument_bytes)
+{
+    TraceItem item = trace_item(ITEM_KERNEL);
+    KernelBody *body =
+        generated_body_new(program->trace, &shape, warp_program, arguments, argument_bytes);
+    body->is_regular = true;
+    item.name = name;
+    item.launch = shape;
+    item.launch.body = body;
+    return item;
+}
+
 TraceItem program_kernel(Program *program, const char *name, uint64_t ctas, uint32_t threads,
                          WarpProgram warp_program, const void *arguments, size_t argument_bytes)
 {

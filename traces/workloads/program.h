@@ -75,6 +75,11 @@ TraceItem program_shaped_kernel(Program *program, const char *name, Launch shape
                                 WarpProgram warp_program, const void *arguments,
                                 size_t argument_bytes);
 
+/* Likewise, for a program that keeps the promise of KernelBody.is_regular. */
+TraceItem program_regular_kernel(Program *program, const char *name, Launch shape,
+                                 WarpProgram warp_program, const void *arguments,
+                                 size_t argument_bytes);
+
 void program_repeat(Program *program, const TraceItem *item, uint64_t times);
 void program_enqueue(Program *program, Queue queue, TraceItem item);
 

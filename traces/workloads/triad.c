@@ -43,8 +43,8 @@ static bool build(Trace *trace, const void *data, GError **error)
     initialise(&program, b);
     initialise(&program, c);
     Arguments arguments = {a.address, b.address, c.address, elements};
-    TraceItem kernel = program_shaped_kernel(&program, "triad", shape_of_threads(elements, 16),
-                                             run_warp, &arguments, sizeof arguments);
+    TraceItem kernel = program_regular_kernel(&program, "triad", shape_of_threads(elements, 16),
+                                              run_warp, &arguments, sizeof arguments);
     program_repeat(&program, &kernel, options->passes);
     if (options->read_back)
         program_host_read(&program, a);
