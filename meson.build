@@ -44,6 +44,8 @@ subdir('cli')
 umsim = executable('umsim', cli_sources, gnu_symbol_visibility: 'hidden', export_dynamic: true,
   c_args: strict_warnings, dependencies: core_dependency, install: true)
 
+install_subdir('docs', install_dir: get_option('datadir') / 'doc/umsim', strip_directory: true)
+
 subdir('include')
 subdir('preload')
 subdir('tests')

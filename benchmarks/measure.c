@@ -3,6 +3,7 @@
 #include "sim/json_path.h"
 #include "sim/setting.h"
 
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -33,4 +34,12 @@ Measured measure_run(const char *umsim, const char *trace, const char *options)
     return (Measured){seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
                       (double)usage.ru_maxrss / 1024, json_number_at(result, "accesses.total"),
                       json_number_at(result, "faults.gpu"), json_number_at(result, "job_time_ns")};
+}
+
+void measure_on_one_core(void)
+{
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    CPU_SET((size_t)sched_getcpu(), &cores);
+    sched_setaffinity(0, sizeof cores, &cores);
 }

@@ -9,3 +9,12 @@ typedef struct {
 
 /* `options` are separated by blanks. Ends the benchmark if the run fails. */
 Measured measure_run(const char *umsim, const char *trace, const char *options);
+
+/* Binds this process, and so the runs, to the core that it is on. */
+void measure_on_one_core(void);
+
+/* What a run may take: 64 MiB, and 1 MiB for each simulated GiB on each GPU. */
+static inline double allowed_mib(double footprint_gib, double gpus)
+{
+    return 64 + footprint_gib * gpus;
+}

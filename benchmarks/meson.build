@@ -1,8 +1,10 @@
 # Each program, with its arguments. One fails when it misses its target.
 benchmarks = {
-  'replay_speed': [umsim, meson.project_source_root() / '..' / 'shared' / 'traces' / 'captured'],
+  'replay_speed': [umsim, meson.project_source_root() / 'traces/samples'],
+  'full_size': [umsim],
   'import_raw': [],
   'policy_speed': [umsim],
+  'scaling': [umsim],
   'sweep': [umsim],
   'trace_format': [meson.project_source_root() / '..' / 'shared' / 'traces' / 'captured'],
 }
@@ -11,5 +13,5 @@ foreach stem, arguments : benchmarks
   name = stem.replace('_', '-')
   program = executable(name, stem + '.c', 'measure.c',
     c_args: strict_warnings, dependencies: core_dependency)
-  benchmark(name, program, args: arguments, timeout: 900)
+  benchmark(name, program, args: arguments, timeout: 3600)
 endforeach

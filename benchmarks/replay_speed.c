@@ -1,5 +1,5 @@
 /* Accesses replayed per second of processor time, as a share of what an untimed LRU serves in the
- * same run, and peak memory. Usage: replay-speed UMSIM [FOLDER of .umt.txt.zst files]. */
+ * same run, and peak memory. Usage: replay-speed UMSIM [FOLDER of captured traces]. */
 #include "benchmarks/measure.h"
 #include "traces/trace_file.h"
 
@@ -57,10 +57,11 @@ static bool measure_captured(const char *umsim, const char *path, double baselin
     g_autofree char *scratch = g_dir_make_tmp("replay-speed-XXXXXX", NULL);
     double paged = 0, pinned = 0, count = 0;
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        if (!g_str_has_suffix(name, ".umt.txt.zst"))
+        if (!strstr(name, ".umt"))
             continue;
         g_autofree char *text = g_build_filename(path, name, NULL);
-        g_autofree char *binary = g_strdup_printf("%s/%.*s", scratch, (int)strlen(name) - 8, name);
+        g_autofree char *binary =
+            g_strdup_printf("%s/%.*s.umt", scratch, (int)strcspn(name, "."), name);
         g_autoptr(Trace) trace = trace_open(text, false, NULL);
         if (!trace || !trace_save(trace, binary, NULL))
             g_error("cannot convert %s", text);
@@ -80,6 +81,7 @@ int main(int argc, char **argv)
 {
     if (argc < 2)
         return 2;
+    measure_on_one_core();
     double baseline = lru_requests_per_second();
     printf("untimed LRU: %.0f M requests/s\n", baseline / 1e6);
     bool met = report("triad", rate_of(argv[1], TRIAD, ""), baseline, 5);

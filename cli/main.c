@@ -20,7 +20,7 @@ static void print_usage(FILE *stream)
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         g_autofree char *usage = g_strconcat(commands[i]->name, " ", commands[i]->arguments, NULL);
-        fprintf(stream, "  %-26s %s\n", usage, commands[i]->summary);
+        fprintf(stream, "  %-32s %s\n", usage, commands[i]->summary);
     }
     fputs("\n'umsim COMMAND --help' lists a command's options, and 'umsim --version' prints the "
           "version.\n"

@@ -23,3 +23,7 @@ cli_sources = files(
   'validate.c',
   'verdict_table.c',
 )
+
+install_man('umsim.1')
+install_data('completion.bash', rename: 'umsim',
+  install_dir: get_option('datadir') / 'bash-completion/completions')

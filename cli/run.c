@@ -3,6 +3,7 @@
 #include "cli/run_table.h"
 #include "cli/table.h"
 #include "models/replay/replay.h"
+#include "sim/cores.h"
 #include "sim/output_file.h"
 #include "studies/advise/hints.h"
 
@@ -42,6 +43,7 @@ static json_t *replay_each(const Options *options, char **policies, const Hints 
     g_autoptr(Trace) trace = options_open_trace(options, options->operands[0], error);
     if (!trace || (hints && !hints_apply(hints, trace, error)))
         return NULL;
+    trace->reads_ahead = count < usable_cores();
     g_autofree atomic_uint *shares = g_new0(atomic_uint, count);
     g_autoptr(GPtrArray) replays = g_ptr_array_new_with_free_func((GDestroyNotify)replay_free);
     for (guint i = 0; i < count; i++) {

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "cli/table.h"
+#include "sim/cores.h"
 #include "sim/json_path.h"
 #include "studies/sweep/slurm.h"
 #include "studies/sweep/workers.h"
@@ -69,7 +70,7 @@ static unsigned count_workers(const Flags *flags)
     const char *granted = g_getenv("SLURM_CPUS_PER_TASK");
     if (flags->slurm_task)
         return (unsigned)CLAMP(granted ? g_ascii_strtoull(granted, NULL, 10) : 1, 1, MOST_WORKERS);
-    return flags->jobs > 0 && !flags->slurm ? (unsigned)flags->jobs : workers_cores();
+    return flags->jobs > 0 && !flags->slurm ? (unsigned)flags->jobs : usable_cores();
 }
 
 static void print_grid(const Sweep *sweep, const json_t *runs, Shard shard)

@@ -2,6 +2,7 @@
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "cli/table.h"
+#include "sim/cores.h"
 #include "sim/json_path.h"
 #include "sim/output_file.h"
 #include "studies/sweep/workers.h"
@@ -146,7 +147,7 @@ static bool run_tuning(const Options *options, const Flags *flags, GError **erro
 static int run(int argc, char **argv, GError **error)
 {
     g_auto(Options) options = {0};
-    g_auto(Flags) flags = {.budget = G_MININT, .jobs = (int)MIN(workers_cores(), MOST_WORKERS)};
+    g_auto(Flags) flags = {.budget = G_MININT, .jobs = (int)MIN(usable_cores(), MOST_WORKERS)};
     const GOptionEntry own[] = {
         {"param", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.parameters,
          "Vary this key, over LOW..HIGH or A,B,C; default: all of the policy's", "KEY[=VALUES]"},

@@ -1,6 +1,7 @@
 sources += files(
   'address_map.c',
   'config.c',
+  'cores.c',
   'csv_reader.c',
   'error.c',
   'event_queue.c',

@@ -123,6 +123,7 @@ struct Trace {
     GStringChunk *strings;
     GArray *owned;
     TraceMemo *memo;
+    bool reads_ahead; /* a core is free to decode its bodies before they are needed */
     GArray *programs; /* TraceProgram; empty unless it is a mix */
 };
 

@@ -1,5 +1,7 @@
 #include "models/replay/replay_private.h"
 
+#include "sim/cores.h"
+
 enum { TICK_US = 100000 };
 
 typedef struct {
@@ -23,7 +25,7 @@ json_t *replay_run_all(GPtrArray *replays, void (*tick)(void *user), void *user,
     bool serial = replays->len && ((Replay *)replays->pdata[0])->options.timeline;
     json_object_seed(0);
     GThreadPool *pool = g_thread_pool_new(
-        run_job, finished, serial ? 1 : (int)MIN(replays->len, g_get_num_processors()), TRUE, NULL);
+        run_job, finished, serial ? 1 : (int)MIN(replays->len, usable_cores()), TRUE, NULL);
     for (guint i = 0; i < replays->len; i++) {
         jobs[i].replay = replays->pdata[i];
         g_thread_pool_push(pool, &jobs[i], NULL);

@@ -1,5 +1,7 @@
 #include "studies/advise/trials.h"
 
+#include "sim/cores.h"
+
 #include <string.h>
 
 Trial *trial_new(const TrialBench *bench, const Hints *hints, uint64_t limit_ns)
@@ -48,8 +50,7 @@ void trials_run(const TrialBench *bench, GPtrArray *trials)
 {
     TrialBench shared = *bench;
     json_object_seed(0);
-    GThreadPool *pool =
-        g_thread_pool_new(run_trial, &shared, (int)g_get_num_processors(), FALSE, NULL);
+    GThreadPool *pool = g_thread_pool_new(run_trial, &shared, (int)usable_cores(), FALSE, NULL);
     for (guint i = 0; i < trials->len; i++)
         g_thread_pool_push(pool, trials->pdata[i], NULL);
     g_thread_pool_free(pool, FALSE, TRUE);

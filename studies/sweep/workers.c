@@ -3,7 +3,6 @@
 #include "models/replay/replay.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -29,13 +28,6 @@ typedef struct {
     bool stopping;
     sigset_t usual_signals;
 } Crew;
-
-unsigned workers_cores(void)
-{
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) ? g_get_num_processors()
-                                                      : (unsigned)CPU_COUNT(&cores);
-}
 
 void *workers_share(size_t bytes)
 {

@@ -29,9 +29,6 @@ typedef struct {
 /* When `prepare` or `finish` fails, no more tasks start, and those running are waited for. */
 bool workers_run(const Workers *workers, GError **error);
 
-/* Those that this process may run on, which a scheduler may have narrowed. */
-unsigned workers_cores(void);
-
 /* Zeroed memory in which this process sees what tasks write. */
 void *workers_share(size_t bytes);
 void workers_unshare(void *memory, size_t bytes);

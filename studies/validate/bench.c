@@ -1,6 +1,7 @@
 #include "studies/validate/bench.h"
 
 #include "models/replay/replay.h"
+#include "sim/cores.h"
 #include "sim/json_path.h"
 #include "studies/validate/formula.h"
 #include "traces/trace_file.h"
@@ -205,8 +206,7 @@ double *bench_run(Bench *bench, const GPtrArray *changes, GError **error)
     g_autoptr(GAsyncQueue) finished = g_async_queue_new();
     Round round = {changes, values, finished};
     json_object_seed(0);
-    GThreadPool *pool =
-        g_thread_pool_new(perform_in_pool, &round, (int)g_get_num_processors(), TRUE, NULL);
+    GThreadPool *pool = g_thread_pool_new(perform_in_pool, &round, (int)usable_cores(), TRUE, NULL);
     guint count = bench->runs->len;
     for (guint i = 0; i < count; i++)
         g_thread_pool_push(pool, bench->runs->pdata[i], NULL);

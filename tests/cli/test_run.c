@@ -4,14 +4,17 @@
 #define FIVE "--policy nvidia-uvm,on-touch,first-touch,zero-copy,ideal"
 #define SMALL "gen:stencil2d,bytes=2MiB,passes=2 --gpus 2 --oversub 1.5"
 
+/* Several policies take a thread each, and one leaves a core to decode ahead. */
 START_TEST(results_are_the_same_bytes_on_any_number_of_cores)
 {
-    g_autofree char *parallel = shell_output("umsim run " SMALL " " FIVE " --json -");
-    g_autofree char *serial =
-        shell_output("taskset -c \"$(taskset -pc $$ | grep -o '[0-9]*$')\" umsim run " SMALL
-                     " " FIVE " --json -");
+    g_autofree char *sample = source_path("traces/samples/pathfinder.umt");
+    g_autofree char *arguments =
+        _i ? g_strdup_printf("'%s' --kernels 0 --gpus 2", sample) : g_strdup(SMALL " " FIVE);
+    g_autofree char *parallel = shell_output("umsim run %s --json -", arguments);
+    g_autofree char *serial = shell_output(
+        "taskset -c \"$(taskset -pc $$ | grep -o '[0-9]*$')\" umsim run %s --json -", arguments);
     ck_assert(g_str_equal(parallel, serial));
-    assert_contains(serial, "\"policy\": \"ideal\"");
+    assert_contains(serial, "\"policy\": \"nvidia-uvm\"");
 }
 
 START_TEST(the_table_leads_with_what_a_newcomer_needs)
@@ -118,7 +121,7 @@ START_TEST(an_interrupt_leaves_no_result)
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, results_are_the_same_bytes_on_any_number_of_cores);
+    tcase_add_loop_test(tests, results_are_the_same_bytes_on_any_number_of_cores, 0, 2);
     tcase_add_test(tests, the_table_leads_with_what_a_newcomer_needs);
     tcase_add_test(tests, the_timeline_has_kernels_batches_and_copies);
     tcase_add_loop_test(tests, real_traces_are_clean_under_check, 0, G_N_ELEMENTS(real_runs));

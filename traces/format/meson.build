@@ -5,6 +5,7 @@ sources += files(
   'chunk_decode.c',
   'chunk_encode.c',
   'packed_body.c',
+  'read_ahead.c',
   'record.c',
   'text_fields.c',
   'text_item_parse.c',

@@ -1,9 +1,11 @@
 #include "traces/format/packed_body.h"
 
-#include "traces/format/chunk.h"
+#include "traces/format/read_ahead.h"
 
 /* Chunks that nobody is reading are kept up to this size, for the CTAs and warps that follow. */
 #define IDLE_CHUNK_BUDGET_BYTES (4 * MIB)
+
+enum { FEWEST_CHUNKS_FOR_A_THREAD = 4 };
 
 typedef struct {
     Chunk chunk;
@@ -17,6 +19,7 @@ typedef struct {
     BodyReader base;
     const PackedBody *body;
     RecordReader *records;
+    ReadAhead *ahead;     /* may be null */
     LoadedChunk **loaded; /* by position */
     GQueue idle;
     size_t idle_bytes;
@@ -54,19 +57,28 @@ static bool fail_malformed(PackedReader *reader, size_t position)
                        &reader->base.error);
 }
 
+static bool decode(PackedReader *reader, size_t position, Chunk *chunk)
+{
+    size_t next = position + 1;
+    bool is_taken = reader->ahead && read_ahead_take(reader->ahead, position, chunk);
+    if (reader->ahead && next < reader->body->index->len && !reader->loaded[next])
+        read_ahead_ask(reader->ahead, next);
+    if (is_taken)
+        return true;
+    const Record *record =
+        record_read(reader->records, entry_at(reader, position)->offset, &reader->base.error);
+    return record && record->tag == RECORD_CHUNK &&
+           chunk_decode(record->content, reader->body->warps_per_cta, chunk);
+}
+
 static LoadedChunk *load(PackedReader *reader, size_t position)
 {
     const ChunkIndexEntry *entry = entry_at(reader, position);
-    const Record *record = record_read(reader->records, entry->offset, &reader->base.error);
-    if (!record)
-        return NULL;
     LoadedChunk *loaded = g_new0(LoadedChunk, 1);
     Chunk *chunk = &loaded->chunk;
     loaded->position = position;
     loaded->idle_link.data = loaded;
-    if (record->tag != RECORD_CHUNK ||
-        !chunk_decode(record->content, reader->body->warps_per_cta, chunk) ||
-        chunk->ctas[0].cta != entry->first_cta ||
+    if (!decode(reader, position, chunk) || chunk->ctas[0].cta != entry->first_cta ||
         chunk->ctas[chunk->cta_count - 1].cta != entry->last_cta) {
         unload(reader, loaded);
         fail_malformed(reader, position);
@@ -221,6 +233,8 @@ static void close_reader(BodyReader *base)
 {
     PackedReader *reader = (PackedReader *)base;
     trim_idle(reader, 0, 0);
+    if (reader->ahead)
+        read_ahead_free(reader->ahead);
     g_clear_error(&base->error);
     record_reader_free(reader->records);
     g_free(reader->loaded);
@@ -234,6 +248,8 @@ static BodyReader *open_reader(const KernelBody *base)
     reader->body = (const PackedBody *)base;
     reader->records = record_reader_new(reader->body->file);
     reader->loaded = g_new0(LoadedChunk *, reader->body->index->len);
+    if (reader->body->trace->reads_ahead && reader->body->index->len >= FEWEST_CHUNKS_FOR_A_THREAD)
+        reader->ahead = read_ahead_new(reader->body);
     return &reader->base;
 }
 
@@ -247,6 +263,7 @@ PackedBody *packed_body_new(Trace *trace, const RecordFile *file, const Launch *
 {
     PackedBody *body = g_new(PackedBody, 1);
     *body = (PackedBody){{.open = open_reader, .free = free_body},
+                         trace,
                          file,
                          launch_warps_per_cta(launch),
                          g_array_new(FALSE, FALSE, sizeof(ChunkIndexEntry))};

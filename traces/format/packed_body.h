@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     KernelBody base;
+    const Trace *trace;
     const RecordFile *file;
     uint32_t warps_per_cta;
     GArray *index; /* ChunkIndexEntry */
