@@ -7,7 +7,7 @@ static const char *const layers[][2] = {
     {"traces", "sim|traces"},
     {"models/hardware", "sim|traces|models/hardware"},
     {"models/driver", "sim|traces|models/(hardware|driver)"},
-    {"models/policies", "models/policies/builtin"},
+    {"models/policies", "models/policies/"},
     {"models", "sim|traces|models"},
     {"studies", "sim|traces|models|studies"},
     {"capture", "sim|traces|capture"},
