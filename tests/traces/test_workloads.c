@@ -91,7 +91,8 @@ START_TEST(the_ends_of_every_range_work_or_are_refused)
                               !has_parameter(workload, "updates") &&
                               !has_parameter(workload, "queries");
     ck_assert_msg(!cost_follows_bytes || !check_if_accepted(absurd), "%s", absurd);
-    if (strcmp(workload->name, "strided") != 0)
+    /* With the largest stride, there is one element. */
+    if (!has_parameter(workload, "stride"))
         ck_assert_msg(!check_if_accepted(all_largest->str), "%s", all_largest->str);
 }
 END_TEST
@@ -113,7 +114,8 @@ START_TEST(a_seed_repeats_and_another_differs)
         return;
     for (size_t i = 0; i < 3; i++) {
         g_autofree char *source =
-            g_strdup_printf("gen:%s,bytes=64KiB,passes=1,seed=%s", workloads[_i]->name, seeds[i]);
+            g_strdup_printf("gen:%s,bytes=64KiB,passes=1,seed=%s%s", workloads[_i]->name, seeds[i],
+                            has_parameter(workloads[_i], "order") ? ",order=random" : "");
         digests[i] = census_of(source).digest;
     }
     ck_assert_uint_eq(digests[0], digests[1]);
@@ -123,13 +125,14 @@ END_TEST
 
 START_TEST(only_programs_with_several_gpus_name_one)
 {
+    const char *third_gpu = has_parameter(workloads[_i], "gpus") ? ",gpus=3"
+                            : has_parameter(workloads[_i], "to") ? ",to=gpu2"
+                                                                 : "";
     g_autofree char *source =
-        g_strdup_printf("gen:%s,bytes=1MiB%s", workloads[_i]->name,
-                        has_parameter(workloads[_i], "gpus") ? ",gpus=3" : "");
+        g_strdup_printf("gen:%s,bytes=1MiB%s", workloads[_i]->name, third_gpu);
     g_autoptr(Trace) trace = open_trace(source);
     const TraceItem *naming_item = NULL;
-    ck_assert_int_eq(trace_highest_gpu(trace, true, &naming_item),
-                     has_parameter(workloads[_i], "gpus") ? 2 : NO_GPU);
+    ck_assert_int_eq(trace_highest_gpu(trace, true, &naming_item), *third_gpu ? 2 : NO_GPU);
     g_autoptr(GPtrArray) kernels = kernels_named(trace, NULL);
     for (guint i = 0; i < kernels->len; i++) {
         const Launch *launch = &((const TraceItem *)kernels->pdata[i])->launch;
