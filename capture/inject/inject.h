@@ -21,9 +21,9 @@ void drain_finish(Drain *drain);
 /* launches.c */
 void launches_configure(void);
 void launches_add_context(CUcontext context, CUdevice device);
-void launches_remove_context(CUcontext context);
+void launches_remove_context(CUcontext handle);
 int32_t launches_device_of(CUcontext context);
-void launches_add_module(CUcontext context, CUmodule module);
+void launches_add_module(CUcontext handle, CUmodule module);
 void launches_remove_module(CUcontext context, CUmodule module);
 /* A batch is one launch, or those of a graph. A context runs one at a time. */
 void batch_begin(CUcontext context, CUstream stream, Sanitizer_StreamHandle handle);

@@ -58,7 +58,7 @@ typedef struct {
 
 Recording *recording_new(const char *path, const char *rank, bool host_initialises, GError **error);
 void recording_free(Recording *recording);
-bool recording_hear(void *recording, Received received);
+bool recording_hear(void *data, Received received);
 void recording_warn(Recording *recording, const char *text);
 
 /* items.c. The first returns the item's index, or NO_ITEM if it is not valid. */
@@ -70,14 +70,14 @@ void items_hear(Recording *recording, const Message *message);
 void allocations_add(Recording *recording, Received received);
 void allocations_free(Recording *recording, AddressRange range);
 RecordedAllocation *allocation_at(const Recording *recording, uint64_t address);
-void recorded_allocation_free(void *allocation);
+void recorded_allocation_free(void *data);
 TraceItem item_initialising(const AddressRange *range);
 
 /* bodies.c */
 void bodies_add_launch(Recording *recording, Received received);
 bool bodies_add_instructions(Recording *recording, Received received, GError **error);
 bool bodies_end_launch(Recording *recording, const Message *message, GError **error);
-void batch_free(void *batch);
+void batch_free(void *data);
 
 /* call_sites.c: sets the names of the allocations' items. */
 void name_allocations(Recording *recording);
@@ -87,7 +87,7 @@ typedef struct Durations Durations;
 Durations *durations_new(const char *rank);
 void durations_free(Durations *durations);
 const char *durations_rank(const Durations *durations);
-bool durations_hear(void *durations, Received received);
+bool durations_hear(void *data, Received received);
 void durations_attach(Durations *durations, Recording *recording);
 char *launch_signature(const char *symbol, Shape shape, int device);
 

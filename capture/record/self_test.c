@@ -28,9 +28,10 @@ static bool check_trace(const Trace *trace)
         sites += item->kind == ITEM_ALLOC && strstr(item->name, "self_test.cu:");
     }
     bool all = true, short_ones = true, timed = true;
-    if (!expect(counts[ITEM_KERNEL] == KERNELS, "every launch, those of a graph included", &all))
-        return false;
+    expect(counts[ITEM_KERNEL] == KERNELS, "every launch, those of a graph included", &all);
     for (int i = 0; i < KERNELS; i++) {
+        if (!kernels[i])
+            return false;
         short_ones &= i < 2 || kernels[i]->launch.body->counts.accesses == 2 * WARPS;
         timed &= kernels[i]->launch.native_ns && kernels[i]->launch.registers;
     }

@@ -192,7 +192,10 @@ void fault_unit_replay(Gpu *gpu, uint64_t time_ps)
 {
     FaultUnit *unit = &gpu->faults;
     /* Entries not yet written belong to accesses that are about to try again anyway. */
-    unit->put = fault_unit_put_at(unit, time_ps);
+    uint64_t written = fault_unit_put_at(unit, time_ps);
+    if (written != unit->put)
+        translation_cancel_host_walks(gpu->machine, time_ps);
+    unit->put = written;
     unit->last_arrival_ps = time_ps;
     uint32_t most_faults = 0;
     for (uint32_t i = 0; i < unit->micro_tlb_count; i++) {

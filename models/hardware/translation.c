@@ -156,6 +156,16 @@ uint64_t translate_in_vain(Sm *sm, uint64_t address, uint64_t ready_ps)
     return MIN(ready_ps, lookup.answered_ps);
 }
 
+void translation_cancel_host_walks(Machine *machine, uint64_t time_ps)
+{
+    ResourcePool *walkers = &machine->host_walkers;
+    /* Otherwise the queue is mostly of walks for mapped pages, for which warps do wait. */
+    if (machine->config.tlb.host_walks != HOST_WALKS_FAULTS)
+        return;
+    for (uint32_t i = 0; i < walkers->count; i++)
+        walkers->servers[i].free_ps = MIN(walkers->servers[i].free_ps, time_ps);
+}
+
 static void invalidate(Gpu *gpu, uint64_t block_address, unsigned first_page, unsigned end_page)
 {
     Machine *machine = gpu->machine;

@@ -34,3 +34,7 @@ static inline int translation_last_level(const Machine *machine)
 
 /* Drops what the GPU's TLBs hold of these pages. */
 void translation_shoot_down(Gpu *gpu, uint64_t block_address, const UmsimPages *pages);
+
+/* For a replay that retries faults which are still on their way. Their walks at the host would
+ * otherwise stay queued for nobody, and delay later faults. */
+void translation_cancel_host_walks(Machine *machine, uint64_t time_ps);

@@ -312,8 +312,20 @@ START_TEST(energy_and_traffic_follow_the_bytes)
     assert_result(result, "traffic.0.remote_bytes", 128);
 }
 
+/* The first launch has 512 faults retried before the host's one slow walker has got to them. The
+ * second has one fault, which needs a batch and two walks of a few steps each. */
+START_TEST(walks_of_retried_faults_do_not_delay_later_ones)
+{
+    g_autoptr(json_t) result =
+        RUN(.trace = ARRAY "alloc 0x800000 4096\n" ON(0, ALL_PAGES) ON(0, "r 0 0x800000:4\n"),
+            .set = "run.warmup=1 tlb.host_walks=faults tlb.host_walkers=1 tlb.walk_step=10us "
+                   "tlb.walkers=64");
+    ck_assert_int_lt(number_in(result, "kernel_time_ns"), 200000);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, walks_of_retried_faults_do_not_delay_later_ones);
     tcase_add_loop_test(tests, serial_case, 0, G_N_ELEMENTS(serial_cases));
     tcase_add_loop_test(tests, grid_case, 0, G_N_ELEMENTS(grid_cases));
     tcase_add_test(tests, bandwidth_aware_draws_in_proportion);
