@@ -171,7 +171,8 @@ static void retry_micro_tlb(Gpu *gpu, MicroTlb *micro_tlb, uint64_t time_ps)
 static void raise_again(Gpu *gpu, uint32_t most_faults, uint64_t time_ps)
 {
     FaultUnit *unit = &gpu->faults;
-    unit->first_to_replay = (unit->first_to_replay + 1) % unit->micro_tlb_count;
+    if (++unit->first_to_replay >= unit->micro_tlb_count)
+        unit->first_to_replay = 0;
     for (uint32_t turn = 0; turn < most_faults; turn++)
         for (uint32_t i = 0, index = unit->first_to_replay; i < unit->micro_tlb_count; i++) {
             MicroTlb *micro_tlb = &unit->micro_tlbs[index];

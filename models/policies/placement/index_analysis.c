@@ -139,8 +139,8 @@ static void start_ladm(UmsimContext *context)
 }
 
 /* The schedule that suits the array, and how its addresses move over one round of that. */
-static Launch bind(UmsimContext *context, const UmsimKernel *kernel, const Array *array,
-                   uint64_t *round_bytes)
+static Launch bind_to_array(UmsimContext *context, const UmsimKernel *kernel, const Array *array,
+                            uint64_t *round_bytes)
 {
     const UmsimMachine *machine = umsim_machine(context);
     uint64_t columns = kernel->grid[0], rows = kernel->ctas / columns, gpus = machine->gpu_count;
@@ -172,7 +172,7 @@ static void launch_ladm(UmsimContext *context, const UmsimKernelEvent *event)
     FOR_EACH_ALLOCATION (allocation, context)
         if (sampled(context, kernel, allocation) && allocation->bytes > largest_bytes) {
             largest_bytes = allocation->bytes;
-            *launch = bind(context, kernel, sampled(context, kernel, allocation), &unused);
+            *launch = bind_to_array(context, kernel, sampled(context, kernel, allocation), &unused);
         }
     FOR_EACH_ALLOCATION (allocation, context) {
         Array *array = sampled(context, kernel, allocation);
@@ -180,7 +180,7 @@ static void launch_ladm(UmsimContext *context, const UmsimKernelEvent *event)
             continue;
         array->is_settled = true;
         array->is_used_once = array->is_scattered;
-        bind(context, kernel, array, &array->round_bytes);
+        bind_to_array(context, kernel, array, &array->round_bytes);
         /* An array that no CTAs share can follow whichever schedule won. */
         bool moves_with_x = step_bytes(array, ALONG_X) != 0;
         bool is_unshared =
