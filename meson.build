@@ -13,6 +13,10 @@ add_project_arguments(
   '-ffp-contract=off',
   language: 'c',
 )
+# It takes a variable that is only cleaned up for unused.
+if cc.get_id() == 'clang' and cc.version().version_compare('<15')
+  add_project_arguments('-Wno-unused-variable', language: 'c')
+endif
 strict_warnings = cc.get_supported_arguments(
   '-Wcast-qual', '-Wconversion', '-Wdouble-promotion', '-Wformat=2', '-Wmissing-declarations',
   '-Wmissing-prototypes', '-Wold-style-definition', '-Wshadow', '-Wstrict-prototypes', '-Wundef',

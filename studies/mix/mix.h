@@ -9,5 +9,5 @@ char *mix_parse_operand(const char *operand, MixMember *member, GError **error);
 
 /* A member with no GPUs gets all those of the run. Returns the result that docs/numa.md describes.
  */
-json_t *mix_study(const MixMember *members, unsigned count, const Config *config,
+json_t *mix_study(const MixMember *given, unsigned count, const Config *given_config,
                   const ReplayOptions *options, GError **error);

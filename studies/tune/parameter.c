@@ -51,10 +51,10 @@ static void add_range(GArray *numbers, const Setting *setting, uint64_t low, uin
         /* A share runs evenly from 0; anything else that spans much runs by factors. */
         double first = (double)MAX(low, 1), span = (double)high / first;
         bool is_even = span < USUAL_FACTOR || (!low && setting->unit != UNIT_COUNT);
-        for (double step = 1; step < STEPS; step++) {
+        for (int step = 1; step < STEPS; step++) {
             uint64_t number =
                 round_to_two_digits(is_even ? (double)low + (double)(high - low) * step / STEPS
-                                            : first * pow(span, step / STEPS));
+                                            : first * pow(span, (double)step / STEPS));
             add_number(numbers, CLAMP(number, low, high));
         }
     }
