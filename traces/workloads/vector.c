@@ -27,7 +27,7 @@ static void allocate_arrays(Program *program, const Options *options, AddressRan
     if (options->pooled)
         pool =
             program_allocate_kind(program, "pool", MAX(2 * MIB, count * slot_bytes), kind, NO_GPU);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < MIN(count, MOST_ARRAYS); i++)
         arrays[i] = options->pooled
                         ? (AddressRange){pool.address + i * slot_bytes, options->bytes}
                         : program_allocate_kind(program, names[i], options->bytes, kind, NO_GPU);
