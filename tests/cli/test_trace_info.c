@@ -1,7 +1,12 @@
 #include "tests/support/command.h"
 #include "tests/support/replays.h"
 
+/* Under sanitizers, the first few have both forms, and the rest would add minutes. */
+#ifdef __SANITIZE_ADDRESS__
+enum { SAMPLES = 3 };
+#else
 enum { SAMPLES = 18 };
+#endif
 
 START_TEST(each_sample_has_the_counts_of_its_capture)
 {
