@@ -237,5 +237,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_changed_input_reuses_no_stale_result, 0, G_N_ELEMENTS(changes));
     tcase_add_test(tests, names_stay_text_in_the_table);
     tcase_add_test(tests, a_value_that_looks_like_an_option_stays_whole);
+#ifndef __SANITIZE_ADDRESS__ /* it imports every sample, which would add a minute */
     tcase_add_test(tests, the_bundled_sweeps_are_valid);
+#else
+    (void)the_bundled_sweeps_are_valid;
+#endif
 }
