@@ -24,8 +24,10 @@ sanitizer_folder = ''
 if nvcc.found()
   toolkit = fs.parent(fs.parent(nvcc.full_path()))
   foreach prefix : [toolkit, toolkit / 'extras', get_option('sanitizer_api')]
-    if prefix != '' and fs.exists(prefix / 'compute-sanitizer/include/sanitizer.h')
-      sanitizer_folder = meson.project_source_root() / prefix / 'compute-sanitizer'
+    # A relative prefix counts from the project's root.
+    folder = meson.project_source_root() / prefix / 'compute-sanitizer'
+    if fs.exists(folder / 'include/sanitizer.h')
+      sanitizer_folder = folder
     endif
   endforeach
 endif

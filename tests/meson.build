@@ -18,12 +18,16 @@ subdir('sim')
 subdir('studies')
 subdir('traces')
 
+# CI leaves these out of its sanitized run. They replay at length what other tests cover in brief.
+long_tests = ['baselines', 'numa_designs', 'paging_designs']
+
 foreach name : test_names
   folder = name.split('/')[0]
   stem = name.split('/')[1]
   program = executable('test-@0@-@1@'.format(folder, stem), folder / 'test_' + stem + '.c',
     link_with: support, dependencies: [core_dependency, check])
-  test(stem, program, suite: folder, depends: [umsim, library, hints_preload], timeout: 900)
+  test(stem, program, suite: long_tests.contains(stem) ? [folder, 'long'] : folder,
+    depends: [umsim, library, hints_preload], timeout: 900)
 endforeach
 
 subdir('fuzz')
