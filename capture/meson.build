@@ -76,7 +76,8 @@ capture_targets = [
       'inject/names.c', 'inject/nvtx.c'),
     dependencies: [threads, cc.find_library('dl'),
       cc.find_library('sanitizer-public', dirs: sanitizer_folder)],
-    install_rpath: sanitizer_folder, kwargs: injected),
+    # It is loaded through a link, where a path relative to $ORIGIN would miss.
+    build_rpath: sanitizer_folder, install_rpath: sanitizer_folder, kwargs: injected),
   custom_target(input: 'patches.cu', output: 'patches.fatbin', depend_files: 'ring.h',
     command: [nvcc, '--fatbin', '--compile-as-tools-patch', architectures, '-Werror=all-warnings',
       '-Wno-deprecated-gpu-targets', '-I', sanitizer_folder / 'include', '@INPUT@', '-o', '@OUTPUT@'],
