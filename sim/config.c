@@ -76,17 +76,19 @@ static bool section_matches(const char *declared, const char *name)
     return !strncmp(declared, name, prefix) && name[prefix] && !strchr(name + prefix, '.');
 }
 
+static const Setting no_settings[] = {{0}};
+
 static const Setting *settings_of(const Config *config, const char *section)
 {
     for (guint i = 0; i < config->sections->len; i++)
         if (section_matches(g_array_index(config->sections, Section, i).name, section))
             return g_array_index(config->sections, Section, i).settings;
-    return NULL;
+    return no_settings;
 }
 
 bool config_has_section(const Config *config, const char *section)
 {
-    return settings_of(config, section) != NULL;
+    return settings_of(config, section) != no_settings;
 }
 
 static char *section_of(const char *key)
@@ -113,7 +115,7 @@ static void fail_unknown_key(const Config *config, const char *key, GError **err
 const Setting *config_find_setting(const Config *config, const char *key, GError **error)
 {
     g_autofree char *section = section_of(key);
-    for (const Setting *setting = settings_of(config, section); setting && setting->name; setting++)
+    for (const Setting *setting = settings_of(config, section); setting->name; setting++)
         if (!strcmp(setting->name, key + strlen(section) + 1))
             return setting;
     if (error)
@@ -170,8 +172,7 @@ static const char *text_of(const Config *config, const char *key, const Setting 
 
 void config_read(Config *config, const char *section, void *fields)
 {
-    for (const Setting *setting = settings_of(config, section); setting && setting->name;
-         setting++) {
+    for (const Setting *setting = settings_of(config, section); setting->name; setting++) {
         g_autofree char *key = g_strconcat(section, ".", setting->name, NULL);
         setting_store(setting, text_of(config, key, setting), fields, NULL);
     }
@@ -227,8 +228,7 @@ json_t *config_effective_json(const Config *config)
     json_t *object = json_object();
     for (guint i = 0; i < config->effective_sections->len; i++) {
         const char *section = config->effective_sections->pdata[i];
-        for (const Setting *setting = settings_of(config, section); setting && setting->name;
-             setting++) {
+        for (const Setting *setting = settings_of(config, section); setting->name; setting++) {
             g_autofree char *key = g_strconcat(section, ".", setting->name, NULL);
             json_object_set_new(object, key, value_json(setting, text_of(config, key, setting)));
         }

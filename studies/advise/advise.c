@@ -158,7 +158,7 @@ static void time_plans(Search *search, const Plan *plans, size_t count, uint64_t
     search->replays += trials->len;
     for (guint i = 0; i < trials->len; i++)
         *(Timing *)awaited->pdata[i] = timing_of_trial(trials->pdata[i]);
-    for (guint i = 0; i < entries->len; i++)
+    for (size_t i = 0; i < count; i++)
         timings[i] = *(Timing *)entries->pdata[i];
 }
 
