@@ -59,7 +59,7 @@ static RoutePrices price_route(const Route *route, uint64_t memory_ps, uint64_t 
 {
     RoutePrices prices = {
         .latency_ns = MAX(0, ns_of_ps(2 * route->latency_ps + memory_ps) - ns_of_ps(local_ps))};
-    for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++)
+    FOR_EACH_HOP (hop, route)
         for (int kind = 0; kind <= OP_ATOMIC; kind++)
             for (int sectors = 1; sectors <= SECTORS_PER_LINE; sectors++) {
                 PacketCost cost = hop->outward->costs[kind][sectors];

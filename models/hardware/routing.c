@@ -51,8 +51,7 @@ static void relax(const Router *router, Visit *visits, unsigned node, bool peer_
 
 static void trace_back(Router *router, const Visit *visits, unsigned node, Route *route)
 {
-    /* One to spare, so that a route to itself has a pointer to count from. */
-    *route = (Route){g_new(Hop, visits[node].hops + 1), visits[node].hops, 0, UINT64_MAX, NULL};
+    *route = (Route){g_new(Hop, visits[node].hops), visits[node].hops, 0, UINT64_MAX, NULL};
     while (visits[node].hops) {
         const Visit *visit = &visits[node];
         Link *link = link_at(router, visit->link);
@@ -96,7 +95,7 @@ uint64_t route_stream(const Route *route, bool writes, uint64_t bytes, uint64_t 
 {
     uint64_t done_ps = ready_ps;
     *(writes ? &route->traffic->streamed_out_bytes : &route->traffic->streamed_back_bytes) += bytes;
-    for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++) {
+    FOR_EACH_HOP (hop, route) {
         const LinkConfig *config = &hop->link->config;
         Channel *channel = writes ? hop->outward : hop->back;
         uint64_t efficiency = writes ? config->copy_write_efficiency : config->copy_read_efficiency;
@@ -121,7 +120,7 @@ uint64_t route_packet(const Route *route, uint64_t payload_bytes, uint64_t overh
 {
     uint64_t done_ps = now_ps;
     route->traffic->packed_bytes += payload_bytes;
-    for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++) {
+    FOR_EACH_HOP (hop, route) {
         Channel *channel = hop->outward;
         uint64_t service_ps = transfer_time_ps(payload_bytes + overhead_bytes +
                                                    hop->link->config.write_overhead_bytes,

@@ -245,7 +245,7 @@ static void allow(Topology *topology, UmsimProcessor from, UmsimProcessor home)
 static Route reverse_route(const Route *route)
 {
     Route reversed = *route;
-    reversed.hops = g_new(Hop, route->hop_count + 1);
+    reversed.hops = g_new(Hop, route->hop_count);
     for (unsigned i = 0; i < route->hop_count; i++) {
         Hop hop = route->hops[route->hop_count - 1 - i];
         reversed.hops[i] = (Hop){hop.link, hop.back, hop.outward};

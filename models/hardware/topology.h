@@ -67,6 +67,11 @@ typedef struct {
     RouteTraffic *traffic;
 } Route;
 
+/* A route to a processor's own memory has no hops, and its pointer may be null. */
+#define FOR_EACH_HOP(hop, route)                                                                   \
+    for (const Hop *hop = (route)->hops; (hop) && (hop) < (route)->hops + (route)->hop_count;      \
+         (hop)++)
+
 typedef struct {
     unsigned gpu_count; /* in use */
     GPtrArray *node_names;
@@ -92,7 +97,7 @@ static inline uint64_t route_request(const Route *route, OpKind kind, unsigned s
 {
     uint64_t done_ps = ready_ps, payload_bytes = (uint64_t)sectors * SECTOR_BYTES;
     route->traffic->sectors[kind] += sectors;
-    for (const Hop *hop = route->hops; hop < route->hops + route->hop_count; hop++) {
+    FOR_EACH_HOP (hop, route) {
         PacketCost cost = hop->outward->costs[kind][sectors];
         uint64_t request_ps =
             resource_use(&hop->outward->requests, now_ps, ready_ps, cost.request_ps);

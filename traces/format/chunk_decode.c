@@ -68,7 +68,8 @@ static bool decode_ops(ByteCursor *columns, TraceOp *sites, uint64_t site_count,
     ByteCursor shapes = columns[COLUMN_SHAPES];
     uint32_t runs_used = 0;
     uint64_t sites_used = 0, newest_site_start = 0;
-    for (TraceOp *op = chunk->ops, *end = op + chunk->op_count; op < end; op++) {
+    for (uint32_t i = 0, count = chunk->op_count; i < count; i++) {
+        TraceOp *op = &chunk->ops[i];
         uint64_t code = varint_get(&codes);
         if (code < FIRST_SITE_CODE) {
             OpKind kind = (OpKind)(OP_WAIT + code);
