@@ -171,10 +171,11 @@ Allocation *address_space_owner(Driver *driver, const UmsimBlock *block, uint64_
 }
 
 /* Captures round addresses down to a sector, which may start before its allocation. */
-AccessTally *address_space_tally_at(void *data, const PageLeaf *leaf, uint64_t address)
+TallySpan address_space_tally_at(void *data, const PageLeaf *leaf, uint64_t address)
 {
-    return &address_space_owner(data, leaf->block, address, SECTOR_BYTES - address % SECTOR_BYTES)
-                ->stats.tally;
+    Allocation *owner =
+        address_space_owner(data, leaf->block, address, SECTOR_BYTES - address % SECTOR_BYTES);
+    return (TallySpan){owner->public.address, owner->public.bytes, &owner->stats.tally};
 }
 
 Allocation *address_space_take_share(Driver *driver, const UmsimBlock *block, UmsimPages *pages,
@@ -305,6 +306,7 @@ void address_space_free(Worker *worker, uint64_t address)
         g_tree_lookup(driver->live_allocations, &(UmsimAllocation){.address = address, .bytes = 1});
     POLICIES_TELL(&driver->policies, on_free, allocation);
     g_tree_remove(driver->live_allocations, allocation);
+    machine_forget_tallies(driver->machine);
     g_autoptr(GPtrArray) blocks = existing_blocks(driver, range_of(allocation));
     for (guint i = 0; i < blocks->len; i++)
         remove_from_block(worker, blocks->pdata[i], allocation);

@@ -36,7 +36,7 @@ Allocation *address_space_take_share(Driver *driver, const UmsimBlock *block, Um
 
 /* For DriverHooks. */
 PageLeaf *address_space_first_use(void *data, UmsimProcessor processor, uint64_t address);
-AccessTally *address_space_tally_at(void *data, const PageLeaf *leaf, uint64_t address);
+TallySpan address_space_tally_at(void *data, const PageLeaf *leaf, uint64_t address);
 
 static inline UmsimProcessor processor_at(int place)
 {

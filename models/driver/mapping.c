@@ -140,7 +140,7 @@ UmsimPages mapping_foreign_atomics(const Driver *driver, UmsimBlock *block,
                                    UmsimProcessor processor)
 {
     UmsimPages pages = {0};
-    if (driver->machine->permission_needed[OP_ATOMIC] != PERMIT_ATOMIC)
+    if (driver->machine->permission_for_atomics != PERMIT_ATOMIC)
         return pages;
     UMSIM_FOR_EACH_PROCESSOR (home, driver->everyone)
         UMSIM_FOR_EACH_PROCESSOR (other, driver->everyone & ~UMSIM_ONLY(processor) &
@@ -163,7 +163,7 @@ static void settle_atomics(Visit *visit, UmsimProcessor processor, UmsimProcesso
                            UmsimPages writes, UmsimPages atomics)
 {
     const Driver *driver = visit->driver;
-    if (driver->machine->permission_needed[OP_ATOMIC] != PERMIT_ATOMIC)
+    if (driver->machine->permission_for_atomics != PERMIT_ATOMIC)
         return;
     UMSIM_FOR_EACH_PROCESSOR (other, driver->everyone & ~UMSIM_ONLY(processor)) {
         bool other_is_native = has_native_atomics(driver, other, home);

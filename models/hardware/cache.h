@@ -89,17 +89,19 @@ ALWAYS_INLINE unsigned cache_access_ways(Cache *cache, uint64_t line, unsigned s
     uint32_t tag = cache_tag(cache, line);
     /* Each way moves down one until the line is found, or the last falls out. */
     uint32_t moving = ways[0];
-    for (unsigned way = 1; way < way_count && (moving ^ tag) >> LINE_STATE_BITS; way++) {
+    for (unsigned way = 1; (moving ^ tag) >= 1 << LINE_STATE_BITS; way++) {
+        if (way == way_count) {
+            *displaced = moving & (ALL_SECTORS | LINE_DIRTY);
+            ways[0] = tag | state;
+            return state & ALL_SECTORS;
+        }
         uint32_t next = ways[way];
         ways[way] = moving;
         moving = next;
     }
-    bool found = !((moving ^ tag) >> LINE_STATE_BITS);
-    unsigned old_state = moving & (ALL_SECTORS | LINE_DIRTY);
-    *displaced = found ? 0 : old_state;
-    old_state = found ? old_state : 0;
-    ways[0] = tag | old_state | state;
-    return state & ~old_state & ALL_SECTORS;
+    *displaced = 0;
+    ways[0] = moving | state;
+    return state & ~moving & ALL_SECTORS;
 }
 
 /* Returns the missing sectors in the low byte, and the displaced state above. */

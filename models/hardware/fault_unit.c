@@ -3,25 +3,40 @@
 #include "models/hardware/translation.h"
 #include "models/hardware/warp.h"
 
+#include <string.h>
+
+/* The least mask of low bits that tells `count` things apart. */
+static uint64_t mask_for(uint64_t count)
+{
+    return (UINT64_C(1) << g_bit_storage(count - 1)) - 1;
+}
+
 void fault_unit_init(Gpu *gpu)
 {
     const MachineConfig *config = &gpu->machine->config;
     FaultUnit *unit = &gpu->faults;
     unit->micro_tlb_count = (uint32_t)divide_up(config->gpu.sms, config->faults.sms_per_micro_tlb);
     unit->micro_tlbs = g_new0(MicroTlb, unit->micro_tlb_count);
+    uint32_t mask = (uint32_t)mask_for(4 * config->faults.per_micro_tlb);
     for (unsigned i = 0; i < unit->micro_tlb_count; i++)
-        unit->micro_tlbs[i].faults = g_new(PendingFault, config->faults.per_micro_tlb);
+        unit->micro_tlbs[i] =
+            (MicroTlb){.faults = g_new(PendingFault, config->faults.per_micro_tlb),
+                       .positions = g_new0(uint16_t, mask + 1),
+                       .position_mask = mask};
     for (unsigned sm = 0; sm < config->gpu.sms; sm++)
         gpu->sms[sm].micro_tlb = &unit->micro_tlbs[sm / config->faults.sms_per_micro_tlb];
     unit->random.state = gpu->id;
     unit->capacity = config->faults.buffer_entries;
-    unit->ring = g_new(FaultEntry, unit->capacity);
+    unit->ring_mask = mask_for(unit->capacity);
+    unit->ring = g_new(FaultEntry, unit->ring_mask + 1);
 }
 
 void fault_unit_clear(FaultUnit *unit)
 {
-    for (unsigned i = 0; i < unit->micro_tlb_count; i++)
+    for (unsigned i = 0; i < unit->micro_tlb_count; i++) {
         g_free(unit->micro_tlbs[i].faults);
+        g_free(unit->micro_tlbs[i].positions);
+    }
     g_free(unit->micro_tlbs);
     g_free(unit->ring);
 }
@@ -33,8 +48,8 @@ static void queue_push(PieceQueue *queue, PendingPiece *piece)
     queue->last = piece;
 }
 
-static void write_entries(Gpu *gpu, const MicroTlb *micro_tlb, const PendingFault *fault,
-                          uint64_t count, uint64_t time_ps)
+ALWAYS_INLINE void write_entries(Gpu *gpu, const MicroTlb *micro_tlb, const PendingFault *fault,
+                                 uint64_t count, uint64_t time_ps)
 {
     FaultUnit *unit = &gpu->faults;
     uint64_t fitting = MIN(count, unit->capacity - (unit->put - unit->get));
@@ -42,13 +57,14 @@ static void write_entries(Gpu *gpu, const MicroTlb *micro_tlb, const PendingFaul
     gpu->stats.faults_overflowed += count - fitting;
     if (!fitting)
         return;
-    uint64_t gap_ps = gpu->machine->config.faults.write_gap_ps, slot = unit->put % unit->capacity;
+    uint64_t gap_ps = gpu->machine->config.faults.write_gap_ps;
     FaultEntry entry = {fault->page, MAX(unit->last_arrival_ps, time_ps),
                         (uint32_t)(micro_tlb - unit->micro_tlbs), fault->needed};
-    for (unit->put += fitting; fitting--; slot = slot + 1 == unit->capacity ? 0 : slot + 1) {
+    for (uint64_t position = unit->put, end = position + fitting; position < end; position++) {
         entry.arrival_ps += gap_ps;
-        unit->ring[slot] = entry;
+        unit->ring[position & unit->ring_mask] = entry;
     }
+    unit->put += fitting;
     unit->last_arrival_ps = entry.arrival_ps;
 }
 
@@ -60,27 +76,32 @@ static void interrupt_if_faults(Gpu *gpu)
                          fault_unit_entry(&gpu->faults, gpu->faults.get)->arrival_ps);
 }
 
-static PendingFault *find_fault(const MicroTlb *micro_tlb, uint64_t page)
+/* Where the page's position is kept, or would be. */
+ALWAYS_INLINE uint16_t *position_of(const MicroTlb *micro_tlb, uint64_t page)
 {
-    for (uint32_t i = micro_tlb->fault_count; i-- > 0;)
-        if (micro_tlb->faults[i].page == page)
-            return &micro_tlb->faults[i];
-    return NULL;
+    for (uint32_t slot = hash_quick(page >> SMALL_PAGE_SHIFT) >> 16;; slot++) {
+        uint16_t *position = &micro_tlb->positions[slot & micro_tlb->position_mask];
+        if (!*position || micro_tlb->faults[*position - 1].page == page)
+            return position;
+    }
 }
 
 /* The fault that the piece waits for, new if need be; null if there is no room for another. */
-static PendingFault *fault_for(Machine *machine, UmsimProcessor gpu, MicroTlb *micro_tlb,
-                               const PendingPiece *piece)
+ALWAYS_INLINE PendingFault *fault_for(Gpu *gpu, MicroTlb *micro_tlb, const PendingPiece *piece)
 {
+    const Machine *machine = gpu->machine;
     const PageGeometry *geometry = &machine->geometry;
     unsigned shift = CLAMP(geometry->fixed_shift, SMALL_PAGE_SHIFT, geometry->page_shift);
     uint64_t page = piece->address >> shift << shift;
-    PendingFault *fault = find_fault(micro_tlb, page);
-    if (fault || micro_tlb->fault_count == machine->config.faults.per_micro_tlb)
-        return fault;
-    fault = &micro_tlb->faults[micro_tlb->fault_count++];
-    *fault = (PendingFault){.page = page, .leaf = machine_leaf(machine, gpu, page)};
-    return fault;
+    uint16_t *position = position_of(micro_tlb, page);
+    if (!*position) {
+        if (micro_tlb->fault_count == machine->config.faults.per_micro_tlb)
+            return NULL;
+        micro_tlb->faults[micro_tlb->fault_count++] =
+            (PendingFault){.page = page, .leaf = gpu_leaf(gpu, page)};
+        *position = (uint16_t)micro_tlb->fault_count;
+    }
+    return &micro_tlb->faults[*position - 1];
 }
 
 static uint32_t lines_of(const PendingPiece *piece)
@@ -97,7 +118,7 @@ static uint64_t entries_of(const Gpu *gpu, const PendingFault *fault)
 void fault_unit_add(Sm *sm, PendingPiece *piece, uint64_t time_ps)
 {
     Gpu *gpu = sm->gpu;
-    PendingFault *fault = fault_for(gpu->machine, gpu->id, sm->micro_tlb, piece);
+    PendingFault *fault = fault_for(gpu, sm->micro_tlb, piece);
     queue_push(fault ? &fault->waiting : &sm->micro_tlb->overflow, piece);
     if (!fault)
         return;
@@ -124,7 +145,8 @@ static void retry_fault(const Machine *machine, PendingFault *fault, uint64_t ti
         __builtin_prefetch(next);
         fault->lines -= piece->needed <= granted ? lines_of(piece) : 0;
         if (piece->needed <= granted)
-            warp_complete_piece(piece, fault->throttled ? STALL_THROTTLE : STALL_FAULT, time_ps);
+            warp_complete_piece(piece, fault->leaf, fault->throttled ? STALL_THROTTLE : STALL_FAULT,
+                                time_ps);
         else
             queue_push(&fault->waiting, piece);
     }
@@ -134,14 +156,14 @@ static void drain_overflow(Gpu *gpu, MicroTlb *micro_tlb, uint64_t time_ps)
 {
     Machine *machine = gpu->machine;
     for (PendingPiece *piece; (piece = micro_tlb->overflow.first);) {
-        const PageLeaf *leaf = machine_leaf(machine, gpu->id, piece->address);
+        PageLeaf *leaf = gpu_leaf(gpu, piece->address);
         bool mapped = entry_permission(leaf_entry(machine, leaf, piece->address)) >= piece->needed;
-        PendingFault *fault = mapped ? NULL : fault_for(machine, gpu->id, micro_tlb, piece);
+        PendingFault *fault = mapped ? NULL : fault_for(gpu, micro_tlb, piece);
         if (!mapped && !fault)
             return;
         micro_tlb->overflow.first = piece->next;
         if (mapped) {
-            warp_complete_piece(piece, STALL_FAULT, time_ps);
+            warp_complete_piece(piece, leaf, STALL_FAULT, time_ps);
         } else {
             queue_push(&fault->waiting, piece);
             fault->lines += lines_of(piece);
@@ -161,7 +183,12 @@ static void retry_micro_tlb(Gpu *gpu, MicroTlb *micro_tlb, uint64_t time_ps)
         if (fault->waiting.first && kept++ != i)
             micro_tlb->faults[kept - 1] = *fault;
     }
-    micro_tlb->fault_count = kept;
+    if (kept != micro_tlb->fault_count) {
+        micro_tlb->fault_count = kept;
+        memset(micro_tlb->positions, 0, (micro_tlb->position_mask + 1) * sizeof(uint16_t));
+        for (uint32_t i = 0; i < kept; i++)
+            *position_of(micro_tlb, micro_tlb->faults[i].page) = (uint16_t)(i + 1);
+    }
     drain_overflow(gpu, micro_tlb, time_ps);
 }
 
@@ -222,9 +249,10 @@ uint64_t fault_unit_put_at(const FaultUnit *unit, uint64_t time_ps)
 
 void fault_unit_mark_throttled(Gpu *gpu, const FaultEntry *entry)
 {
-    PendingFault *fault = find_fault(&gpu->faults.micro_tlbs[entry->micro_tlb], entry->address);
-    if (fault)
-        fault->throttled = true;
+    const MicroTlb *micro_tlb = &gpu->faults.micro_tlbs[entry->micro_tlb];
+    uint16_t position = *position_of(micro_tlb, entry->address);
+    if (position)
+        micro_tlb->faults[position - 1].throttled = true;
 }
 
 void fault_unit_describe(const Gpu *gpu, GString *text)

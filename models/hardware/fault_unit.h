@@ -39,7 +39,7 @@ typedef struct {
 typedef struct {
     uint64_t page; /* the address, rounded down to what the GPU faults on */
     PieceQueue waiting;
-    const PageLeaf *leaf;
+    PageLeaf *leaf;
     uint32_t lines;    /* that those waiting ask for */
     Permission needed; /* the strongest among those waiting */
     bool throttled;
@@ -49,6 +49,8 @@ typedef struct {
     PendingFault *faults;
     uint32_t fault_count, next_to_raise;
     PieceQueue overflow;
+    uint16_t *positions; /* a hash table by page: 1 + its index in `faults`, or 0 */
+    uint32_t position_mask;
 } MicroTlb;
 
 typedef struct {
@@ -64,7 +66,7 @@ typedef struct {
     uint32_t first_to_replay;
     Random random;
     FaultEntry *ring;
-    uint64_t capacity;
+    uint64_t capacity, ring_mask;
     uint64_t get, put;
     uint64_t last_arrival_ps;
 } FaultUnit;
@@ -83,7 +85,7 @@ uint64_t fault_unit_put_at(const FaultUnit *unit, uint64_t time_ps);
 
 static inline const FaultEntry *fault_unit_entry(const FaultUnit *unit, uint64_t position)
 {
-    return &unit->ring[position % unit->capacity];
+    return &unit->ring[position & unit->ring_mask];
 }
 
 /* So that the wait of the accesses behind this entry counts as throttling. */

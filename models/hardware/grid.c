@@ -67,11 +67,15 @@ Grid *grid_new(Machine *machine, const Launch *launch, UmsimProcessors gpus,
 {
     Grid *grid = g_malloc0(sizeof *grid + (machine->topology->gpu_count + 1) * sizeof(GridShare));
     grid->machine = machine;
+    grid->queue = machine->queue;
+    grid->steers_requests =
+        machine->hooks.choose_cache || machine->hooks.send || machine->config.counters.enabled;
     grid->hooks = hooks;
     grid->launch = launch;
     grid->gpus = gpus;
     grid->reader = launch->body->open(launch->body);
     grid->issue_ps = machine->config.gpu.issue_time_ps;
+    grid->most_loads = (uint8_t)machine->config.gpu.loads_in_flight;
     grid->cta_use = use_of_cta(launch);
     grid->ctas_waiting_for_room = launch->body->counts.ctas;
     grid->ctas_per_sm = launch_ctas_per_sm(&machine->config.gpu, launch);

@@ -23,9 +23,12 @@ typedef struct {
 
 struct Grid {
     Machine *machine;
+    EventQueue *queue;
     bool paced;
+    bool steers_requests; /* a policy or an access counter sees those to remote memory */
     bool bundles_warps;
-    bool is_kernel; /* fills and copies are grids too, but their accesses are not counted */
+    bool is_kernel;     /* fills and copies are grids too, but their accesses are not counted */
+    uint8_t most_loads; /* that a warp has in flight */
     uint64_t issue_ps;
     uint64_t end_ps;
     AccessTally tally;

@@ -83,9 +83,7 @@ static void derive_constants(Machine *machine, bool atomics_are_system_wide)
         .largest_shift = {BLOCK_SHIFT, log2_of(config->gpu.frame_bytes)},
         .fixed_shift = config->gpu.page_bytes == SETTING_AUTO ? 0 : log2_of(config->gpu.page_bytes),
     };
-    machine->permission_needed[OP_READ] = PERMIT_READ;
-    machine->permission_needed[OP_WRITE] = PERMIT_WRITE;
-    machine->permission_needed[OP_ATOMIC] = atomics_are_system_wide ? PERMIT_ATOMIC : PERMIT_WRITE;
+    machine->permission_for_atomics = atomics_are_system_wide ? PERMIT_ATOMIC : PERMIT_WRITE;
     for (uint64_t sectors = 1; sectors <= SECTORS_PER_LINE; sectors++) {
         uint64_t bytes = sectors * SECTOR_BYTES;
         uint64_t l2_ps = transfer_time_ps(bytes, config->cache.l2_bandwidth);
@@ -97,6 +95,13 @@ static void derive_constants(Machine *machine, bool atomics_are_system_wide)
             (uint32_t)MAX(memory_ps, config->gpu.memory_write_gap_ps);
         machine->host_memory_ps[sectors] =
             (uint32_t)transfer_time_ps(bytes, config->host.memory_bandwidth);
+    }
+    for (unsigned sectors = 1; sectors <= ALL_SECTORS; sectors++) {
+        unsigned count = sector_count(sectors);
+        machine->fill_costs[sectors] =
+            (MemoryCost){machine->memory_read_ps[count], count * SECTOR_BYTES};
+        machine->write_back_costs[sectors | LINE_DIRTY] =
+            (MemoryCost){machine->memory_write_ps[count], count * SECTOR_BYTES};
     }
     for (int level = 0; level < TLB_LEVELS; level++)
         machine->tlb_extra_shift[level] = log2_of(config->tlb.levels[level].pages_per_entry);
@@ -167,4 +172,23 @@ PageLeaf *machine_add_leaf(Machine *machine, UmsimProcessor processor, uint64_t 
     PageLeaf *leaf = g_malloc0(sizeof *leaf + machine->geometry.pages_per_block);
     address_map_insert(&machine->leaves[processor], address >> BLOCK_SHIFT, leaf);
     return leaf;
+}
+
+PageLeaf *gpu_recall_leaf(Gpu *gpu, RecentLeaf *recent, uint64_t address)
+{
+    *recent = (RecentLeaf){address | (UMSIM_BLOCK_BYTES - 1),
+                           machine_leaf(gpu->machine, gpu->id, address)};
+    return recent->leaf;
+}
+
+AccessTally *machine_recall_tally(Machine *machine, TallySpan *recent, const PageLeaf *leaf,
+                                  uint64_t address)
+{
+    *recent = machine->hooks.tally_at(machine->hooks.driver, leaf, address);
+    return recent->tally;
+}
+
+void machine_forget_tallies(Machine *machine)
+{
+    memset(machine->recent_tallies, 0, sizeof machine->recent_tallies);
 }

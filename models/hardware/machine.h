@@ -69,6 +69,19 @@ typedef struct {
     unsigned spare_ctas; /* that an SM takes beyond those that fit */
 } Admission;
 
+enum { RECENT_LEAF_BITS = 9, TALLY_SPANS = 256, TALLY_SPAN_SHIFT = 14 };
+
+typedef struct {
+    uint64_t last_address; /* of the block */
+    PageLeaf *leaf;
+} RecentLeaf;
+
+/* Accesses that start within these bytes count under the tally. */
+typedef struct {
+    uint64_t address, bytes;
+    AccessTally *tally;
+} TallySpan;
+
 struct Gpu {
     Machine *machine;
     UmsimProcessor id;
@@ -88,13 +101,14 @@ struct Gpu {
     GQueue notifications; /* CounterNotification */
     CopyEngine copy_engines[COPY_DIRECTIONS];
     Admission admission;
+    RecentLeaf recent_leaves[1 << RECENT_LEAF_BITS];
 };
 
 typedef struct {
     void *driver;
     /* Blocks are set up on first use, so memory mapped in advance costs nothing until touched. */
     PageLeaf *(*first_use)(void *driver, UmsimProcessor processor, uint64_t address);
-    AccessTally *(*tally_at)(void *driver, const PageLeaf *leaf, uint64_t address);
+    TallySpan (*tally_at)(void *driver, const PageLeaf *leaf, uint64_t address);
     /* The GPU has faults or counter notifications, from this time on. */
     void (*interrupt)(void *driver, UmsimProcessor gpu, uint64_t time_ps);
     /* The driver answers with cpu_thread_resume. */
@@ -116,6 +130,11 @@ typedef struct {
     Resource port;
 } HostLine;
 
+/* What moving some sectors of a line asks of a GPU's memory. */
+typedef struct {
+    uint32_t time_ps, bytes;
+} MemoryCost;
+
 struct Machine {
     EventQueue *queue;
     MachineConfig config;
@@ -123,13 +142,16 @@ struct Machine {
     Topology *topology;
     DriverHooks hooks;
     bool bundles_warps;
-    Permission permission_needed[OP_ATOMIC + 1];
+    Permission permission_for_atomics;
     /* Service times by number of sectors. */
     uint32_t l2_ps[2][SECTORS_PER_LINE + 1]; /* loads, then the rest */
     uint32_t host_memory_ps[SECTORS_PER_LINE + 1];
     uint32_t memory_read_ps[SECTORS_PER_LINE + 1], memory_write_ps[SECTORS_PER_LINE + 1];
+    /* By a line's state: its missing sectors, or all that it held when it was displaced. */
+    MemoryCost fill_costs[ALL_SECTORS + 1], write_back_costs[1 << LINE_STATE_BITS];
     unsigned tlb_extra_shift[TLB_LEVELS];
     AddressMap leaves[MOST_PROCESSORS];
+    TallySpan recent_tallies[TALLY_SPANS];
     Gpu *gpus; /* by processor; [UMSIM_CPU] is unused */
     UmsimProcessors all_gpus;
     Resource host_memory;
@@ -158,6 +180,34 @@ static inline PageLeaf *machine_leaf(Machine *machine, UmsimProcessor processor,
     PageLeaf *leaf = address_map_find(&machine->leaves[processor], address >> BLOCK_SHIFT);
     return G_LIKELY(leaf) ? leaf
                           : machine->hooks.first_use(machine->hooks.driver, processor, address);
+}
+
+PageLeaf *gpu_recall_leaf(Gpu *gpu, RecentLeaf *recent, uint64_t address);
+
+/* As machine_leaf, but quicker for a block that the GPU has just used. */
+ALWAYS_INLINE PageLeaf *gpu_leaf(Gpu *gpu, uint64_t address)
+{
+    uint64_t last_address = address | (UMSIM_BLOCK_BYTES - 1);
+    RecentLeaf *recent =
+        &gpu->recent_leaves[hash_quick(address >> BLOCK_SHIFT) >> (32 - RECENT_LEAF_BITS)];
+    return G_LIKELY(recent->last_address == last_address) ? recent->leaf
+                                                          : gpu_recall_leaf(gpu, recent, address);
+}
+
+AccessTally *machine_recall_tally(Machine *machine, TallySpan *recent, const PageLeaf *leaf,
+                                  uint64_t address);
+
+/* For when an allocation is freed. */
+void machine_forget_tallies(Machine *machine);
+
+ALWAYS_INLINE AccessTally *machine_tally(Machine *machine, const PageLeaf *leaf, uint64_t address)
+{
+    if (G_LIKELY(leaf->tally))
+        return leaf->tally;
+    TallySpan *recent = &machine->recent_tallies[(address >> TALLY_SPAN_SHIFT) % TALLY_SPANS];
+    return G_LIKELY(address - recent->address < recent->bytes)
+               ? recent->tally
+               : machine_recall_tally(machine, recent, leaf, address);
 }
 
 static inline PageEntry leaf_entry(const Machine *machine, const PageLeaf *leaf, uint64_t address)

@@ -14,36 +14,40 @@ enum { PART_OF_A_SECTOR = 1 << LINE_STATE_BITS };
 
 /* Steps through the lines of a range, with the sectors that it covers in each. */
 typedef struct {
-    uint64_t line;
-    unsigned sectors;
-    int sectors_left; /* from the start of this line */
+    uint64_t line, last_line;
+    unsigned sectors, last_sectors;
+    unsigned small_store; /* PART_OF_A_SECTOR, or 0 */
+    bool has_ended;
 } LineCursor;
 
-ALWAYS_INLINE unsigned first_sectors(int count)
+ALWAYS_INLINE LineCursor line_cursor_at(LineCursor at, uint64_t line, unsigned sectors)
 {
-    return count >= SECTORS_PER_LINE ? ALL_SECTORS : (1U << (count & 3)) - 1;
+    at.line = line;
+    at.sectors = (line == at.last_line ? sectors & at.last_sectors : sectors) | at.small_store;
+    return at;
 }
 
 ALWAYS_INLINE LineCursor first_line(OpKind kind, uint64_t address, uint64_t bytes)
 {
-    unsigned offset = address % LINE_BYTES;
-    int count = (int)((offset + bytes + SECTOR_BYTES - 1) / SECTOR_BYTES);
-    unsigned small_store = kind == OP_WRITE && bytes < SECTOR_BYTES ? PART_OF_A_SECTOR : 0;
-    return (LineCursor){address / LINE_BYTES,
-                        (first_sectors(count) & (unsigned)ALL_SECTORS << offset / SECTOR_BYTES) |
-                            small_store,
-                        count};
+    static const uint8_t from_sector[SECTORS_PER_LINE] = {0xf, 0xe, 0xc, 0x8};
+    static const uint8_t to_sector[SECTORS_PER_LINE] = {0x1, 0x3, 0x7, 0xf};
+    uint64_t last_byte = address + bytes - 1;
+    LineCursor at = {.last_line = last_byte / LINE_BYTES,
+                     .last_sectors = to_sector[last_byte % LINE_BYTES / SECTOR_BYTES],
+                     .small_store =
+                         kind == OP_WRITE && bytes < SECTOR_BYTES ? PART_OF_A_SECTOR : 0};
+    return line_cursor_at(at, address / LINE_BYTES,
+                          from_sector[address % LINE_BYTES / SECTOR_BYTES]);
 }
 
 ALWAYS_INLINE LineCursor next_line(LineCursor at)
 {
-    int count = at.sectors_left - SECTORS_PER_LINE;
-    return (LineCursor){at.line + 1, first_sectors(count) | (at.sectors & PART_OF_A_SECTOR), count};
+    at.has_ended = at.line == at.last_line;
+    return line_cursor_at(at, at.line + 1, ALL_SECTORS);
 }
 
 #define FOR_EACH_LINE(at, kind, address, bytes)                                                    \
-    for (LineCursor at = first_line(kind, address, bytes); (at).sectors_left > 0;                  \
-         (at) = next_line(at))
+    for (LineCursor at = first_line(kind, address, bytes); !(at).has_ended; (at) = next_line(at))
 
 /* What the lines of one access ask of a GPU's L2 and memory. They queue together. */
 typedef struct {
@@ -61,12 +65,13 @@ ALWAYS_INLINE void use_l2(Gpu *gpu, OpKind kind, uint64_t line, unsigned sectors
     work->reached_l2 = true;
     if (!missing)
         return;
-    unsigned read = kind == OP_WRITE && !(sectors & PART_OF_A_SECTOR) ? 0 : sector_count(missing);
-    unsigned written = displaced & LINE_DIRTY ? sector_count(displaced) : 0;
+    bool reads = kind != OP_WRITE || sectors & PART_OF_A_SECTOR;
+    const MemoryCost *fill = &machine->fill_costs[reads ? missing : 0];
+    const MemoryCost *write_back = &machine->write_back_costs[displaced];
     gpu->stats.l2_misses++;
-    gpu->stats.memory_bytes += (uint64_t)(read + written) * SECTOR_BYTES;
-    work->read_memory |= read != 0;
-    work->memory_ps += (uint64_t)machine->memory_read_ps[read] + machine->memory_write_ps[written];
+    gpu->stats.memory_bytes += fill->bytes + write_back->bytes;
+    work->read_memory |= reads;
+    work->memory_ps += (uint64_t)fill->time_ps + write_back->time_ps;
 }
 
 /* When memory has served the work, without its latency. */
@@ -101,7 +106,9 @@ ALWAYS_INLINE void use_local_line(Sm *sm, OpKind kind, uint64_t line, unsigned s
     use_l2(sm->gpu, kind, line, sectors, work);
 }
 
-/* Whole lines of one page, two to 32 of them. `paced` ones pass L1 by. */
+enum { FEWEST_STREAMED_LINES = 3 };
+
+/* Whole lines of one page, up to 32 of them. `paced` ones pass L1 by. */
 void use_local_lines(Sm *sm, OpKind kind, uint64_t line, unsigned lines, bool paced,
                      MemoryWork *work);
 
@@ -123,6 +130,8 @@ ALWAYS_INLINE LineTiming time_local_work(Gpu *gpu, OpKind kind, const MemoryWork
  * memory is the bottleneck here although it was not on the capturing GPU, costs more. */
 ALWAYS_INLINE LineTiming time_paced_work(Gpu *gpu, const MemoryWork *work, uint64_t ready_ps)
 {
+    if (!work->memory_ps)
+        return (LineTiming){ready_ps, 0};
     uint64_t served_ps = queue_for_memory(gpu, work, ready_ps);
     uint64_t paid_ps = gpu->machine->config.gpu.memory_latency_ps;
     return (LineTiming){served_ps > ready_ps + paid_ps ? served_ps - paid_ps : ready_ps, 0};

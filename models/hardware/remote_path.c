@@ -33,7 +33,7 @@ static void count_remote_access(Gpu *gpu, PageLeaf *leaf, uint64_t address, uint
     machine->hooks.interrupt(machine->hooks.driver, gpu->id, time_ps);
 }
 
-static uint64_t pass_iommu(Gpu *gpu, uint64_t line, uint64_t ready_ps)
+ALWAYS_INLINE uint64_t pass_iommu(Gpu *gpu, uint64_t line, uint64_t ready_ps)
 {
     const Machine *machine = gpu->machine;
     const HostConfig *host = &machine->config.host;
@@ -44,7 +44,7 @@ static uint64_t pass_iommu(Gpu *gpu, uint64_t line, uint64_t ready_ps)
                              host->iommu_miss_latency_ps);
 }
 
-static uint64_t await_line(Machine *machine, uint64_t line, uint64_t ready_ps)
+ALWAYS_INLINE uint64_t await_line(Machine *machine, uint64_t line, uint64_t ready_ps)
 {
     uint64_t gap_ps = machine->config.host.same_line_gap_ps;
     if (!gap_ps)
@@ -55,8 +55,8 @@ static uint64_t await_line(Machine *machine, uint64_t line, uint64_t ready_ps)
     return resource_use(&slot->port, machine->queue->now_ps, ready_ps, gap_ps) - gap_ps;
 }
 
-static uint64_t use_host_memory(Gpu *gpu, OpKind kind, uint64_t line, unsigned sectors,
-                                uint64_t ready_ps)
+ALWAYS_INLINE uint64_t use_host_memory(Gpu *gpu, OpKind kind, uint64_t line, unsigned sectors,
+                                       uint64_t ready_ps)
 {
     Machine *machine = gpu->machine;
     uint64_t now_ps = machine->queue->now_ps;
@@ -103,7 +103,7 @@ ALWAYS_INLINE LineTiming request_over_links(Gpu *gpu, UmsimProcessor home, OpKin
                             : (LineTiming){served_ps + latency_ps, 0};
 }
 
-static LineInFlight *flight_slot(Sm *sm, uint64_t line)
+ALWAYS_INLINE LineInFlight *flight_slot(Sm *sm, uint64_t line)
 {
     if (G_UNLIKELY(!sm->lines_in_flight)) {
         CacheShape whole = cache_shape(sm->gpu->machine->config.cache.l1_bytes);
@@ -160,7 +160,7 @@ static LineTiming request_by_policy(const RemoteAccess *access, UmsimProcessor h
 }
 
 ALWAYS_INLINE LineTiming access_remote_line(const RemoteAccess *access, UmsimProcessor home,
-                                            uint64_t line, unsigned sectors)
+                                            uint64_t line, unsigned sectors, bool is_steered)
 {
     Sm *sm = access->sm;
     const Machine *machine = sm->gpu->machine;
@@ -170,10 +170,10 @@ ALWAYS_INLINE LineTiming access_remote_line(const RemoteAccess *access, UmsimPro
         return (LineTiming){flight->line == line ? MAX(hit_ps, flight->ready_ps) : hit_ps, 0};
     }
     LineTiming timing;
-    if (G_UNLIKELY(machine->hooks.choose_cache || machine->hooks.send)) {
+    if (is_steered && (machine->hooks.choose_cache || machine->hooks.send)) {
         timing = request_by_policy(access, home, line, sectors);
     } else {
-        if (machine->config.counters.enabled)
+        if (is_steered && machine->config.counters.enabled)
             count_remote_access(sm->gpu, access->leaf, line * LINE_BYTES, access->ready_ps);
         timing =
             request_over_links(sm->gpu, home, access->kind, line, sectors, access->ready_ps, false);
@@ -206,19 +206,38 @@ static LineTiming access_own_stripe(const RemoteAccess *access, uint64_t line, u
     return time_local_work(gpu, access->kind, &work, access->ready_ps);
 }
 
-LineTiming access_remote(const RemoteAccess *access)
+ALWAYS_INLINE LineTiming access_lines(const RemoteAccess *access, bool is_steered)
 {
     const Gpu *gpu = access->sm->gpu;
     LineTiming latest = {0};
     FOR_EACH_LINE (at, access->kind, access->address, access->bytes) {
-        UmsimProcessor home = G_UNLIKELY(access->home == UMSIM_STRIPED)
+        UmsimProcessor home = is_steered && access->home == UMSIM_STRIPED
                                   ? stripe_home(gpu->machine, at.line)
                                   : access->home;
-        LineTiming timing = G_UNLIKELY(home == gpu->id)
+        LineTiming timing = is_steered && home == gpu->id
                                 ? access_own_stripe(access, at.line, at.sectors)
-                                : access_remote_line(access, home, at.line, at.sectors);
+                                : access_remote_line(access, home, at.line, at.sectors, is_steered);
         latest = (LineTiming){MAX(latest.done_ps, timing.done_ps),
                               MAX(latest.landed_ps, timing.landed_ps)};
     }
     return latest;
+}
+
+LineTiming access_remote(const RemoteAccess *access)
+{
+    return access_lines(access, true);
+}
+
+LineTiming load_remote(Sm *sm, UmsimProcessor home, uint64_t address, uint64_t bytes,
+                       uint64_t ready_ps)
+{
+    return access_lines(&(RemoteAccess){sm, NULL, home, OP_READ, false, address, bytes, ready_ps},
+                        false);
+}
+
+LineTiming store_remote(Sm *sm, UmsimProcessor home, uint64_t address, uint64_t bytes,
+                        uint64_t ready_ps)
+{
+    return access_lines(&(RemoteAccess){sm, NULL, home, OP_WRITE, false, address, bytes, ready_ps},
+                        false);
 }

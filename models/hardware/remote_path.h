@@ -15,6 +15,12 @@ typedef struct {
 
 LineTiming access_remote(const RemoteAccess *access);
 
+/* The same but quicker, for requests to one home that no policy or access counter sees. */
+LineTiming load_remote(Sm *sm, UmsimProcessor home, uint64_t address, uint64_t bytes,
+                       uint64_t ready_ps);
+LineTiming store_remote(Sm *sm, UmsimProcessor home, uint64_t address, uint64_t bytes,
+                        uint64_t ready_ps);
+
 /* Whether all its lines are in the GPU's own stripes. */
 bool stripes_are_local(const Sm *sm, uint64_t address, uint64_t bytes);
 

@@ -29,19 +29,24 @@ static inline uint64_t tlb_entry(uint64_t address, unsigned shift)
 
 static inline uint64_t *tlb_set(const Tlb *tlb, uint64_t page)
 {
-    return tlb->sets == 1 ? tlb->entries
-                          : tlb->entries + (size_t)((uint32_t)page % tlb->sets) * tlb->ways;
+    if (G_LIKELY(tlb->sets == 1))
+        return tlb->entries;
+    uint32_t set =
+        tlb->sets & (tlb->sets - 1) ? (uint32_t)page % tlb->sets : (uint32_t)page & (tlb->sets - 1);
+    return tlb->entries + (size_t)set * tlb->ways;
 }
 
 /* Says whether the 2^shift bytes around the address were cached, and caches them. */
 static inline bool tlb_access(Tlb *tlb, uint64_t address, unsigned shift)
 {
     uint64_t tag = tlb_entry(address, shift);
-    uint64_t *set = tlb_set(tlb, address >> shift);
+    if (tlb->entries[0] == tag)
+        return true;
     uint64_t moving = tag;
-    for (uint32_t way = 0; way < tlb->ways; way++) {
-        uint64_t next = set[way];
-        set[way] = moving;
+    for (uint64_t *way = tlb_set(tlb, address >> shift), *end = way + tlb->ways; way != end;
+         way++) {
+        uint64_t next = *way;
+        *way = moving;
         if (next == tag)
             return true;
         if (!next)

@@ -92,7 +92,7 @@ void link_split(Link *link, uint64_t share);
 
 /* Sends a request for `sectors` of one line over every link at once, and returns when the slowest
  * has carried it. Latency is the caller's to add. */
-static inline uint64_t route_request(const Route *route, OpKind kind, unsigned sectors,
+ALWAYS_INLINE uint64_t route_request(const Route *route, OpKind kind, unsigned sectors,
                                      uint64_t now_ps, uint64_t ready_ps)
 {
     uint64_t done_ps = ready_ps, payload_bytes = (uint64_t)sectors * SECTOR_BYTES;

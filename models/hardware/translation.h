@@ -8,10 +8,9 @@ uint64_t translate_after_miss(Sm *sm, uint64_t address, unsigned shift, uint64_t
                               bool latency_is_paid);
 
 /* When the translation of a mapping of 2^shift bytes is known. */
-static inline uint64_t translate(Sm *sm, uint64_t address, unsigned shift, uint64_t ready_ps,
-                                 bool latency_is_paid)
+ALWAYS_INLINE uint64_t translate(const Machine *machine, Sm *sm, uint64_t address, unsigned shift,
+                                 uint64_t ready_ps, bool latency_is_paid)
 {
-    const Machine *machine = sm->gpu->machine;
     ready_ps += latency_is_paid ? 0 : machine->config.tlb.levels[0].latency_ps;
     if (G_LIKELY(tlb_access(sm->tlbs[0], address, shift + machine->tlb_extra_shift[0])))
         return ready_ps;

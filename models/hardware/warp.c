@@ -13,7 +13,7 @@ enum {
 };
 enum { WIDEST_BUNDLE = 32 };
 
-static inline void stall_until(Warp *warp, Gpu *gpu, StallCause cause, uint64_t time_ps)
+ALWAYS_INLINE void stall_until(Warp *warp, Gpu *gpu, StallCause cause, uint64_t time_ps)
 {
     if (time_ps > warp->event.time_ps) {
         gpu->stats.stall_ps[cause] +=
@@ -23,7 +23,7 @@ static inline void stall_until(Warp *warp, Gpu *gpu, StallCause cause, uint64_t 
 }
 
 /* False if some of them have faulted: a replay will wake the warp. */
-static inline bool await_loads(Warp *warp, Gpu *gpu)
+ALWAYS_INLINE bool await_loads(Warp *warp, Gpu *gpu)
 {
     if (G_UNLIKELY(warp->faulted_accesses)) {
         warp->state = WARP_FAULTED;
@@ -40,7 +40,7 @@ static inline bool await_loads(Warp *warp, Gpu *gpu)
 }
 
 /* False if the warp is too far ahead to touch anything shared: the clock will wake it. */
-static inline bool await_clock(Warp *warp, EventQueue *queue)
+ALWAYS_INLINE bool await_clock(Warp *warp, EventQueue *queue)
 {
     if (warp->event.time_ps < queue->step_end_ps)
         return true;
@@ -52,28 +52,15 @@ static void run_warp(Event *event);
 
 static void wake_waiting_warps(Cta *cta, uint8_t state, uint64_t time_ps)
 {
-    for (Warp *warp = cta->warps; warp < cta->warps + cta->reader->warps; warp += warp->width)
+    for (Warp *warp = cta->warps; warp < cta->warps + cta->warp_count; warp += warp->width)
         if (warp->state == state) {
             stall_until(warp, cta->sm->gpu, STALL_BARRIER, time_ps);
             warp->state = WARP_RUNNING;
-            event_schedule(cta->grid->machine->queue, &warp->event, warp->event.time_ps);
+            event_schedule(cta->grid->queue, &warp->event, warp->event.time_ps);
         }
 }
 
-/* The warps run from this one event. None can be waiting anew when its turn comes, since it has
- * not run yet; and the CTA outlives the loop, since its end is an event too. */
-static void release_barrier(Event *event)
-{
-    Cta *cta = CONTAINER_OF(event, Cta, event);
-    uint64_t time_ps = event->time_ps;
-    cta->warps_at_barrier = 0;
-    for (Warp *warp = cta->warps; warp < cta->warps + cta->reader->warps; warp += warp->width)
-        if (warp->state == WARP_AT_BARRIER) {
-            stall_until(warp, cta->sm->gpu, STALL_BARRIER, time_ps);
-            warp->state = WARP_RUNNING;
-            run_warp(&warp->event);
-        }
-}
+static void release_barrier(Event *event);
 
 static void end_cta(Event *event)
 {
@@ -92,24 +79,28 @@ static uint64_t await_refill_turn(const Cta *cta)
     return turn_ps;
 }
 
-static void after_arrival(Cta *cta, uint64_t time_ps)
+static void after_last_arrival(Cta *cta)
 {
-    cta->latest_ps = MAX(cta->latest_ps, time_ps);
-    if (cta->warps_at_barrier == cta->live_warps) {
-        cta->event.run = cta->live_warps ? release_barrier : end_cta;
-        event_schedule(cta->grid->machine->queue, &cta->event,
-                       cta->live_warps ? cta->latest_ps : await_refill_turn(cta));
-    }
+    cta->event.run = cta->live_warps ? release_barrier : end_cta;
+    event_schedule(cta->grid->queue, &cta->event,
+                   cta->live_warps ? cta->latest_ps : await_refill_turn(cta));
 }
 
-static void end_warp(Warp *warp, uint64_t time_ps)
+ALWAYS_INLINE void after_arrival(Cta *cta, uint64_t time_ps)
+{
+    cta->latest_ps = MAX(cta->latest_ps, time_ps);
+    if (cta->warps_at_barrier == cta->live_warps)
+        after_last_arrival(cta);
+}
+
+ALWAYS_INLINE void end_warp(Warp *warp, uint64_t time_ps)
 {
     warp->state = WARP_ENDED;
     warp->cta->live_warps -= warp->width;
     after_arrival(warp->cta, time_ps);
 }
 
-static void arrive_at_barrier(Warp *warp, uint64_t time_ps)
+ALWAYS_INLINE void arrive_at_barrier(Warp *warp, uint64_t time_ps)
 {
     warp->state = WARP_AT_BARRIER;
     warp->cta->warps_at_barrier += warp->width;
@@ -146,15 +137,13 @@ static void dissolve_bundle(Warp *leader)
         alone.faulted_accesses = 0;
         alone.width = 1;
         *warp = alone;
-        event_schedule(leader->cta->grid->machine->queue, &warp->event, warp->event.time_ps);
+        event_schedule(leader->cta->grid->queue, &warp->event, warp->event.time_ps);
     }
     leader->width = 1;
 }
 
 static bool fetch_ops(Warp *warp)
 {
-    if (!warp->has_more_ops)
-        return false;
     for (unsigned i = 0; i < warp->width; i++)
         read_ops(warp + i);
     if (warp->width > 1 && bundle_width(warp, warp->width) < warp->width)
@@ -163,19 +152,20 @@ static bool fetch_ops(Warp *warp)
 }
 
 /* Runs an op that is no access. False if the warp stops here. */
-static bool run_other_op(Warp *warp, Grid *grid, Sm *sm, const TraceOp *op)
+ALWAYS_INLINE bool run_other_op(Issuer by, const TraceOp *op)
 {
-    EventQueue *queue = grid->machine->queue;
+    Warp *warp = by.warp;
+    EventQueue *queue = by.grid->queue;
     if (op->kind == OP_COMPUTE) {
         warp->ops.next++;
-        warp->event.time_ps += grid->paced ? 0 : op->compute_ns * PS_PER_NS;
+        warp->event.time_ps += by.paced ? 0 : op->compute_ns * PS_PER_NS;
         return await_clock(warp, queue);
     }
-    if (!await_loads(warp, sm->gpu) || (op->kind != OP_BAR && !await_clock(warp, queue)))
+    if (!await_loads(warp, by.gpu) || (op->kind != OP_BAR && !await_clock(warp, queue)))
         return false;
     warp->ops.next++;
     if (op->kind == OP_BAR)
-        arrive_at_barrier(warp, take_sm(warp, grid, sm, warp->width));
+        arrive_at_barrier(warp, take_sm(by, warp->width));
     else if (op->kind == OP_GRIDBAR)
         arrive_at_grid_barrier(warp);
     return op->kind == OP_WAIT;
@@ -183,16 +173,51 @@ static bool run_other_op(Warp *warp, Grid *grid, Sm *sm, const TraceOp *op)
 
 /* A timed capture records no dependences. But a load that comes round again needs its register
  * back, so the loads of the turn before must have returned. */
-static inline bool repeats_loop(const Warp *warp, const Grid *grid, const TraceOp *op)
+ALWAYS_INLINE bool repeats_loop(Issuer by, const TraceOp *op)
 {
-    return grid->paced && (uint32_t)op->pc <= warp->last_load_pc &&
-           (warp->loads_done_ps > warp->event.time_ps || warp->faulted_accesses);
+    return by.paced && (uint32_t)op->pc <= by.warp->last_load_pc &&
+           (by.warp->loads_done_ps > by.warp->event.time_ps || by.warp->faulted_accesses);
+}
+
+/* False if the warp stops before it. */
+ALWAYS_INLINE bool run_access(Issuer by, OpKind kind, const TraceOp *op)
+{
+    Warp *warp = by.warp;
+    EventQueue *queue = by.grid->queue;
+    if ((kind != OP_READ || warp->loads == by.grid->most_loads || repeats_loop(by, op)) &&
+        (!await_loads(warp, by.gpu) || !await_clock(warp, queue)))
+        return false;
+    /* Or its requests would pass those that other warps issue sooner. */
+    if (warp->stall_cause == STALL_LINK && !await_clock(warp, queue))
+        return false;
+    warp->ops.next = op + 1;
+    warp->last_load_pc = (uint32_t)op->pc;
+    /* A store holds its warp until it is accepted, as a full set of loads does. */
+    warp->loads = kind == OP_WRITE ? by.grid->most_loads : warp->loads + 1;
+    issue_access(by, kind, op);
+    return true;
+}
+
+ALWAYS_INLINE void run_ops(Issuer by)
+{
+    Warp *warp = by.warp;
+    while (warp->ops.next != warp->ops.end || (warp->has_more_ops && fetch_ops(warp))) {
+        const TraceOp *op = warp->ops.next;
+        bool goes_on = op->kind == OP_READ     ? run_access(by, OP_READ, op)
+                       : op->kind == OP_WRITE  ? run_access(by, OP_WRITE, op)
+                       : op->kind == OP_ATOMIC ? run_access(by, OP_ATOMIC, op)
+                                               : run_other_op(by, op);
+        if (!goes_on)
+            return;
+    }
+    if (await_loads(warp, by.gpu))
+        end_warp(warp, take_sm(by, warp->width));
 }
 
 /* Thousands of warps take turns, so their state has left the simulating core's cache. */
 ALWAYS_INLINE void expect_warps(const Warp *warp, const Sm *sm)
 {
-    Event *next = sm->gpu->machine->queue->next;
+    Event *next = warp->cta->grid->queue->next;
     if (next && next->run == run_warp) {
         const Warp *coming = CONTAINER_OF(next, Warp, event);
         __builtin_prefetch(coming->ops.next);
@@ -210,32 +235,38 @@ ALWAYS_INLINE void expect_warps(const Warp *warp, const Sm *sm)
 static void run_warp(Event *event)
 {
     Warp *warp = CONTAINER_OF(event, Warp, event);
-    Grid *grid = warp->cta->grid;
-    Sm *sm = warp->cta->sm;
-    EventQueue *queue = grid->machine->queue;
-    expect_warps(warp, sm);
-    uint8_t most_loads = (uint8_t)grid->machine->config.gpu.loads_in_flight;
-    while (warp->ops.next != warp->ops.end || fetch_ops(warp)) {
-        const TraceOp *op = warp->ops.next;
-        if (!op_is_access(op)) {
-            if (!run_other_op(warp, grid, sm, op))
-                return;
+    expect_warps(warp, warp->cta->sm);
+    if (warp->cta->grid->paced)
+        run_ops(issuer_of(warp, true));
+    else
+        run_ops(issuer_of(warp, false));
+}
+
+/* The warps run from this one event. None can be waiting anew when its turn comes, since it has
+ * not run yet; and the CTA outlives the loop, since its end is an event too. */
+static void release_barrier(Event *event)
+{
+    Cta *cta = CONTAINER_OF(event, Cta, event);
+    Issuer by = {NULL, cta->grid, cta->sm, cta->sm->gpu, false};
+    Warp *end = cta->warps + cta->warp_count;
+    uint64_t time_ps = event->time_ps;
+    cta->warps_at_barrier = 0;
+    for (const Warp *warp = cta->warps; warp < end; warp++)
+        __builtin_prefetch(warp->ops.next);
+    for (Warp *warp = cta->warps; warp < end; warp += warp->width) {
+        if (warp->state != WARP_AT_BARRIER)
             continue;
+        stall_until(warp, by.gpu, STALL_BARRIER, time_ps);
+        /* Barriers often come in a row, with only shared memory used between them. */
+        if (warp->ops.next != warp->ops.end && warp->ops.next->kind == OP_BAR) {
+            warp->ops.next++;
+            by.warp = warp;
+            arrive_at_barrier(warp, take_sm(by, warp->width));
+        } else {
+            warp->state = WARP_RUNNING;
+            run_warp(&warp->event);
         }
-        if ((op->kind != OP_READ || warp->loads == most_loads || repeats_loop(warp, grid, op)) &&
-            (!await_loads(warp, sm->gpu) || !await_clock(warp, queue)))
-            return;
-        /* Or its requests would pass those that other warps issue sooner. */
-        if (warp->stall_cause == STALL_LINK && !await_clock(warp, queue))
-            return;
-        warp->ops.next++;
-        warp->last_load_pc = (uint32_t)op->pc;
-        issue_access(warp, grid, sm, op);
-        /* A store holds its warp until it is accepted, as a full set of loads does. */
-        warp->loads = op->kind == OP_WRITE ? most_loads : warp->loads + 1;
     }
-    if (await_loads(warp, sm->gpu))
-        end_warp(warp, take_sm(warp, grid, sm, warp->width));
 }
 
 static inline void open_warp(Cta *cta, unsigned index, uint64_t time_ps)
@@ -252,7 +283,7 @@ static void start_warps(Event *event)
 {
     Cta *cta = CONTAINER_OF(event, Cta, event);
     uint64_t time_ps = event->time_ps;
-    unsigned count = cta->reader->warps;
+    unsigned count = cta->warp_count;
     if (!count) {
         after_arrival(cta, time_ps);
         return;
@@ -284,41 +315,44 @@ static void start_warps(Event *event)
 
 void cta_start(Cta *cta, uint64_t time_ps)
 {
-    cta->live_warps = cta->reader->warps;
+    cta->live_warps = cta->warp_count = cta->reader->warps;
     cta->event.run = start_warps;
-    event_schedule(cta->grid->machine->queue, &cta->event, time_ps);
+    event_schedule(cta->grid->queue, &cta->event, time_ps);
 }
 
-void warp_complete_piece(PendingPiece *piece, StallCause cause, uint64_t time_ps)
+ALWAYS_INLINE void complete_piece(Issuer by, OpKind kind, PendingPiece *piece, PageLeaf *leaf,
+                                  uint64_t time_ps)
+{
+    PendingAccess *pending = piece->access;
+    Access access = {
+        by, kind, pending->count, time_ps, .reach = pending->reach, .tally = pending->tally};
+    perform_sole_piece(&access, leaf, leaf_entry(by.gpu->machine, leaf, piece->address),
+                       piece->address, piece->bytes);
+    pending->reach = access.reach;
+    if (!--pending->pieces)
+        count_access(&access);
+}
+
+void warp_complete_piece(PendingPiece *piece, PageLeaf *leaf, StallCause cause, uint64_t time_ps)
 {
     PendingAccess *pending = piece->access;
     Warp *warp = pending->warp;
-    Grid *grid = warp->cta->grid;
-    Machine *machine = grid->machine;
-    Gpu *gpu = warp->cta->sm->gpu;
-    Access access = {.warp = warp,
-                     .sm = warp->cta->sm,
-                     .grid = grid,
-                     .kind = pending->kind,
-                     .issue_ps = time_ps,
-                     .reach = pending->reach,
-                     .count = pending->count};
-    PageLeaf *leaf = machine_leaf(machine, gpu->id, piece->address);
-    perform_piece(&access, leaf, leaf_entry(machine, leaf, piece->address), piece->address,
-                  piece->bytes);
-    complete_local_work(&access);
-    pending->reach = access.reach;
+    Issuer by = issuer_of(warp, warp->cta->grid->paced);
+    Machine *machine = by.gpu->machine;
+    if (by.paced && pending->kind == OP_READ)
+        complete_piece(issuer_of(warp, true), OP_READ, piece, leaf, time_ps);
+    else
+        complete_piece(by, pending->kind, piece, leaf, time_ps);
     if (piece != &pending->first_piece)
         pool_return(&machine->pending_pieces, piece);
     machine->progress++;
-    if (--pending->pieces)
+    if (pending->pieces)
         return;
-    count_access(grid, gpu, pending->tally, pending->reach, pending->count);
     pool_return(&machine->pending_accesses, pending);
     if (--warp->faulted_accesses || warp->state != WARP_FAULTED)
         return;
     warp->state = WARP_RUNNING;
-    stall_until(warp, gpu, cause, time_ps);
-    await_loads(warp, gpu);
+    stall_until(warp, by.gpu, cause, time_ps);
+    await_loads(warp, by.gpu);
     event_schedule(machine->queue, &warp->event, warp->event.time_ps);
 }

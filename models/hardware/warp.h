@@ -30,7 +30,7 @@ struct Cta {
     CtaReader *reader;
     uint64_t index;
     uint64_t latest_ps; /* of warps that reached the barrier or ended */
-    uint32_t live_warps, warps_at_barrier;
+    uint32_t warp_count, live_warps, warps_at_barrier;
     bool at_grid_barrier, holds_sm;
     GList all_link, waiting_link;
     Warp warps[];
@@ -43,4 +43,4 @@ void cta_start(Cta *cta, uint64_t time_ps);
 void cta_pass_grid_barrier(Cta *cta, uint64_t time_ps);
 
 /* Performs and frees a piece whose page is now mapped, and wakes the warp if it was the last. */
-void warp_complete_piece(PendingPiece *piece, StallCause cause, uint64_t time_ps);
+void warp_complete_piece(PendingPiece *piece, PageLeaf *leaf, StallCause cause, uint64_t time_ps);

@@ -3,10 +3,10 @@
 #include "traces/format/varint.h"
 #include "traces/trace.h"
 
-static inline uint64_t get_distance(ByteCursor *column)
+ALWAYS_INLINE uint64_t get_distance(ByteCursor *column)
 {
     uint64_t code = varint_get(column);
-    return unzigzag(code >> 1) * (code & 1 ? 1 : SECTOR_BYTES);
+    return G_UNLIKELY(code & 1) ? unzigzag(code >> 1) : unzigzag(code >> 1) * SECTOR_BYTES;
 }
 
 static bool decode_directory(ByteCursor *column, uint32_t warps_per_cta, Chunk *chunk)
@@ -47,65 +47,88 @@ static bool decode_sites(ByteCursor *column, TraceOp *sites, uint64_t site_count
     return true;
 }
 
-static bool decode_runs(ByteCursor *shapes, ByteCursor *gaps, uint64_t start, TraceRun *runs,
-                        uint32_t run_count)
+/* Below these, no access can pass a limit, so that the exact check is seldom needed. */
+#define SAFE_START (ADDRESS_LIMIT / 2)
+enum { SAFE_PIECE_BYTES = 1024, SAFE_PIECES = 256 };
+G_STATIC_ASSERT((uint64_t)MOST_RUNS_PER_ACCESS *SAFE_PIECES <= MOST_PIECES_PER_ACCESS &&
+                MOST_PIECES_PER_ACCESS * SAFE_PIECE_BYTES <= MOST_BYTES_PER_ACCESS);
+
+ALWAYS_INLINE bool decode_runs(ByteCursor *shapes, ByteCursor *gaps, uint64_t start, TraceRun *runs,
+                               uint32_t run_count)
 {
-    for (uint32_t i = 0; i < run_count; i++) {
-        start += i ? get_distance(gaps) : 0;
-        uint64_t shape = varint_get(shapes);
-        uint64_t count = shape & 1 ? varint_get(shapes) : 1;
-        uint64_t stride = shape & 1 ? get_distance(shapes) : 0;
-        if (shape >> 1 > UINT32_MAX || count > UINT32_MAX)
+    uint64_t is_large = 0;
+    for (TraceRun *run = runs;; start += get_distance(gaps)) {
+        uint64_t shape = varint_get(shapes), bytes = shape >> 1, count = 1, stride = 0;
+        if (shape & 1) {
+            count = varint_get(shapes);
+            stride = get_distance(shapes);
+            is_large |= (count - 1) / SAFE_PIECES | stride / (SAFE_START / SAFE_PIECES / 2);
+        }
+        if ((bytes | count) > UINT32_MAX)
             return false;
-        runs[i] = (TraceRun){start, (int64_t)stride, (uint32_t)(shape >> 1), (uint32_t)count};
+        is_large |= (bytes - 1) / SAFE_PIECE_BYTES | start / SAFE_START;
+        *run = (TraceRun){start, (int64_t)stride, (uint32_t)bytes, (uint32_t)count};
+        if (++run == runs + run_count)
+            return run_count <= MOST_RUNS_PER_ACCESS &&
+                   (!is_large || runs_check(runs, run_count, NULL));
     }
-    return run_count <= MOST_RUNS_PER_ACCESS && runs_check(runs, run_count, NULL);
 }
 
-static bool decode_ops(ByteCursor *columns, TraceOp *sites, uint64_t site_count, Chunk *chunk)
+typedef struct {
+    TraceOp *latest;
+    uint64_t count, used;
+    uint64_t newest_start;
+} Sites;
+
+/* A site's first access is stored relative to that of the site before. */
+static bool use_next_site(Sites *sites, uint64_t index, uint64_t distance)
+{
+    if (index != sites->used || index == sites->count)
+        return false;
+    sites->latest[sites->used++].address = sites->newest_start;
+    sites->newest_start += distance;
+    return true;
+}
+
+static bool decode_ops(ByteCursor *columns, Sites *sites, Chunk *chunk)
 {
     ByteCursor codes = columns[COLUMN_CODES], starts = columns[COLUMN_STARTS];
-    ByteCursor shapes = columns[COLUMN_SHAPES];
+    ByteCursor shapes = columns[COLUMN_SHAPES], gaps = columns[COLUMN_GAPS];
     uint32_t runs_used = 0;
-    uint64_t sites_used = 0, newest_site_start = 0;
-    for (uint32_t i = 0, count = chunk->op_count; i < count; i++) {
-        TraceOp *op = &chunk->ops[i];
+    TraceOp *op = chunk->ops;
+    for (uint32_t left = chunk->op_count; left; left--, op++) {
         uint64_t code = varint_get(&codes);
         if (code < FIRST_SITE_CODE) {
             OpKind kind = (OpKind)(OP_WAIT + code);
-            *op = kind == OP_COMPUTE ? op_compute(varint_get(&shapes)) : op_simple(kind);
-            if (op->compute_ns > LONGEST_DURATION_NS)
+            *op = op_simple(kind);
+            if (kind == OP_COMPUTE && (op->compute_ns = varint_get(&shapes)) > LONGEST_DURATION_NS)
                 return false;
             continue;
         }
+        uint64_t index = code - FIRST_SITE_CODE, distance = get_distance(&starts);
+        if (G_UNLIKELY(index >= sites->used) && !use_next_site(sites, index, distance))
+            return false;
+        TraceOp *site = &sites->latest[index];
+        uint64_t start = site->address += distance;
         uint64_t shape = varint_get(&shapes), size = shape >> 1;
-        if (code - FIRST_SITE_CODE >= site_count || size - 1 >= LARGEST_PLAIN_ACCESS_BYTES)
+        if (size - 1 >= LARGEST_PLAIN_ACCESS_BYTES)
             return false;
-        TraceOp *site = &sites[code - FIRST_SITE_CODE];
-        uint64_t distance = get_distance(&starts);
-        if (G_LIKELY(code - FIRST_SITE_CODE < sites_used))
-            site->address += distance;
-        else if (code - FIRST_SITE_CODE == sites_used++)
-            site->address = newest_site_start += distance;
-        else
-            return false;
-        TraceOp access = *site;
-        access.size = size & 0xfffU;
+        op->shape = site->shape | op_plain(OP_READ, 0, 0, (uint32_t)size).shape;
+        op->address = start;
         if (shape & 1) {
             if (size > chunk->run_count - runs_used ||
-                !decode_runs(&shapes, &columns[COLUMN_GAPS], site->address, chunk->runs + runs_used,
-                             (uint32_t)size))
+                !decode_runs(&shapes, &gaps, start, chunk->runs + runs_used, (uint32_t)size))
                 return false;
-            access.runs = chunk->runs + runs_used;
-            access.has_runs = true;
+            op->runs = chunk->runs + runs_used;
+            op->has_runs = true;
             runs_used += (uint32_t)size;
-        } else if (access.address > ADDRESS_LIMIT - size) {
+        } else if (start > ADDRESS_LIMIT - size) {
             return false;
         }
-        *op = access;
     }
     return byte_cursor_finished(&codes) && byte_cursor_finished(&starts) &&
-           byte_cursor_finished(&shapes) && runs_used == chunk->run_count;
+           byte_cursor_finished(&shapes) && byte_cursor_finished(&gaps) &&
+           runs_used == chunk->run_count;
 }
 
 bool chunk_decode(const GString *bytes, uint32_t warps_per_cta, Chunk *chunk)
@@ -126,10 +149,9 @@ bool chunk_decode(const GString *bytes, uint32_t warps_per_cta, Chunk *chunk)
     g_autofree TraceOp *sites = g_new(TraceOp, site_count);
     return decode_directory(&columns[COLUMN_DIRECTORY], warps_per_cta, chunk) &&
            decode_sites(&columns[COLUMN_SITES], sites, site_count) &&
-           decode_ops(columns, sites, site_count, chunk) &&
+           decode_ops(columns, &(Sites){.latest = sites, .count = site_count}, chunk) &&
            byte_cursor_finished(&columns[COLUMN_DIRECTORY]) &&
-           byte_cursor_finished(&columns[COLUMN_SITES]) &&
-           byte_cursor_finished(&columns[COLUMN_GAPS]);
+           byte_cursor_finished(&columns[COLUMN_SITES]);
 }
 
 void chunk_clear(Chunk *chunk)

@@ -12,4 +12,5 @@ sources += files(
   'text_item_write.c',
   'text_read.c',
   'text_write.c',
+  'varint.c',
 )

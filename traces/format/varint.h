@@ -1,7 +1,7 @@
 /* Unsigned LEB128 numbers, and the zigzag form of signed ones. */
 #pragma once
 
-#include "sim/error.h"
+#include "sim/units.h"
 
 enum { LONGEST_VARINT_BYTES = 10 };
 
@@ -25,19 +25,37 @@ typedef struct {
     bool overrun;
 } ByteCursor;
 
-static inline uint64_t varint_get(ByteCursor *cursor)
+typedef struct {
+    uint64_t value;
+    const uint8_t *next; /* null if the number is cut off, or too long */
+} Varint;
+
+Varint varint_read(const uint8_t *next, const uint8_t *end);
+
+/* Most numbers take up to three bytes. The cursor's address is not passed on, so that it can stay
+ * in registers. */
+ALWAYS_INLINE uint64_t varint_get(ByteCursor *cursor)
 {
-    if (G_LIKELY(cursor->next < cursor->end && *cursor->next < 0x80))
-        return *cursor->next++;
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && cursor->next < cursor->end; shift += 7) {
-        uint8_t byte = *cursor->next++;
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
+    const uint8_t *next = cursor->next;
+    if (G_LIKELY(cursor->end - next >= 3)) {
+        uint64_t value = next[0];
+        cursor->next = next + 1;
+        if (value < 0x80)
+            return value;
+        value += ((uint64_t)next[1] - 1) << 7;
+        cursor->next = next + 2;
+        if (next[1] < 0x80)
+            return value;
+        value += ((uint64_t)next[2] - 1) << 14;
+        cursor->next = next + 3;
+        if (G_LIKELY(next[2] < 0x80))
             return value;
     }
-    cursor->overrun = true;
-    return 0;
+    Varint read = varint_read(next, cursor->end);
+    cursor->next = read.next ? read.next : cursor->end;
+    if (!read.next)
+        cursor->overrun = true;
+    return read.value;
 }
 
 /* A section is its length, then its bytes. */
