@@ -87,9 +87,11 @@ uint64_t event_queue_run(EventQueue *queue)
         queue->now_ps = slot->earliest_ps;
         while (event && !queue->stopped) {
             Event *next = queue->next = event->next;
-            if (next && next->next) {
-                __builtin_prefetch(next->next);
-                __builtin_prefetch(next->next + 2);
+            /* Far enough ahead that an event may look into the two after it. */
+            const char *third = next && next->next ? (const char *)next->next->next : NULL;
+            if (third) {
+                __builtin_prefetch(third);
+                __builtin_prefetch(third + 64);
             }
             event->run(event);
             event = next;

@@ -160,17 +160,19 @@ void umsim_forward_store(UmsimContext *context, UmsimProcessor from, UmsimProces
     unsigned offset = address % LINE_BYTES;
     bytes = CLAMP(bytes, 1, LINE_BYTES - offset);
     UMSIM_FOR_EACH_PROCESSOR (home, to & machine->all_gpus & ~UMSIM_ONLY(gpu->id)) {
-        UmsimRequest request = {.block = umsim_block_at(context, address),
-                                .address = address / LINE_BYTES * LINE_BYTES,
-                                .page = page_in_block(&machine->geometry, address),
-                                .offset = offset,
-                                .bytes = bytes,
-                                .kind = UMSIM_STORE,
-                                .requester = gpu->id,
-                                .home = home,
-                                .ready_ps = machine->queue->now_ps,
-                                .sectors = first_line(OP_WRITE, address, bytes).sectors,
-                                .source = home};
+        UmsimRequest request = {
+            .block = umsim_block_at(context, address),
+            .address = address / LINE_BYTES * LINE_BYTES,
+            .page = page_in_block(&machine->geometry, address),
+            .offset = offset,
+            .bytes = bytes,
+            .kind = UMSIM_STORE,
+            .requester = gpu->id,
+            .home = home,
+            .ready_ps = machine->queue->now_ps,
+            .sectors = first_line(address, MIN(bytes, LINE_BYTES), small_store_of(OP_WRITE, bytes))
+                           .sectors,
+            .source = home};
         uint64_t landed_ps = remote_send(machine, &request).landed_ps;
         gpu->sent_until_ps = MAX(gpu->sent_until_ps, landed_ps);
     }

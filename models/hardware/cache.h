@@ -52,6 +52,12 @@ static inline uint32_t cache_set_index(const Cache *cache, uint64_t line)
     return hash_reduce((uint32_t)(fraction >> 32), cache->shape.sets);
 }
 
+/* For prefetching only: there may be no sets. */
+static inline const void *cache_set_of(const Cache *cache, uint64_t line)
+{
+    return (const void *)((uintptr_t)cache->sets + cache_set_index(cache, line) * sizeof(CacheSet));
+}
+
 /* Those of one page's lines are consecutive. */
 static inline uint32_t cache_tag(const Cache *cache, uint64_t line)
 {

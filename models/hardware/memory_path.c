@@ -22,8 +22,9 @@ static bool stream_through_l2(Gpu *gpu, OpKind kind, uint64_t line, unsigned lin
     return true;
 }
 
-void use_local_lines(Sm *sm, OpKind kind, uint64_t line, unsigned lines, bool paced,
-                     MemoryWork *work)
+/* Whole lines of one small page. */
+static void use_whole_lines(Sm *sm, OpKind kind, uint64_t line, unsigned lines, bool paced,
+                            MemoryWork *work)
 {
     Gpu *gpu = sm->gpu;
     if (kind == OP_READ && !paced) {
@@ -39,4 +40,15 @@ void use_local_lines(Sm *sm, OpKind kind, uint64_t line, unsigned lines, bool pa
     if (!stream_through_l2(gpu, kind, line, lines, work))
         for (unsigned i = 0; i < lines; i++)
             use_l2(gpu, kind, line + i, ALL_SECTORS, work);
+}
+
+void use_local_range(Sm *sm, OpKind kind, uint64_t address, uint64_t bytes, bool paced,
+                     MemoryWork *work)
+{
+    if (bytes <= 1 << SMALL_PAGE_SHIFT && !((address | bytes) % LINE_BYTES))
+        use_whole_lines(sm, kind, address / LINE_BYTES, (unsigned)(bytes / LINE_BYTES), paced,
+                        work);
+    else
+        FOR_EACH_LINE (at, kind, address, bytes)
+            use_local_line_as(sm, sm->gpu, kind, paced, at, work);
 }

@@ -14,40 +14,54 @@ enum { PART_OF_A_SECTOR = 1 << LINE_STATE_BITS };
 
 /* Steps through the lines of a range, with the sectors that it covers in each. */
 typedef struct {
-    uint64_t line, last_line;
-    unsigned sectors, last_sectors;
-    unsigned small_store; /* PART_OF_A_SECTOR, or 0 */
-    bool has_ended;
+    uint64_t line;
+    unsigned sectors;
+    uint64_t sectors_left; /* a bit each, from the start of this line */
+    unsigned small_store;  /* PART_OF_A_SECTOR, or 0 */
 } LineCursor;
 
-ALWAYS_INLINE LineCursor line_cursor_at(LineCursor at, uint64_t line, unsigned sectors)
+/* A range of up to this length has its sectors in one cursor. */
+enum { LONGEST_CURSOR_BYTES = 15 * LINE_BYTES };
+
+ALWAYS_INLINE LineCursor line_cursor(uint64_t line, uint64_t sectors_left, unsigned small_store)
 {
-    at.line = line;
-    at.sectors = (line == at.last_line ? sectors & at.last_sectors : sectors) | at.small_store;
-    return at;
+    return (LineCursor){line, (sectors_left & ALL_SECTORS) | small_store, sectors_left,
+                        small_store};
 }
 
-ALWAYS_INLINE LineCursor first_line(OpKind kind, uint64_t address, uint64_t bytes)
+ALWAYS_INLINE unsigned small_store_of(OpKind kind, uint64_t bytes)
 {
-    static const uint8_t from_sector[SECTORS_PER_LINE] = {0xf, 0xe, 0xc, 0x8};
-    static const uint8_t to_sector[SECTORS_PER_LINE] = {0x1, 0x3, 0x7, 0xf};
-    uint64_t last_byte = address + bytes - 1;
-    LineCursor at = {.last_line = last_byte / LINE_BYTES,
-                     .last_sectors = to_sector[last_byte % LINE_BYTES / SECTOR_BYTES],
-                     .small_store =
-                         kind == OP_WRITE && bytes < SECTOR_BYTES ? PART_OF_A_SECTOR : 0};
-    return line_cursor_at(at, address / LINE_BYTES,
-                          from_sector[address % LINE_BYTES / SECTOR_BYTES]);
+    return kind == OP_WRITE && bytes < SECTOR_BYTES ? PART_OF_A_SECTOR : 0;
+}
+
+ALWAYS_INLINE LineCursor first_line(uint64_t address, uint64_t bytes, unsigned small_store)
+{
+    uint64_t offset = address % LINE_BYTES;
+    return line_cursor(address / LINE_BYTES,
+                       (UINT64_C(2) << (offset + bytes - 1) / SECTOR_BYTES) -
+                           (UINT64_C(1) << offset / SECTOR_BYTES),
+                       small_store);
 }
 
 ALWAYS_INLINE LineCursor next_line(LineCursor at)
 {
-    at.has_ended = at.line == at.last_line;
-    return line_cursor_at(at, at.line + 1, ALL_SECTORS);
+    return line_cursor(at.line + 1, at.sectors_left >> SECTORS_PER_LINE, at.small_store);
+}
+
+#define FOR_EACH_LINE_FROM(at, first)                                                              \
+    for (LineCursor at = (first); (at).sectors_left; (at) = next_line(at))
+
+/* Where the part of a longer range that starts at `address` ends. */
+ALWAYS_INLINE uint64_t cursor_end(uint64_t address, uint64_t end)
+{
+    return MIN(end, address / LINE_BYTES * LINE_BYTES + LONGEST_CURSOR_BYTES);
 }
 
 #define FOR_EACH_LINE(at, kind, address, bytes)                                                    \
-    for (LineCursor at = first_line(kind, address, bytes); !(at).has_ended; (at) = next_line(at))
+    for (uint64_t from_ = (address), end_ = from_ + (bytes); from_ < end_;                         \
+         from_ = cursor_end(from_, end_))                                                          \
+        FOR_EACH_LINE_FROM (                                                                       \
+            at, first_line(from_, cursor_end(from_, end_) - from_, small_store_of(kind, bytes)))
 
 /* What the lines of one access ask of a GPU's L2 and memory. They queue together. */
 typedef struct {
@@ -106,10 +120,19 @@ ALWAYS_INLINE void use_local_line(Sm *sm, OpKind kind, uint64_t line, unsigned s
     use_l2(sm->gpu, kind, line, sectors, work);
 }
 
-enum { FEWEST_STREAMED_LINES = 3 };
+/* `paced` ones pass L1 by. */
+ALWAYS_INLINE void use_local_line_as(Sm *sm, Gpu *gpu, OpKind kind, bool paced, LineCursor at,
+                                     MemoryWork *work)
+{
+    if (paced)
+        use_l2(gpu, kind, at.line, at.sectors, work);
+    else
+        use_local_line(sm, kind, at.line, at.sectors, work);
+}
 
-/* Whole lines of one page, up to 32 of them. `paced` ones pass L1 by. */
-void use_local_lines(Sm *sm, OpKind kind, uint64_t line, unsigned lines, bool paced,
+/* For a range within one page, which is quicker than line by line from this length on. */
+enum { SHORTEST_STREAM_BYTES = 3 * LINE_BYTES };
+void use_local_range(Sm *sm, OpKind kind, uint64_t address, uint64_t bytes, bool paced,
                      MemoryWork *work);
 
 ALWAYS_INLINE LineTiming time_local_work(Gpu *gpu, OpKind kind, const MemoryWork *work,

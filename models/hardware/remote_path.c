@@ -206,38 +206,45 @@ static LineTiming access_own_stripe(const RemoteAccess *access, uint64_t line, u
     return time_local_work(gpu, access->kind, &work, access->ready_ps);
 }
 
-ALWAYS_INLINE LineTiming access_lines(const RemoteAccess *access, bool is_steered)
+ALWAYS_INLINE LineTiming later_of(LineTiming a, LineTiming b)
 {
-    const Gpu *gpu = access->sm->gpu;
-    LineTiming latest = {0};
-    FOR_EACH_LINE (at, access->kind, access->address, access->bytes) {
-        UmsimProcessor home = is_steered && access->home == UMSIM_STRIPED
-                                  ? stripe_home(gpu->machine, at.line)
-                                  : access->home;
-        LineTiming timing = is_steered && home == gpu->id
-                                ? access_own_stripe(access, at.line, at.sectors)
-                                : access_remote_line(access, home, at.line, at.sectors, is_steered);
-        latest = (LineTiming){MAX(latest.done_ps, timing.done_ps),
-                              MAX(latest.landed_ps, timing.landed_ps)};
-    }
-    return latest;
+    return (LineTiming){MAX(a.done_ps, b.done_ps), MAX(a.landed_ps, b.landed_ps)};
 }
 
 LineTiming access_remote(const RemoteAccess *access)
 {
-    return access_lines(access, true);
+    const Gpu *gpu = access->sm->gpu;
+    LineTiming latest = {0};
+    FOR_EACH_LINE (at, access->kind, access->address, access->bytes) {
+        UmsimProcessor home =
+            access->home == UMSIM_STRIPED ? stripe_home(gpu->machine, at.line) : access->home;
+        latest = later_of(
+            latest, home == gpu->id ? access_own_stripe(access, at.line, at.sectors)
+                                    : access_remote_line(access, home, at.line, at.sectors, true));
+    }
+    return latest;
+}
+
+ALWAYS_INLINE LineTiming access_unsteered(const RemoteAccess *access)
+{
+    LineTiming latest = {0};
+    FOR_EACH_LINE_FROM (
+        at, first_line(access->address, access->bytes, small_store_of(access->kind, access->bytes)))
+        latest =
+            later_of(latest, access_remote_line(access, access->home, at.line, at.sectors, false));
+    return latest;
 }
 
 LineTiming load_remote(Sm *sm, UmsimProcessor home, uint64_t address, uint64_t bytes,
                        uint64_t ready_ps)
 {
-    return access_lines(&(RemoteAccess){sm, NULL, home, OP_READ, false, address, bytes, ready_ps},
-                        false);
+    return access_unsteered(
+        &(RemoteAccess){sm, NULL, home, OP_READ, false, address, bytes, ready_ps});
 }
 
 LineTiming store_remote(Sm *sm, UmsimProcessor home, uint64_t address, uint64_t bytes,
                         uint64_t ready_ps)
 {
-    return access_lines(&(RemoteAccess){sm, NULL, home, OP_WRITE, false, address, bytes, ready_ps},
-                        false);
+    return access_unsteered(
+        &(RemoteAccess){sm, NULL, home, OP_WRITE, false, address, bytes, ready_ps});
 }

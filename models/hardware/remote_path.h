@@ -15,7 +15,8 @@ typedef struct {
 
 LineTiming access_remote(const RemoteAccess *access);
 
-/* The same but quicker, for requests to one home that no policy or access counter sees. */
+/* The same but quicker, for up to LONGEST_CURSOR_BYTES at one home, which no policy or access
+ * counter sees. */
 LineTiming load_remote(Sm *sm, UmsimProcessor home, uint64_t address, uint64_t bytes,
                        uint64_t ready_ps);
 LineTiming store_remote(Sm *sm, UmsimProcessor home, uint64_t address, uint64_t bytes,

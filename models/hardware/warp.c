@@ -214,32 +214,36 @@ ALWAYS_INLINE void run_ops(Issuer by)
         end_warp(warp, take_sm(by, warp->width));
 }
 
-/* Thousands of warps take turns, so their state has left the simulating core's cache. */
-ALWAYS_INLINE void expect_warps(const Warp *warp, const Sm *sm)
+static void resume_warp(Warp *warp)
 {
-    Event *next = warp->cta->grid->queue->next;
+    if (warp->cta->grid->paced)
+        run_ops(issuer_of(warp, true));
+    else
+        run_ops(issuer_of(warp, false));
+}
+
+ALWAYS_INLINE void expect_events(const EventQueue *queue)
+{
+    Event *next = queue->next, *after = next ? next->next : NULL;
+    if (after && after->run == run_warp)
+        expect_ops(CONTAINER_OF(after, Warp, event));
+    else if (after && after->run == release_barrier)
+        for (int line = 2; line < 12; line++)
+            __builtin_prefetch((char *)after + line * HOST_LINE_BYTES);
     if (next && next->run == run_warp) {
-        const Warp *coming = CONTAINER_OF(next, Warp, event);
-        __builtin_prefetch(coming->ops.next);
-        __builtin_prefetch(coming->cta);
+        expect_tags(CONTAINER_OF(next, Warp, event));
+    } else if (next && next->run == release_barrier) {
+        const Cta *cta = CONTAINER_OF(next, Cta, event);
+        for (unsigned i = 0; i < MIN(cta->warp_count, 8); i++)
+            __builtin_prefetch(cta->warps[i].ops.next);
     }
-    if (warp->width > 1)
-        for (const TraceOp *op = warp->ops.next; op != warp->ops.end && op < warp->ops.next + 4;
-             op++) {
-            cache_expect(&sm->gpu->l2, op->address / LINE_BYTES);
-            if (op->kind == OP_READ)
-                cache_expect(&sm->l1, op->address / LINE_BYTES);
-        }
 }
 
 static void run_warp(Event *event)
 {
     Warp *warp = CONTAINER_OF(event, Warp, event);
-    expect_warps(warp, warp->cta->sm);
-    if (warp->cta->grid->paced)
-        run_ops(issuer_of(warp, true));
-    else
-        run_ops(issuer_of(warp, false));
+    expect_events(warp->cta->grid->queue);
+    resume_warp(warp);
 }
 
 /* The warps run from this one event. None can be waiting anew when its turn comes, since it has
@@ -251,8 +255,9 @@ static void release_barrier(Event *event)
     Warp *end = cta->warps + cta->warp_count;
     uint64_t time_ps = event->time_ps;
     cta->warps_at_barrier = 0;
-    for (const Warp *warp = cta->warps; warp < end; warp++)
-        __builtin_prefetch(warp->ops.next);
+    expect_events(cta->grid->queue);
+    for (unsigned i = 8; i < cta->warp_count; i++)
+        __builtin_prefetch(cta->warps[i].ops.next);
     for (Warp *warp = cta->warps; warp < end; warp += warp->width) {
         if (warp->state != WARP_AT_BARRIER)
             continue;
@@ -263,8 +268,10 @@ static void release_barrier(Event *event)
             by.warp = warp;
             arrive_at_barrier(warp, take_sm(by, warp->width));
         } else {
+            if (warp + warp->width < end)
+                expect_tags(warp + warp->width);
             warp->state = WARP_RUNNING;
-            run_warp(&warp->event);
+            resume_warp(warp);
         }
     }
 }
@@ -277,6 +284,7 @@ static inline void open_warp(Cta *cta, unsigned index, uint64_t time_ps)
                                .width = 1,
                                .state = WARP_BUNDLED};
     read_ops(&cta->warps[index]);
+    __builtin_prefetch(cta->warps[index].ops.next);
 }
 
 static void start_warps(Event *event)
@@ -295,7 +303,8 @@ static void start_warps(Event *event)
         bundle_is_whole(cta->warps, count)) {
         cta->warps->width = (uint8_t)count;
         cta->warps->state = WARP_RUNNING;
-        run_warp(&cta->warps->event);
+        expect_tags(cta->warps);
+        resume_warp(cta->warps);
         return;
     }
     for (unsigned i = 1; i + 1 < count; i++)
@@ -306,8 +315,12 @@ static void start_warps(Event *event)
             width = bundle_width(warp, MIN(count - i, WIDEST_BUNDLE));
         warp->width = (uint8_t)width;
         warp->state = WARP_RUNNING;
+        if (!i || width > 1)
+            expect_tags(warp);
+        if (i + width < count)
+            expect_tags(warp + width);
         if (warp->ops.next != warp->ops.end)
-            run_warp(&warp->event);
+            resume_warp(warp);
         else
             end_warp(warp, time_ps);
     }

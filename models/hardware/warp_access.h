@@ -6,6 +6,7 @@
 #include "models/hardware/grid.h"
 #include "models/hardware/remote_path.h"
 #include "models/hardware/translation.h"
+#include "models/hardware/warp_expect.h"
 
 typedef struct {
     Warp *warp;
@@ -96,7 +97,7 @@ ALWAYS_INLINE void perform_remote_piece(Access *access, PageLeaf *leaf, UmsimPro
         access->reach = MAX(access->reach, home == UMSIM_CPU ? REACH_HOST : REACH_PEER);
     LineTiming timing;
     if (G_UNLIKELY(access->by.grid->steers_requests || home == UMSIM_STRIPED ||
-                   access->kind == OP_ATOMIC))
+                   access->kind == OP_ATOMIC || bytes > LONGEST_CURSOR_BYTES))
         timing = access_remote(&(RemoteAccess){sm, leaf, home, access->kind, access->by.paced,
                                                address, bytes, ready_ps});
     else
@@ -113,21 +114,17 @@ ALWAYS_INLINE void perform_local_piece(Access *access, PageLeaf *leaf, uint64_t 
     uint64_t ready_ps = use_page(access, leaf, by.gpu->id, address, bytes, by.paced);
     access->local_ready_ps = MAX(access->local_ready_ps, ready_ps);
     access->has_local_pieces = true;
-    if (bytes >= FEWEST_STREAMED_LINES * LINE_BYTES && bytes <= 1 << SMALL_PAGE_SHIFT &&
-        !((address | bytes) % LINE_BYTES)) {
+    if (bytes >= SHORTEST_STREAM_BYTES) {
         /* Through a copy, so that the access can stay in registers. */
         MemoryWork work = access->work;
-        use_local_lines(by.sm, kind, address / LINE_BYTES, (unsigned)(bytes / LINE_BYTES), by.paced,
-                        &work);
+        use_local_range(by.sm, kind, address, bytes, by.paced, &work);
         access->work = work;
         return;
     }
-    FOR_EACH_LINE (at, kind, address, bytes) {
-        if (by.paced)
-            use_l2(by.gpu, kind, at.line, at.sectors, &access->work);
-        else
-            use_local_line(by.sm, kind, at.line, at.sectors, &access->work);
-    }
+    LineCursor at = first_line(address, bytes, small_store_of(kind, bytes));
+    do
+        use_local_line_as(by.sm, by.gpu, kind, by.paced, at, &access->work);
+    while ((at = next_line(at)).sectors_left);
 }
 
 ALWAYS_INLINE void complete_local_work(const Access *access)
@@ -225,6 +222,8 @@ ALWAYS_INLINE void issue_runs_as(Issuer by, OpKind kind, const TraceRun *run, co
     uint64_t lines = 0;
     for (const TraceRun *each = run; !by.paced && each < end; each++)
         lines += each->count * lines_spanned(each->start, each->bytes);
+    if (run->count > 2 || end - run > 2)
+        expect_runs(by.sm, expected_by(by.grid), kind, run, end);
     uint64_t address = run->start;
     Access access = {by, kind, 1, take_sm(by, MAX(lines, 1)),
                      .tally = machine_tally(by.gpu->machine, gpu_leaf(by.gpu, address), address)};

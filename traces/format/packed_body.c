@@ -12,6 +12,7 @@ typedef struct {
     size_t position; /* in the index */
     size_t bytes;
     uint32_t users;
+    uint32_t warps_read;
     GList idle_link;
 } LoadedChunk;
 
@@ -115,13 +116,22 @@ static void trim_idle(PackedReader *reader, guint keep_chunks, size_t keep_bytes
     }
 }
 
-static void release(PackedReader *reader, LoadedChunk *loaded)
+static void set_aside(PackedReader *reader, LoadedChunk *loaded)
 {
-    if (!loaded || --loaded->users)
+    /* The next chunk then gets memory that is still in the core's cache. */
+    if (loaded->warps_read == loaded->chunk.warp_count) {
+        unload(reader, loaded);
         return;
+    }
     g_queue_push_tail_link(&reader->idle, &loaded->idle_link);
     reader->idle_bytes += loaded->bytes;
     trim_idle(reader, 1, IDLE_CHUNK_BUDGET_BYTES);
+}
+
+static inline void release(PackedReader *reader, LoadedChunk *loaded)
+{
+    if (loaded && !--loaded->users)
+        set_aside(reader, loaded);
 }
 
 /* The first chunk that holds `cta` or a later one. */
@@ -168,7 +178,7 @@ static uint64_t find_cta(BodyReader *base, uint64_t from)
     return cta;
 }
 
-static void move_to_next_slice(PackedCta *cta, WarpCursor *cursor, uint32_t warp)
+G_GNUC_NO_INLINE static void move_to_next_slice(PackedCta *cta, WarpCursor *cursor, uint32_t warp)
 {
     PackedReader *reader = cta->reader;
     size_t position = cursor->chunk->position + 1;
@@ -180,7 +190,9 @@ static void move_to_next_slice(PackedCta *cta, WarpCursor *cursor, uint32_t warp
     for (uint32_t i = 0; chunk && i < chunk->ctas[0].warp_count && !cursor->ops; i++)
         if (chunk->warps[i].warp == warp)
             cursor->ops = &chunk->warps[i];
-    if (!cursor->ops)
+    if (cursor->ops)
+        cursor->chunk->warps_read++;
+    else
         fail_malformed(reader, position - 1);
 }
 
@@ -225,6 +237,7 @@ static CtaReader *open_cta(BodyReader *base, uint64_t index)
         cta->base.warps = warp->warp + 1U;
     }
     loaded->users += listed->warp_count;
+    loaded->warps_read += listed->warp_count;
     release(reader, loaded);
     return &cta->base;
 }
