@@ -25,8 +25,8 @@ static void change_mappings(Worker *worker, const Action *action)
         UmsimPages remote = umsim_pages_without(
             umsim_pages_and(action->pages, block_paged_pages(block, region)), side->resident);
         if (!(region->advice.accessed_by & UMSIM_ONLY(action->processor)))
-            mapping_revoke(&visit, action->processor, umsim_pages_without(remote, side->held),
-                           PERMIT_READ);
+            mapping_revoke(&visit, action->processor,
+                           umsim_pages_without(remote, compact_get(side->held)), PERMIT_READ);
     }
     visit_end(&visit);
 }

@@ -13,8 +13,18 @@ UmsimBlock *block_new(uint64_t address, unsigned processors, Region whole)
 
 void block_free(UmsimBlock *block)
 {
-    for (unsigned i = 0; i < block->side_count; i++)
-        g_free(block->sides[i].frames);
+    for (BlockSide *side = block->sides; side < block->sides + block->side_count; side++) {
+        g_free(side->frames);
+        compact_clear(&side->uncommitted);
+        compact_clear(&side->held);
+        compact_clear(&side->once_used);
+        compact_clear(&side->used_before_free);
+    }
+    compact_clear(&block->placed);
+    compact_clear(&block->striped);
+    compact_clear(&block->mirrored);
+    compact_clear(&block->once_written);
+    compact_clear(&block->clean);
     g_ptr_array_unref(block->allocations);
     g_array_unref(block->regions);
     g_free(block->versions);
@@ -96,7 +106,7 @@ UmsimPages block_held_by_others(const UmsimBlock *block, UmsimProcessor processo
 {
     UmsimPages pages = {0};
     UMSIM_FOR_EACH_PROCESSOR (holder, block->holders & ~UMSIM_ONLY(processor))
-        pages = umsim_pages_or(pages, block->sides[holder].held);
+        pages = umsim_pages_or(pages, compact_get(block->sides[holder].held));
     return pages;
 }
 

@@ -1,6 +1,7 @@
 /* The driver's state for 2 MiB of address space: masks over host pages, for each processor. */
 #pragma once
 
+#include "models/driver/compact_pages.h"
 #include "models/hardware/machine.h"
 
 typedef struct Action Action;
@@ -29,12 +30,12 @@ typedef struct {
 typedef struct {
     UmsimPages resident;
     UmsimPages
-        may[PERMIT_ATOMIC]; /* mapped to read, write, use atomics; each within the one before */
-    UmsimPages uncommitted; /* mapped by the driver, but not yet in the page table */
-    UmsimPages held;        /* faulted on, and safe from others until the accesses complete */
-    UmsimPages prefetched;  /* brought unasked, and not yet seen to be used */
-    UmsimPages once_used;   /* what the leaf's use bits said before they were cleared */
-    UmsimPages used_before_free;
+        may[PERMIT_ATOMIC];   /* mapped to read, write, use atomics; each within the one before */
+    CompactPages uncommitted; /* mapped by the driver, but not yet in the page table */
+    CompactPages held;        /* faulted on, and safe from others until the accesses complete */
+    UmsimPages prefetched;    /* brought unasked, and not yet seen to be used */
+    CompactPages once_used;   /* what the leaf's use bits said before they were cleared */
+    CompactPages used_before_free;
     UmsimFrame *frames;
     PageLeaf *leaf;
 } BlockSide;
@@ -45,10 +46,11 @@ struct UmsimBlock {
     unsigned first_page, end_page; /* what is allocated */
     GPtrArray *allocations;        /* that overlap it, ascending */
     GArray *regions;               /* covering the whole block */
-    UmsimPages populated, placed;
-    UmsimPages striped, mirrored; /* see UmsimFault */
-    UmsimPages once_written;      /* by a GPU, as the use bits said before they were cleared */
-    UmsimPages clean; /* the host's old copy is still good, unless a GPU has written since */
+    UmsimPages populated;
+    CompactPages placed;
+    CompactPages striped, mirrored; /* see UmsimFault */
+    CompactPages once_written;      /* by a GPU, as the use bits said before they were cleared */
+    CompactPages clean; /* the host's old copy is still good, unless a GPU has written since */
     UmsimProcessors set_up, holders, has_uncommitted;
     bool has_host_memory;
     Transfer *first_transfer, *last_transfer;

@@ -57,7 +57,8 @@ void check_access(Driver *driver, const UmsimAccess *access)
     if (!access->writes)
         return;
     *copy = ++*latest;
-    if (umsim_pages_has(&block->mirrored, access->page))
+    UmsimPages mirrored = compact_get(block->mirrored);
+    if (umsim_pages_has(&mirrored, access->page))
         UMSIM_FOR_EACH_PROCESSOR (gpu, umsim_copies(block, access->page) & driver->facts.gpus)
             versions_on(driver, block, gpu)[access->page] = *latest;
 }
@@ -75,7 +76,7 @@ static void check_entries(Driver *driver, UmsimBlock *block, UmsimProcessor proc
         if (!has_copy(block, page, home))
             violated(driver, "processor %u maps 0x%" PRIx64 " on processor %u, which has no copy",
                      processor, address_of(driver, block, page), home);
-    UmsimPages shared = umsim_pages_and(umsim_pages_without(pages, block->mirrored),
+    UmsimPages shared = umsim_pages_and(umsim_pages_without(pages, compact_get(block->mirrored)),
                                         block_resident_elsewhere(block, home));
     if (entry_permission(entry) >= PERMIT_WRITE && umsim_pages_any(shared))
         violated(driver, "processor %u may write 0x%" PRIx64 ", which has several copies",
@@ -91,10 +92,10 @@ static void check_page_table(Driver *driver, UmsimBlock *block, UmsimProcessor p
     UmsimPages seen = {0};
     for (unsigned page = 0, count = driver->facts.pages_per_block, alike; page < count;
          page += alike) {
-        PageEntry entry = leaf->entries[page];
+        PageEntry entry = leaf->entries ? leaf->entries[page] : leaf->uniform;
         uint64_t repeated = entry * UINT64_C(0x0101010101010101);
         alike = page % STRIDE == 0 && count >= STRIDE &&
-                        !memcmp(&leaf->entries[page], &repeated, STRIDE)
+                        (!leaf->entries || !memcmp(&leaf->entries[page], &repeated, STRIDE))
                     ? STRIDE
                     : 1;
         if (!umsim_pages_has(&seen, entry))
@@ -104,14 +105,14 @@ static void check_page_table(Driver *driver, UmsimBlock *block, UmsimProcessor p
     }
     UMSIM_FOR_EACH_PAGE (value, &seen) {
         PageEntry entry = (PageEntry)value;
-        if (leaf->whole && leaf->whole != entry)
+        if (leaf->is_whole && leaf->uniform != entry)
             violated(driver, "the 2 MiB mapping of 0x%" PRIx64 " disagrees with its pages",
                      block->address);
         UmsimPages pages = by_entry[entry];
         UMSIM_FOR_EACH_PROCESSOR (gpu,
                                   entry_home(entry) == UMSIM_STRIPED ? driver->facts.gpus : 0) {
-            UmsimPages own =
-                umsim_pages_and(umsim_pages_and(pages, block->striped), block->sides[gpu].resident);
+            UmsimPages own = umsim_pages_and(umsim_pages_and(pages, compact_get(block->striped)),
+                                             block->sides[gpu].resident);
             check_entries(driver, block, processor, entry, gpu, own);
             pages = umsim_pages_without(pages, own);
         }
@@ -160,7 +161,7 @@ static bool entry_is_backed(const Driver *driver, UmsimProcessor gpu, uint64_t e
     const Machine *machine = driver->machine;
     uint64_t first = tlb_entry_address(entry), bytes = UINT64_C(1) << tlb_entry_shift(entry);
     const PageLeaf *leaf = address_map_find(&machine->leaves[gpu], first >> BLOCK_SHIFT);
-    if (!leaf || leaf->whole)
+    if (!leaf || leaf->is_whole)
         return leaf != NULL;
     bool any = false, all = true;
     for (uint64_t address = first; address < first + bytes; address += driver->facts.page_bytes) {

@@ -19,7 +19,7 @@ static void write_paged(const Driver *driver, UmsimBlock *block, UmsimProcessor 
             if (!umsim_pages_any(permitted))
                 continue;
             leaf_write(side->leaf, geometry, &permitted, page_entry(home, permission));
-            UmsimPages striped = umsim_pages_and(permitted, block->striped);
+            UmsimPages striped = umsim_pages_and(permitted, compact_get(block->striped));
             if (processor != UMSIM_CPU && umsim_pages_any(striped))
                 leaf_write(side->leaf, geometry, &striped, page_entry(UMSIM_STRIPED, permission));
         }
@@ -52,7 +52,8 @@ void mapping_rewrite(const Driver *driver, UmsimBlock *block, UmsimProcessor pro
             umsim_pages_and(pages, umsim_pages_range(region->first_page, region->end_page));
         leaf_write(side->leaf, &driver->machine->geometry, &within, fixed_entry(region, processor));
     }
-    write_paged(driver, block, processor, umsim_pages_without(pages, side->uncommitted));
+    write_paged(driver, block, processor,
+                umsim_pages_without(pages, compact_get(side->uncommitted)));
 }
 
 void mapping_commit(const Driver *driver, UmsimBlock *block, UmsimPages still_moving)
@@ -61,9 +62,10 @@ void mapping_commit(const Driver *driver, UmsimBlock *block, UmsimPages still_mo
         BlockSide *side = &block->sides[processor];
         if (side->leaf)
             write_paged(driver, block, processor,
-                        umsim_pages_without(side->uncommitted, still_moving));
-        side->uncommitted = umsim_pages_and(side->uncommitted, still_moving);
-        if (!umsim_pages_any(side->uncommitted))
+                        umsim_pages_without(compact_get(side->uncommitted), still_moving));
+        compact_set(&side->uncommitted,
+                    umsim_pages_and(compact_get(side->uncommitted), still_moving));
+        if (!compact_any(side->uncommitted))
             block->has_uncommitted &= ~UMSIM_ONLY(processor);
     }
 }
@@ -190,9 +192,9 @@ static UmsimPages grant_at_home(Visit *visit, UmsimProcessor processor, UmsimPro
     BlockSide *side = &block->sides[processor];
     UmsimPages unwritable =
         umsim_pages_or(grant->read_only, mapping_foreign_atomics(visit->driver, block, processor));
-    unwritable =
-        umsim_pages_or(umsim_pages_without(unwritable, grant->writes),
-                       umsim_pages_without(block_resident_elsewhere(block, home), block->mirrored));
+    unwritable = umsim_pages_or(
+        umsim_pages_without(unwritable, grant->writes),
+        umsim_pages_without(block_resident_elsewhere(block, home), compact_get(block->mirrored)));
     UmsimPages writes = umsim_pages_without(pages, unwritable);
     UmsimPages atomics = umsim_pages_and(writes, grant->atomics);
     settle_atomics(visit, processor, home, writes, atomics);
@@ -218,8 +220,7 @@ void mapping_grant(Visit *visit, UmsimProcessor processor, const Grant *grant)
     }
     if (!umsim_pages_any(changed))
         return;
-    block->sides[processor].uncommitted =
-        umsim_pages_or(block->sides[processor].uncommitted, changed);
+    compact_add(&block->sides[processor].uncommitted, changed);
     block->has_uncommitted |= UMSIM_ONLY(processor);
     if (processor == UMSIM_CPU)
         visit_spend(visit, WORK_MAP, umsim_pages_count(changed) * costs->cpu_map_page_ps);

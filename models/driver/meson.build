@@ -5,6 +5,7 @@ sources += files(
   'block.c',
   'checker.c',
   'cpu_faults.c',
+  'compact_pages.c',
   'compulsory.c',
   'driver.c',
   'driver_config.c',

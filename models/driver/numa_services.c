@@ -34,7 +34,7 @@ void umsim_place_block(UmsimContext *context, UmsimFault *fault, UmsimHomeOf hom
 {
     unsigned group = context->driver->facts.pages_per_gpu_page;
     UmsimPages open = umsim_pages_without(umsim_pages_range(fault->first_page, fault->end_page),
-                                          fault->block->placed);
+                                          compact_get(fault->block->placed));
     for (unsigned page = 0; (page = umsim_pages_next(&open, page)) < UMSIM_MOST_PAGES;
          page += group) {
         page -= page % group;

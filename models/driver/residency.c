@@ -21,14 +21,15 @@ static UmsimPages used_by_anyone(const UmsimBlock *block, bool only_writes)
 UmsimPages residency_used_since_allocated(const BlockSide *side)
 {
     if (!side->leaf)
-        return side->once_used;
-    return umsim_pages_or(side->once_used,
+        return compact_get(side->once_used);
+    return umsim_pages_or(compact_get(side->once_used),
                           umsim_pages_or(side->leaf->used[0], side->leaf->used[1]));
 }
 
 UmsimPages residency_ever_used(const BlockSide *side)
 {
-    return umsim_pages_or(side->used_before_free, residency_used_since_allocated(side));
+    return umsim_pages_or(compact_get(side->used_before_free),
+                          residency_used_since_allocated(side));
 }
 
 static void forget_use(UmsimBlock *block, UmsimPages pages)
@@ -36,9 +37,9 @@ static void forget_use(UmsimBlock *block, UmsimPages pages)
     for (BlockSide *side = block->sides; side < block->sides + block->side_count; side++) {
         if (!side->leaf)
             continue;
-        side->once_used = residency_used_since_allocated(side);
+        compact_set(&side->once_used, residency_used_since_allocated(side));
         if (side != &block->sides[UMSIM_CPU])
-            block->once_written = umsim_pages_or(block->once_written, side->leaf->used[1]);
+            compact_add(&block->once_written, side->leaf->used[1]);
         for (int writes = 0; writes < 2; writes++)
             side->leaf->used[writes] = umsim_pages_without(side->leaf->used[writes], pages);
     }
@@ -156,7 +157,7 @@ static void unmap_stale(Visit *visit, const Move *move, UmsimPages changing)
         if (processor == UMSIM_CPU)
             surviving = umsim_pages_without(surviving, move->mirror);
         else if (processor != move->to)
-            surviving = umsim_pages_without(surviving, visit->block->striped);
+            surviving = umsim_pages_without(surviving, compact_get(visit->block->striped));
         UmsimPages unmapped =
             mapping_revoke(visit, processor, umsim_pages_without(changing, surviving), PERMIT_READ);
         UmsimPages weakened = mapping_revoke(
@@ -172,7 +173,7 @@ static void fetch_copies(Visit *visit, const Move *move, UmsimPages missing)
     UmsimBlock *block = visit->block;
     UmsimPages spared = {0};
     if (driver->config.dirty_tracking && visit->evicts && move->to == UMSIM_CPU)
-        spared = umsim_pages_without(block->clean, used_by_anyone(block, true));
+        spared = umsim_pages_without(compact_get(block->clean), used_by_anyone(block, true));
     for (unsigned i = 1; i < block->side_count && umsim_pages_any(missing); i++) {
         UmsimProcessor from = driver->by_distance[move->to][i];
         UmsimPages there = umsim_pages_and(missing, block->sides[from].resident);
@@ -214,8 +215,9 @@ static void restart_histories(Visit *visit, const Move *move, UmsimPages missing
     UMSIM_FOR_EACH_PROCESSOR (processor, driver->everyone)
         residency_judge_prefetches(driver, block, processor, missing);
     UmsimPages dirty = umsim_pages_and(missing, used_by_anyone(block, true));
-    block->clean = umsim_pages_or(umsim_pages_without(block->clean, dirty),
-                                  umsim_pages_and(missing, block->sides[UMSIM_CPU].resident));
+    compact_set(&block->clean,
+                umsim_pages_or(umsim_pages_without(compact_get(block->clean), dirty),
+                               umsim_pages_and(missing, block->sides[UMSIM_CPU].resident)));
     forget_use(block, missing);
     UmsimPages prefetched =
         umsim_pages_and(umsim_pages_and(missing, move->speculative), block->populated);
@@ -237,7 +239,9 @@ UmsimPages residency_move(Visit *visit, const Move *move)
         missing, umsim_pages_and(exclusive, block_resident_elsewhere(block, move->to)));
     UmsimPages mirror = umsim_pages_and(pages, move->mirror);
     changing = umsim_pages_or(changing, umsim_pages_and(mirror, block->sides[UMSIM_CPU].resident));
-    block->mirrored = umsim_pages_or(umsim_pages_without(block->mirrored, changing), mirror);
+    compact_set(
+        &block->mirrored,
+        umsim_pages_or(umsim_pages_without(compact_get(block->mirrored), changing), mirror));
     if (!umsim_pages_any(changing))
         return pages;
     uint64_t evicted_before = driver->stats.evicted_bytes;
@@ -251,13 +255,14 @@ UmsimPages residency_move(Visit *visit, const Move *move)
     UMSIM_FOR_EACH_PROCESSOR (other, driver->everyone & ~UMSIM_ONLY(move->to))
         drop_copies(visit, other,
                     other == UMSIM_CPU ? umsim_pages_or(exclusive, mirror) : exclusive);
-    block->striped =
-        umsim_pages_or(umsim_pages_without(block->striped, changing),
-                       umsim_pages_and(missing, umsim_pages_and(exclusive, move->striped)));
+    compact_set(
+        &block->striped,
+        umsim_pages_or(umsim_pages_without(compact_get(block->striped), changing),
+                       umsim_pages_and(missing, umsim_pages_and(exclusive, move->striped))));
     block->sides[move->to].resident = umsim_pages_or(block->sides[move->to].resident, pages);
     block->populated = umsim_pages_or(block->populated, pages);
-    block->placed =
-        (move->to == UMSIM_CPU ? umsim_pages_without : umsim_pages_or)(block->placed, changing);
+    compact_set(&block->placed, (move->to == UMSIM_CPU ? umsim_pages_without : umsim_pages_or)(
+                                    compact_get(block->placed), changing));
     return pages;
 }
 
@@ -274,13 +279,13 @@ void residency_discard(Visit *visit, UmsimPages pages)
     compulsory_note_free(visit->driver, block, pages);
     forget_use(block, pages);
     for (BlockSide *side = block->sides; side < block->sides + block->side_count; side++) {
-        side->used_before_free = residency_ever_used(side);
-        side->once_used = umsim_pages_without(side->once_used, pages);
+        compact_set(&side->used_before_free, residency_ever_used(side));
+        compact_remove(&side->once_used, pages);
     }
     block->populated = umsim_pages_without(block->populated, pages);
-    block->placed = umsim_pages_without(block->placed, pages);
-    block->clean = umsim_pages_without(block->clean, pages);
-    block->striped = umsim_pages_without(block->striped, pages);
-    block->mirrored = umsim_pages_without(block->mirrored, pages);
+    compact_remove(&block->placed, pages);
+    compact_remove(&block->clean, pages);
+    compact_remove(&block->striped, pages);
+    compact_remove(&block->mirrored, pages);
     block->has_host_memory &= umsim_pages_any(block->populated);
 }

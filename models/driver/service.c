@@ -93,7 +93,7 @@ static bool decide_destinations(Visit *visit, UmsimFault *fault)
     if (!umsim_pages_any(wanted))
         return false;
     if (fault->requester != UMSIM_CPU)
-        fault->unplaced = umsim_pages_without(wanted, visit->block->placed);
+        fault->unplaced = umsim_pages_without(wanted, compact_get(visit->block->placed));
     ASK(visit, ROLE_MIGRATION, migrate, fault);
     fault->pages = wanted;
     if (!destinations_are_possible(visit->driver, ROLE_MIGRATION, fault))
@@ -101,8 +101,8 @@ static bool decide_destinations(Visit *visit, UmsimFault *fault)
     if (umsim_pages_any(fault->unplaced))
         ASK(visit, ROLE_PLACEMENT, place, fault);
     fault->pages = wanted;
-    UmsimPages settled =
-        umsim_pages_or(visit->block->placed, block_held_by_others(visit->block, UMSIM_NOWHERE));
+    UmsimPages settled = umsim_pages_or(compact_get(visit->block->placed),
+                                        block_held_by_others(visit->block, UMSIM_NOWHERE));
     fault->along = umsim_pages_without(
         umsim_pages_and(fault->along, umsim_pages_range(fault->first_page, fault->end_page)),
         umsim_pages_or(umsim_pages_or(wanted, fault->throttled), settled));
@@ -149,7 +149,7 @@ static UmsimPages contested_pages(Visit *visit, const Move *move, UmsimProcessor
             move->duplicate, umsim_pages_without(side->resident, *side_may(side, PERMIT_WRITE)));
         UmsimPages harmed = umsim_pages_or(umsim_pages_without(missing, safe),
                                            umsim_pages_or(collapsing, revoking));
-        contested = umsim_pages_or(contested, umsim_pages_and(harmed, side->held));
+        contested = umsim_pages_or(contested, umsim_pages_and(harmed, compact_get(side->held)));
     }
     return umsim_pages_and(contested, move->pages);
 }
@@ -246,8 +246,9 @@ static void map_group(Visit *visit, const UmsimFault *fault, UmsimPages granted)
     UMSIM_FOR_EACH_PROCESSOR (sharer, sharers)
         mapping_grant(visit, sharer, &(Grant){.pages = umsim_pages_and(granted, fault->pinned)});
     mapping_follow_advice(visit, granted);
-    block->placed = (fault->requester == UMSIM_CPU ? umsim_pages_without
-                                                   : umsim_pages_or)(block->placed, granted);
+    compact_set(&block->placed, (fault->requester == UMSIM_CPU
+                                     ? umsim_pages_without
+                                     : umsim_pages_or)(compact_get(block->placed), granted));
 }
 
 static void service_region(Visit *visit, const Region *region, const Demand *demand,

@@ -73,7 +73,7 @@ void worker_hold(Worker *worker, UmsimBlock *block, UmsimPages pages)
     if (!umsim_pages_any(pages))
         return;
     BlockSide *side = &block->sides[worker->processor];
-    side->held = umsim_pages_or(side->held, pages);
+    compact_add(&side->held, pages);
     block->holders |= UMSIM_ONLY(worker->processor);
     worker->driver->holding_workers += !worker->held_blocks->len;
     g_ptr_array_add(worker->held_blocks, block);
@@ -86,7 +86,7 @@ void worker_release(Worker *worker)
         return;
     for (guint i = 0; i < worker->held_blocks->len; i++) {
         UmsimBlock *block = worker->held_blocks->pdata[i];
-        block->sides[worker->processor].held = (UmsimPages){0};
+        compact_clear(&block->sides[worker->processor].held);
         block->holders &= ~UMSIM_ONLY(worker->processor);
     }
     g_ptr_array_set_size(worker->held_blocks, 0);

@@ -139,7 +139,7 @@ void machine_free(Machine *machine)
     UMSIM_FOR_EACH_PROCESSOR (id, machine->all_gpus)
         gpu_clear(&machine->gpus[id]);
     for (int id = 0; id < MOST_PROCESSORS; id++)
-        address_map_clear(&machine->leaves[id], g_free);
+        address_map_clear(&machine->leaves[id], leaf_free);
     pool_clear(&machine->pending_accesses);
     pool_clear(&machine->pending_pieces);
     topology_free(machine->topology);
@@ -169,7 +169,8 @@ void machine_reset_stats(Machine *machine)
 
 PageLeaf *machine_add_leaf(Machine *machine, UmsimProcessor processor, uint64_t address)
 {
-    PageLeaf *leaf = g_malloc0(sizeof *leaf + machine->geometry.pages_per_block);
+    PageLeaf *leaf =
+        g_malloc0(sizeof *leaf + (machine->config.counters.enabled ? sizeof(AccessCounters) : 0));
     address_map_insert(&machine->leaves[processor], address >> BLOCK_SHIFT, leaf);
     return leaf;
 }

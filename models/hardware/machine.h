@@ -212,5 +212,6 @@ ALWAYS_INLINE AccessTally *machine_tally(Machine *machine, const PageLeaf *leaf,
 
 static inline PageEntry leaf_entry(const Machine *machine, const PageLeaf *leaf, uint64_t address)
 {
-    return leaf->whole ? leaf->whole : leaf->entries[page_in_block(&machine->geometry, address)];
+    return leaf->entries ? leaf->entries[page_in_block(&machine->geometry, address)]
+                         : leaf->uniform;
 }

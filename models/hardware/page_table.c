@@ -25,8 +25,12 @@ static bool may_merge(const PageGeometry *geometry, const PageEntry *entries, si
 void leaf_write(PageLeaf *leaf, const PageGeometry *geometry, const UmsimPages *pages,
                 PageEntry entry)
 {
-    unsigned shift = geometry->page_shift;
-    size_t pages_per_big = MAX(1, geometry->pages_per_block / BIG_PAGES_PER_BLOCK);
+    if (!leaf->entries && entry == leaf->uniform)
+        return;
+    unsigned shift = geometry->page_shift, count = geometry->pages_per_block;
+    if (!leaf->entries)
+        leaf->entries = memset(g_malloc(count), leaf->uniform, count);
+    size_t pages_per_big = MAX(1, count / BIG_PAGES_PER_BLOCK);
     for (unsigned first = 0, end = 0; pages_next_run(pages, &first, &end); first = end) {
         memset(leaf->entries + first, entry, end - first);
         unsigned last_big = ((end << shift) - 1) >> BIG_PAGE_SHIFT;
@@ -37,7 +41,15 @@ void leaf_write(PageLeaf *leaf, const PageGeometry *geometry, const UmsimPages *
                                << big;
         }
     }
-    bool whole = leaf->big_pages == UINT32_MAX &&
-                 may_merge(geometry, leaf->entries, geometry->pages_per_block, BLOCK_SHIFT);
-    leaf->whole = whole ? leaf->entries[0] : 0;
+    leaf->uniform = leaf->entries[0];
+    bool is_uniform = !memcmp(leaf->entries, leaf->entries + 1, count - 1);
+    leaf->is_whole = is_uniform && may_merge(geometry, leaf->entries, 1, BLOCK_SHIFT);
+    if (is_uniform)
+        g_clear_pointer(&leaf->entries, g_free);
+}
+
+void leaf_free(void *leaf)
+{
+    g_free(((PageLeaf *)leaf)->entries);
+    g_free(leaf);
 }

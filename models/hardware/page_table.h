@@ -34,14 +34,19 @@ typedef struct {
 } AccessTally;
 
 typedef struct {
-    PageEntry whole;    /* the entry of a 2 MiB mapping, or 0 */
+    uint32_t touched_parts; /* a bit per 64 KiB */
+    uint16_t counts[BIG_PAGES_PER_BLOCK];
+} AccessCounters;
+
+typedef struct {
+    PageEntry *entries; /* per host page; null while all are `uniform` */
+    PageEntry uniform;
+    bool is_whole;      /* one 2 MiB mapping */
     uint32_t big_pages; /* a bit per 64 KiB that is one mapping */
     AccessTally *tally; /* of the allocation, if only one lies in the block */
     UmsimBlock *block;
-    UmsimPages used[2];     /* read, written; set by GPU accesses, cleared by the driver */
-    uint32_t counted_parts; /* the access counters' map of 64 KiB parts */
-    uint16_t counters[BIG_PAGES_PER_BLOCK];
-    PageEntry entries[]; /* per host page */
+    UmsimPages used[2];        /* read, written; set by GPU accesses, cleared by the driver */
+    AccessCounters counters[]; /* one if the machine counts, or none */
 } PageLeaf;
 
 typedef struct {
@@ -62,12 +67,14 @@ static inline unsigned leaf_mapping_shift(const PageLeaf *leaf, const PageGeomet
 {
     if (G_UNLIKELY(geometry->fixed_shift))
         return geometry->fixed_shift;
-    if (leaf->whole)
+    if (leaf->is_whole)
         return BLOCK_SHIFT;
     return leaf->big_pages >> (address >> BIG_PAGE_SHIFT) % BIG_PAGES_PER_BLOCK & 1
                ? BIG_PAGE_SHIFT
                : SMALL_PAGE_SHIFT;
 }
+
+void leaf_free(void *leaf);
 
 /* Sets the entries of `pages`, and merges or splits the larger mappings around them. */
 void leaf_write(PageLeaf *leaf, const PageGeometry *geometry, const UmsimPages *pages,

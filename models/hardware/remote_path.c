@@ -13,9 +13,9 @@ static uint32_t counter_parts(const Machine *machine, uint64_t address, unsigned
 uint32_t access_counter_clear(const Machine *machine, PageLeaf *leaf, uint64_t address)
 {
     unsigned first = 0;
-    uint32_t touched = leaf->counted_parts & counter_parts(machine, address, &first);
-    leaf->counted_parts &= ~touched;
-    leaf->counters[first] = 0;
+    uint32_t touched = leaf->counters->touched_parts & counter_parts(machine, address, &first);
+    leaf->counters->touched_parts &= ~touched;
+    leaf->counters->counts[first] = 0;
     return touched;
 }
 
@@ -24,9 +24,9 @@ static void count_remote_access(Gpu *gpu, PageLeaf *leaf, uint64_t address, uint
     const Machine *machine = gpu->machine;
     unsigned first = 0;
     counter_parts(machine, address, &first);
-    leaf->counted_parts |= 1U << (address >> BIG_PAGE_SHIFT) % BIG_PAGES_PER_BLOCK;
-    if (leaf->counters[first] == machine->config.counters.threshold ||
-        ++leaf->counters[first] < machine->config.counters.threshold)
+    leaf->counters->touched_parts |= 1U << (address >> BIG_PAGE_SHIFT) % BIG_PAGES_PER_BLOCK;
+    if (leaf->counters->counts[first] == machine->config.counters.threshold ||
+        ++leaf->counters->counts[first] < machine->config.counters.threshold)
         return;
     CounterNotification notification = {address};
     g_queue_push_tail(&gpu->notifications, g_memdup2(&notification, sizeof notification));

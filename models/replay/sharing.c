@@ -8,7 +8,7 @@ json_t *sharing_json(const Driver *driver)
     json_int_t used = 0, shared = 0, write_shared = 0;
     for (guint i = 0; i < driver->blocks->len; i++) {
         const UmsimBlock *block = driver->blocks->pdata[i];
-        UmsimPages by_one = {0}, by_several = {0}, written = block->once_written;
+        UmsimPages by_one = {0}, by_several = {0}, written = compact_get(block->once_written);
         UMSIM_FOR_EACH_PROCESSOR (gpu, driver->facts.gpus) {
             const BlockSide *side = &block->sides[gpu];
             UmsimPages pages = residency_ever_used(side);
