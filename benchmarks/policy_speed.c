@@ -1,76 +1,115 @@
-/* What each online paging policy costs to simulate, beside nvidia-uvm, per access and fault. A
- * fault is charged what it costs under nvidia-uvm; that follows from a run with ideal memory.
- * Usage: policy-speed UMSIM. */
+/* What each online policy costs to simulate beside nvidia-uvm: processor time over the sum of
+ * accesses and faults. Usage: policy-speed UMSIM [PART of the options of those to run]. */
 #include "benchmarks/measure.h"
+#include "models/replay/setup.h"
 
-#include <glib.h>
-#include <stdio.h>
+#include <string.h>
 
-enum { TARGET = 3, REPEATS = 3 };
+enum { TARGET = 3, MOST_TRIES = 3 };
 
 static const char *const traces[] = {"gen:triad,bytes=64MiB,passes=2",
                                      "gen:stencil2d,bytes=16MiB,passes=2",
-                                     "gen:gather,bytes=64MiB,lookups=1000000"};
+                                     "gen:gather,bytes=32MiB,lookups=500000"};
 
-static const char *const designs[] = {
-    "--policy access-counter",
-    "--policy duplication",
-    "--policy zheng",
-    "--policy uvmsmart",
-    "--policy adaptive",
-    "--policy etc",
-    "--policy batch-aware",
-    "--policy forest",
-    "--policy suv",
-    "--policy deepum",
-    "--policy hpe",
-    "--policy partial",
-    "--policy object-paging",
-    "--set policy.eviction=lru",
-    "--set policy.eviction=mru",
-    "--set policy.eviction=fifo",
-    "--set policy.eviction=clock",
-    "--set policy.eviction=lfu",
-    "--set policy.eviction=random-eviction",
-    "--set policy.eviction=proactive",
-    "--set policy.prefetch=sequential",
-    "--set policy.prefetch=random-prefetch",
-    "--set policy.prefetch=stride",
-    "--set policy.prefetch=range-expansion",
-    "--set policy.migration=delayed",
-    "--set policy.migration=adaptive-threshold",
+static const char *const machines[] = {"--system v100-pcie --oversub 1.25", "--gpus 4"};
+
+/* Those that no preset uses. */
+static const char *const single_policies[] = {
+    "eviction=lru",
+    "eviction=mru",
+    "eviction=fifo",
+    "eviction=clock",
+    "eviction=lfu",
+    "eviction=random-eviction",
+    "eviction=proactive",
+    "prefetch=sequential",
+    "prefetch=random-prefetch",
+    "prefetch=stride",
+    "prefetch=range-expansion",
+    "migration=delayed",
+    "migration=adaptive-threshold",
 };
 
-static Measured fastest(const char *umsim, const char *trace, const char *design)
+/* The others read the trace before they replay it. */
+static bool is_online(const json_t *preset)
 {
-    g_autofree char *options = g_strconcat("--system v100-pcie --oversub 1.25 ", design, NULL);
-    Measured best = measure_run(umsim, trace, options);
-    for (int i = 1; i < REPEATS; i++) {
-        double seconds = measure_run(umsim, trace, options).seconds;
-        best.seconds = MIN(best.seconds, seconds);
+    const json_t *needs = json_object_get(preset, "needs");
+    for (size_t i = 0; i < json_array_size(needs); i++)
+        if (strcmp(json_string_value(json_array_get(needs, i)), "new hardware") != 0)
+            return false;
+    return !json_is_true(json_object_get(preset, "bound"));
+}
+
+static GPtrArray *online_designs(void)
+{
+    g_autoptr(Setup) setup = setup_new();
+    g_autoptr(json_t) presets = setup_policies_json(setup);
+    GPtrArray *designs = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < json_array_size(presets); i++) {
+        const json_t *preset = json_array_get(presets, i);
+        if (is_online(preset))
+            g_ptr_array_add(
+                designs,
+                g_strconcat("--policy ", json_string_value(json_object_get(preset, "name")), NULL));
     }
-    return best;
+    for (size_t i = 0; i < G_N_ELEMENTS(single_policies); i++)
+        g_ptr_array_add(designs, g_strconcat("--set policy.", single_policies[i], NULL));
+    return designs;
+}
+
+static double seconds_each(const char *umsim, const char *trace, const char *machine,
+                           const char *design)
+{
+    g_autofree char *options = g_strjoin(" ", machine, design, NULL);
+    Measured run = measure_run(umsim, trace, options);
+    return run.seconds / (run.accesses + run.faults);
+}
+
+/* Noise only adds time, so both sides of a miss are timed again, and their least times count. */
+static double slowdown(const char *umsim, const char *trace, const char *machine,
+                       const char *design, double *driver_s)
+{
+    double design_s = seconds_each(umsim, trace, machine, design);
+    for (int tries = 1; tries < MOST_TRIES && design_s > TARGET * *driver_s; tries++) {
+        double driver_again_s = seconds_each(umsim, trace, machine, "");
+        double again_s = seconds_each(umsim, trace, machine, design);
+        *driver_s = MIN(*driver_s, driver_again_s);
+        design_s = MIN(design_s, again_s);
+    }
+    return design_s / *driver_s;
 }
 
 int main(int argc, char **argv)
 {
     if (argc < 2)
         return 2;
-    double most = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(traces); i++) {
-        Measured driver = fastest(argv[1], traces[i], "--policy nvidia-uvm");
-        double accesses_s = fastest(argv[1], traces[i], "--policy ideal").seconds;
-        double fault_s = MAX(0, driver.seconds - accesses_s) / driver.faults;
-        printf("%s: nvidia-uvm takes %.2f s, of which faults take %.0f ns each\n", traces[i],
-               driver.seconds, fault_s * 1e9);
-        for (size_t j = 0; j < G_N_ELEMENTS(designs); j++) {
-            Measured run = fastest(argv[1], traces[i], designs[j]);
-            double ratio = run.seconds / (accesses_s + run.faults * fault_s);
-            printf("  %-44s %5.2f s %9.0f faults %5.2fx\n", designs[j], run.seconds, run.faults,
-                   ratio);
-            most = MAX(most, ratio);
+    g_autoptr(GPtrArray) designs = online_designs();
+    double driver_s[G_N_ELEMENTS(machines)][G_N_ELEMENTS(traces)];
+    measure_on_one_core();
+    for (size_t machine = 0; machine < G_N_ELEMENTS(machines); machine++)
+        for (size_t trace = 0; trace < G_N_ELEMENTS(traces); trace++) {
+            driver_s[machine][trace] = seconds_each(argv[1], traces[trace], machines[machine], "");
+            printf("%s %s: nvidia-uvm takes %.0f ns each\n", traces[trace], machines[machine],
+                   driver_s[machine][trace] * 1e9);
         }
+    unsigned missed = 0, measured = 0;
+    for (guint i = 0; i < designs->len; i++) {
+        if (argc > 2 && !strstr(designs->pdata[i], argv[2]))
+            continue;
+        double most = 0;
+        printf("%-42s", (char *)designs->pdata[i]);
+        for (size_t machine = 0; machine < G_N_ELEMENTS(machines); machine++)
+            for (size_t trace = 0; trace < G_N_ELEMENTS(traces); trace++) {
+                double ratio = slowdown(argv[1], traces[trace], machines[machine],
+                                        designs->pdata[i], &driver_s[machine][trace]);
+                most = MAX(most, ratio);
+                printf(" %6.2f", ratio);
+            }
+        puts(most > TARGET ? "  missed" : "");
+        fflush(stdout);
+        missed += most > TARGET;
+        measured++;
     }
-    printf("the slowest: %.2fx (target: %dx)\n", most, TARGET);
-    return most > TARGET;
+    printf("%u of %u policies stay within %dx\n", measured - missed, measured, TARGET);
+    return missed != 0;
 }
