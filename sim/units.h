@@ -41,6 +41,12 @@ static inline uint64_t divide_up(uint64_t value, uint64_t divisor)
     return value / divisor + (value % divisor != 0);
 }
 
+/* The least mask of low bits that tells `count` things apart. */
+static inline uint64_t mask_for(uint64_t count)
+{
+    return (UINT64_C(1) << g_bit_storage(count - 1)) - 1;
+}
+
 static inline uint64_t ps_to_ns(uint64_t time_ps)
 {
     return (time_ps + PS_PER_NS / 2) / PS_PER_NS;

@@ -64,7 +64,7 @@ void gpu_faults_interrupt(void *data, UmsimProcessor gpu, uint64_t time_ps)
 
 static bool has_faults(const FaultThread *thread)
 {
-    return thread->gpu->faults.get != thread->gpu->faults.put;
+    return !fault_buffer_is_empty(&thread->gpu->faults.buffer);
 }
 
 static void end_pass(Worker *worker)
@@ -147,14 +147,17 @@ static void fetch(Worker *worker)
 {
     FaultThread *thread = thread_of(worker);
     Driver *driver = worker->driver;
-    FaultUnit *unit = &thread->gpu->faults;
+    FaultBuffer *buffer = &thread->gpu->faults.buffer;
     thread->entry_count = thread->duplicate_count = thread->demand_count = thread->next_demand = 0;
     thread->blocked = thread->throttled = false;
     worker->owes_flush = true;
-    if (unit->get >= thread->cached_put)
-        thread->cached_put = fault_unit_put_at(unit, worker->clock_ps);
-    while (unit->get < thread->cached_put && thread->entry_count < driver->config.batch_faults)
-        add_to_batch(thread, fault_unit_entry(unit, unit->get++));
+    if (buffer->get >= thread->cached_put)
+        thread->cached_put = fault_buffer_put_at(buffer, worker->clock_ps);
+    while (buffer->get < thread->cached_put && thread->entry_count < driver->config.batch_faults) {
+        FaultEntry entry = fault_buffer_peek(buffer);
+        fault_buffer_skip_to(buffer, buffer->get + 1);
+        add_to_batch(thread, &entry);
+    }
     if (driver->listener.on_batch)
         driver->listener.on_batch(driver->listener.user, worker->processor, thread->entries,
                                   thread->entry_count);
@@ -187,14 +190,14 @@ static void begin_batch(Worker *worker)
 {
     FaultThread *thread = thread_of(worker);
     Driver *driver = worker->driver;
-    const FaultUnit *unit = &thread->gpu->faults;
+    const FaultBuffer *buffer = &thread->gpu->faults.buffer;
     bool may_go_on = thread->batches < driver->config.batches_per_pass &&
                      thread->throttled_batches < driver->config.throttled_batches_per_pass;
     driver_note_turn(driver);
     if (may_go_on && has_faults(thread)) {
         thread->batches++;
         thread->start_ps = worker->clock_ps =
-            MAX(worker->clock_ps, fault_unit_entry(unit, unit->get)->arrival_ps);
+            MAX(worker->clock_ps, fault_buffer_peek(buffer).arrival_ps);
         worker_spend(worker, WORK_FETCH, driver->config.costs.batch_ps);
         worker_continue(worker, fetch);
     } else if (thread->owes_replay) {
@@ -235,12 +238,12 @@ static void end_batch(Worker *worker)
 static void flush(FaultThread *thread)
 {
     Driver *driver = thread->worker.driver;
-    FaultUnit *unit = &thread->gpu->faults;
+    FaultBuffer *buffer = &thread->gpu->faults.buffer;
     if (thread->duplicate_count * MILLIONTHS >
         thread->entry_count * driver->config.reread_put_ratio)
-        thread->cached_put = fault_unit_put_at(unit, thread->worker.clock_ps);
-    driver->stats.faults_flushed += thread->cached_put - unit->get;
-    unit->get = thread->cached_put;
+        thread->cached_put = fault_buffer_put_at(buffer, thread->worker.clock_ps);
+    driver->stats.faults_flushed += thread->cached_put - buffer->get;
+    fault_buffer_skip_to(buffer, thread->cached_put);
 }
 
 static void after_transfers(Worker *worker)

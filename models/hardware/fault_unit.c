@@ -5,12 +5,6 @@
 
 #include <string.h>
 
-/* The least mask of low bits that tells `count` things apart. */
-static uint64_t mask_for(uint64_t count)
-{
-    return (UINT64_C(1) << g_bit_storage(count - 1)) - 1;
-}
-
 void fault_unit_init(Gpu *gpu)
 {
     const MachineConfig *config = &gpu->machine->config;
@@ -26,9 +20,7 @@ void fault_unit_init(Gpu *gpu)
     for (unsigned sm = 0; sm < config->gpu.sms; sm++)
         gpu->sms[sm].micro_tlb = &unit->micro_tlbs[sm / config->faults.sms_per_micro_tlb];
     unit->random.state = gpu->id;
-    unit->capacity = config->faults.buffer_entries;
-    unit->ring_mask = mask_for(unit->capacity);
-    unit->ring = g_new(FaultEntry, unit->ring_mask + 1);
+    unit->buffer = fault_buffer_new(config->faults.buffer_entries, config->faults.write_gap_ps);
 }
 
 void fault_unit_clear(FaultUnit *unit)
@@ -38,7 +30,7 @@ void fault_unit_clear(FaultUnit *unit)
         g_free(unit->micro_tlbs[i].positions);
     }
     g_free(unit->micro_tlbs);
-    g_free(unit->ring);
+    g_free(unit->buffer.bursts);
 }
 
 static void queue_push(PieceQueue *queue, PendingPiece *piece)
@@ -52,28 +44,21 @@ ALWAYS_INLINE void write_entries(Gpu *gpu, const MicroTlb *micro_tlb, const Pend
                                  uint64_t count, uint64_t time_ps)
 {
     FaultUnit *unit = &gpu->faults;
-    uint64_t fitting = MIN(count, unit->capacity - (unit->put - unit->get));
+    uint64_t fitting = MIN(count, fault_buffer_room(&unit->buffer));
     gpu->stats.faults_raised += count;
     gpu->stats.faults_overflowed += count - fitting;
-    if (!fitting)
-        return;
-    uint64_t gap_ps = gpu->machine->config.faults.write_gap_ps;
-    FaultEntry entry = {fault->page, MAX(unit->last_arrival_ps, time_ps),
-                        (uint32_t)(micro_tlb - unit->micro_tlbs), fault->needed};
-    for (uint64_t position = unit->put, end = position + fitting; position < end; position++) {
-        entry.arrival_ps += gap_ps;
-        unit->ring[position & unit->ring_mask] = entry;
-    }
-    unit->put += fitting;
-    unit->last_arrival_ps = entry.arrival_ps;
+    if (fitting)
+        fault_buffer_write(&unit->buffer,
+                           (FaultEntry){fault->page, time_ps,
+                                        (uint32_t)(micro_tlb - unit->micro_tlbs), fault->needed},
+                           fitting);
 }
 
 static void interrupt_if_faults(Gpu *gpu)
 {
     const DriverHooks *hooks = &gpu->machine->hooks;
-    if (gpu->faults.get != gpu->faults.put)
-        hooks->interrupt(hooks->driver, gpu->id,
-                         fault_unit_entry(&gpu->faults, gpu->faults.get)->arrival_ps);
+    if (!fault_buffer_is_empty(&gpu->faults.buffer))
+        hooks->interrupt(hooks->driver, gpu->id, fault_buffer_peek(&gpu->faults.buffer).arrival_ps);
 }
 
 /* Where the page's position is kept, or would be. */
@@ -134,11 +119,8 @@ void fault_unit_add(Sm *sm, PendingPiece *piece, uint64_t time_ps)
     interrupt_if_faults(gpu);
 }
 
-static void retry_fault(const Machine *machine, PendingFault *fault, uint64_t time_ps)
+static void complete_pieces(PendingFault *fault, Permission granted, uint64_t time_ps)
 {
-    Permission granted = entry_permission(leaf_entry(machine, fault->leaf, fault->page));
-    if (granted == PERMIT_NONE)
-        return;
     PendingPiece *piece = g_steal_pointer(&fault->waiting.first);
     for (PendingPiece *next = NULL; piece; piece = next) {
         next = piece->next;
@@ -177,9 +159,12 @@ static void retry_micro_tlb(Gpu *gpu, MicroTlb *micro_tlb, uint64_t time_ps)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < micro_tlb->fault_count; i++) {
         PendingFault *fault = &micro_tlb->faults[i];
-        if (i + 1 < micro_tlb->fault_count)
-            __builtin_prefetch(fault[1].waiting.first);
-        retry_fault(gpu->machine, fault, time_ps);
+        Permission granted = entry_permission(leaf_entry(gpu->machine, fault->leaf, fault->page));
+        if (granted != PERMIT_NONE) {
+            if (i + 1 < micro_tlb->fault_count)
+                __builtin_prefetch(fault[1].waiting.first);
+            complete_pieces(fault, granted, time_ps);
+        }
         if (fault->waiting.first && kept++ != i)
             micro_tlb->faults[kept - 1] = *fault;
     }
@@ -195,12 +180,14 @@ static void retry_micro_tlb(Gpu *gpu, MicroTlb *micro_tlb, uint64_t time_ps)
 /* The micro-TLBs take turns, and a different one leads each time, so that none is starved. Each
  * starts anywhere among its faults, since warps do not retry in the order in which they first came.
  */
-static void raise_again(Gpu *gpu, uint32_t most_faults, uint64_t time_ps)
+static void raise_again(Gpu *gpu, uint32_t most_faults, uint64_t entries, uint64_t time_ps)
 {
     FaultUnit *unit = &gpu->faults;
     if (++unit->first_to_replay >= unit->micro_tlb_count)
         unit->first_to_replay = 0;
-    for (uint32_t turn = 0; turn < most_faults; turn++)
+    uint64_t raised_before = gpu->stats.faults_raised;
+    for (uint32_t turn = 0; turn < most_faults && (!turn || fault_buffer_room(&unit->buffer));
+         turn++)
         for (uint32_t i = 0, index = unit->first_to_replay; i < unit->micro_tlb_count; i++) {
             MicroTlb *micro_tlb = &unit->micro_tlbs[index];
             index = index + 1 == unit->micro_tlb_count ? 0 : index + 1;
@@ -214,37 +201,28 @@ static void raise_again(Gpu *gpu, uint32_t most_faults, uint64_t time_ps)
             const PendingFault *fault = &micro_tlb->faults[micro_tlb->next_to_raise];
             write_entries(gpu, micro_tlb, fault, entries_of(gpu, fault), time_ps);
         }
+    uint64_t lost = entries - (gpu->stats.faults_raised - raised_before);
+    gpu->stats.faults_raised += lost;
+    gpu->stats.faults_overflowed += lost;
 }
 
 void fault_unit_replay(Gpu *gpu, uint64_t time_ps)
 {
     FaultUnit *unit = &gpu->faults;
     /* Entries not yet written belong to accesses that are about to try again anyway. */
-    uint64_t written = fault_unit_put_at(unit, time_ps);
-    if (written != unit->put)
+    if (fault_buffer_withdraw(&unit->buffer, time_ps))
         translation_cancel_host_walks(gpu->machine, time_ps);
-    unit->put = written;
-    unit->last_arrival_ps = time_ps;
     uint32_t most_faults = 0;
-    for (uint32_t i = 0; i < unit->micro_tlb_count; i++) {
-        retry_micro_tlb(gpu, &unit->micro_tlbs[i], time_ps);
-        most_faults = MAX(most_faults, unit->micro_tlbs[i].fault_count);
+    uint64_t entries = 0;
+    for (MicroTlb *micro_tlb = unit->micro_tlbs;
+         micro_tlb < unit->micro_tlbs + unit->micro_tlb_count; micro_tlb++) {
+        retry_micro_tlb(gpu, micro_tlb, time_ps);
+        most_faults = MAX(most_faults, micro_tlb->fault_count);
+        for (uint32_t i = 0; i < micro_tlb->fault_count; i++)
+            entries += entries_of(gpu, &micro_tlb->faults[i]);
     }
-    raise_again(gpu, most_faults, time_ps);
+    raise_again(gpu, most_faults, entries, time_ps);
     interrupt_if_faults(gpu);
-}
-
-uint64_t fault_unit_put_at(const FaultUnit *unit, uint64_t time_ps)
-{
-    uint64_t low = unit->get, high = unit->put;
-    while (low < high) {
-        uint64_t middle = low + (high - low) / 2;
-        if (fault_unit_entry(unit, middle)->arrival_ps <= time_ps)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
 }
 
 void fault_unit_mark_throttled(Gpu *gpu, const FaultEntry *entry)

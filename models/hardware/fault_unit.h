@@ -3,7 +3,7 @@
  * them, so a replay costs no work for warps that it cannot help. */
 #pragma once
 
-#include "models/hardware/page_table.h"
+#include "models/hardware/fault_buffer.h"
 #include "sim/random.h"
 #include "traces/ops.h"
 
@@ -54,21 +54,11 @@ typedef struct {
 } MicroTlb;
 
 typedef struct {
-    uint64_t address;
-    uint64_t arrival_ps;
-    uint32_t micro_tlb;
-    Permission needed;
-} FaultEntry;
-
-typedef struct {
     MicroTlb *micro_tlbs;
     uint32_t micro_tlb_count;
     uint32_t first_to_replay;
     Random random;
-    FaultEntry *ring;
-    uint64_t capacity, ring_mask;
-    uint64_t get, put;
-    uint64_t last_arrival_ps;
+    FaultBuffer buffer;
 } FaultUnit;
 
 void fault_unit_init(Gpu *gpu);
@@ -79,14 +69,6 @@ void fault_unit_add(Sm *sm, PendingPiece *piece, uint64_t time_ps);
 
 /* Every pending access tries again: those now mapped complete, and the rest fault anew. */
 void fault_unit_replay(Gpu *gpu, uint64_t time_ps);
-
-/* The position after the last entry that has arrived by then. */
-uint64_t fault_unit_put_at(const FaultUnit *unit, uint64_t time_ps);
-
-static inline const FaultEntry *fault_unit_entry(const FaultUnit *unit, uint64_t position)
-{
-    return &unit->ring[position & unit->ring_mask];
-}
 
 /* So that the wait of the accesses behind this entry counts as throttling. */
 void fault_unit_mark_throttled(Gpu *gpu, const FaultEntry *entry);

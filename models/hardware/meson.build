@@ -2,6 +2,7 @@ sources += files(
   'bundle.c',
   'cache.c',
   'copy_engine.c',
+  'fault_buffer.c',
   'fault_unit.c',
   'gpu_choice.c',
   'grid.c',

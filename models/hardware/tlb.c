@@ -15,15 +15,23 @@ void tlb_free(void *tlb)
     g_free(tlb);
 }
 
+static bool is_within(uint64_t entry, uint64_t first_page, uint64_t last_page, unsigned shift)
+{
+    return (entry >> TLB_SHIFT_BITS) - first_page <= last_page - first_page &&
+           tlb_entry_shift(entry) == shift;
+}
+
 static void drop_from_set(uint64_t *set, uint32_t ways, uint64_t first_page, uint64_t last_page,
                           unsigned shift)
 {
     uint32_t kept = 0;
-    for (uint32_t way = 0; way < ways && set[way]; way++) {
+    while (kept < ways && !is_within(set[kept], first_page, last_page, shift))
+        if (!set[kept++])
+            return;
+    for (uint32_t way = kept; way < ways && set[way]; way++) {
         uint64_t entry = set[way];
         set[way] = 0;
-        if (tlb_entry_shift(entry) != shift ||
-            (entry >> TLB_SHIFT_BITS) - first_page > last_page - first_page)
+        if (!is_within(entry, first_page, last_page, shift))
             set[kept++] = entry;
     }
 }
