@@ -21,13 +21,13 @@ char *capture_find_file(const char *name, GError **error)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *build_folder = g_path_get_dirname(program ? program : ".");
-    char *paths[] = {g_build_filename(build_folder, "capture", name, NULL),
-                     g_build_filename(INSTALLED_CAPTURE_FOLDER, name, NULL)};
-    bool is_built = g_file_test(paths[0], G_FILE_TEST_EXISTS);
-    g_free(paths[is_built]);
-    if (g_file_test(paths[!is_built], G_FILE_TEST_EXISTS))
-        return paths[!is_built];
-    g_free(paths[!is_built]);
+    g_autofree char *beside_program = g_build_filename(build_folder, "capture", NULL);
+    const char *const folders[] = {beside_program, INSTALLED_CAPTURE_FOLDER};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *path = g_build_filename(folders[i], name, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
     fail_run(error,
              "this umsim was built without %s, which needs the CUDA toolkit with its Sanitizer API "
              "and CUPTI; see docs/capture.md",

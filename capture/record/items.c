@@ -23,13 +23,18 @@ size_t items_add(Recording *recording, const TraceItem *item)
     return recording->trace->items->len - 1;
 }
 
+static void note_synchronised(Recording *recording)
+{
+    recording->is_synchronised = true;
+    recording->has_default_work = recording->has_blocking_work = false;
+}
+
 static void synchronise(Recording *recording)
 {
     TraceItem sync = trace_item(ITEM_SYNC);
     if (!recording->is_synchronised)
         items_add(recording, &sync);
-    recording->is_synchronised = true;
-    recording->has_default_work = recording->has_blocking_work = false;
+    note_synchronised(recording);
 }
 
 /* A stream that the program did not create is a default one. */
@@ -87,8 +92,7 @@ static void add_row(Recording *recording, const Message *message, AddressRange t
     }
     if (item.kind == ITEM_HOST && !message->copy.is_asynchronous) {
         items_add(recording, &item);
-        recording->is_synchronised = true;
-        synchronise(recording);
+        note_synchronised(recording);
         return;
     }
     size_t index = items_add_in_stream(recording, item, message);

@@ -65,10 +65,10 @@ static void greet(int server, const Listener *listener, GPtrArray *threads)
 static int open_server(const char *path, GError **error)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if (g_strlcpy(address.sun_path, path, sizeof address.sun_path) >= sizeof address.sun_path)
-        return fail_input(error, "%s: too long for a socket's name; set TMPDIR to a shorter one",
-                          path) -
-               1;
+    if (g_strlcpy(address.sun_path, path, sizeof address.sun_path) >= sizeof address.sun_path) {
+        fail_input(error, "%s: too long for a socket's name; set TMPDIR to a shorter one", path);
+        return -1;
+    }
     int server = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (server >= 0 && bind(server, (const struct sockaddr *)&address, sizeof address) == 0 &&
         listen(server, SOMAXCONN) == 0)

@@ -52,7 +52,7 @@ typedef struct {
     GHashTable *batches;     /* by context */
 
     GHashTable *streams, *events;
-    uint64_t stream_count, devices;
+    uint64_t stream_count;
     bool has_default_work, has_blocking_work, is_synchronised;
 } Recording;
 
