@@ -1,8 +1,8 @@
 #include "cli/command.h"
 #include "sim/output_file.h"
+#include "sim/signals.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -64,17 +64,7 @@ static void handle_signals(void)
     /* A write to a closed pipe or past a size limit then fails like any other. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    const int endings[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        struct sigaction action;
-        sigaction(endings[i], NULL, &action);
-        /* As under nohup. */
-        if (action.sa_handler == SIG_IGN)
-            continue;
-        action.sa_handler = stop;
-        action.sa_flags = (int)SA_RESETHAND;
-        sigaction(endings[i], &action, NULL);
-    }
+    signals_catch_endings((struct sigaction){.sa_handler = stop, .sa_flags = (int)SA_RESETHAND});
 }
 
 int main(int argc, char **argv)

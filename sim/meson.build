@@ -11,6 +11,7 @@ sources += files(
   'output_file.c',
   'pool.c',
   'setting.c',
+  'signals.c',
   'spill_array.c',
   'time_histogram.c',
   'timeline.c',

@@ -1,8 +1,9 @@
 #include "capture/record/listener.h"
 
+#include "sim/signals.h"
+
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -89,16 +90,6 @@ static void pass_on(int signal_number, siginfo_t *sender, void *unused G_GNUC_UN
         kill(child, signal_number);
 }
 
-static void pass_on_signals(void)
-{
-    const int endings[] = {SIGINT, SIGTERM, SIGHUP};
-    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART},
-                     before;
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
-        if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(endings[i], &action, NULL);
-}
-
 /* umsim ignores these, which the program must not inherit. */
 static void restore_signals(void *unused G_GNUC_UNUSED)
 {
@@ -139,7 +130,8 @@ int listen_to_command(char **command, GStrv environment, const char *folder, boo
                         (is_quiet ? G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL : 0U);
     GPid pid = 0;
     g_autoptr(GError) cause = NULL;
-    pass_on_signals();
+    signals_catch_endings(
+        (struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART});
     if (g_spawn_async(NULL, command, with_socket, flags, restore_signals, NULL, &pid, &cause)) {
         child = pid;
         status = hear_all(server, listener);
