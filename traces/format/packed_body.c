@@ -58,18 +58,23 @@ static bool fail_malformed(PackedReader *reader, size_t position)
                        &reader->base.error);
 }
 
+bool packed_body_decode(const PackedBody *body, RecordReader *records, size_t position,
+                        Chunk *chunk, GError **error)
+{
+    const Record *record =
+        record_read(records, g_array_index(body->index, ChunkIndexEntry, position).offset, error);
+    return record && record->tag == RECORD_CHUNK &&
+           chunk_decode(record->content, body->warps_per_cta, chunk);
+}
+
 static bool decode(PackedReader *reader, size_t position, Chunk *chunk)
 {
     size_t next = position + 1;
     bool is_taken = reader->ahead && read_ahead_take(reader->ahead, position, chunk);
     if (reader->ahead && next < reader->body->index->len && !reader->loaded[next])
         read_ahead_ask(reader->ahead, next);
-    if (is_taken)
-        return true;
-    const Record *record =
-        record_read(reader->records, entry_at(reader, position)->offset, &reader->base.error);
-    return record && record->tag == RECORD_CHUNK &&
-           chunk_decode(record->content, reader->body->warps_per_cta, chunk);
+    return is_taken ||
+           packed_body_decode(reader->body, reader->records, position, chunk, &reader->base.error);
 }
 
 static LoadedChunk *load(PackedReader *reader, size_t position)

@@ -49,10 +49,7 @@ static void *decode_asked(void *data)
         }
         slot->state = SLOT_DECODING;
         g_mutex_unlock(&ahead->lock);
-        const Record *record = record_read(
-            records, g_array_index(body->index, ChunkIndexEntry, slot->position).offset, NULL);
-        bool is_sound = record && record->tag == RECORD_CHUNK &&
-                        chunk_decode(record->content, body->warps_per_cta, &slot->chunk);
+        bool is_sound = packed_body_decode(body, records, slot->position, &slot->chunk, NULL);
         g_mutex_lock(&ahead->lock);
         slot->state = SLOT_READY;
         if (!is_sound)
