@@ -51,33 +51,30 @@ static int mix(int argc, char **argv, GError **error)
                        WITH_JSON | WITH_TRACE | WITH_SIMULATION | WITH_MORE_OPERANDS, NULL, 2, argc,
                        argv, error))
         return SIM_ERROR_INPUT;
-    if (!*options.policy)
-        return fail_input(error, "--policy needs a name");
+    g_auto(GStrv) policies = options_policies(&options, error);
+    if (!policies)
+        return SIM_ERROR_INPUT;
     g_autoptr(Setup) setup = options_make_setup(&options, error);
     g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func((GDestroyNotify)trace_free);
     MixMember members[MIX_MOST_MEMBERS] = {0};
     if (!setup || !open_members(&options, members, traces, error))
         return SIM_ERROR_INPUT;
-    g_auto(GStrv) policies = g_strsplit(options.policy, ",", -1);
     g_autoptr(json_t) results = json_array();
-    g_autoptr(json_t) warnings = json_array();
     for (GStrv policy = policies; *policy; policy++) {
         g_autoptr(Config) config =
-            setup_configure(setup, options.system, g_strstrip(*policy), options.overrides, error);
+            setup_configure(setup, options.system, *policy, options.overrides, error);
         ReplayOptions replay_options = {setup, options.system, *policy, options.check, NULL, NULL};
         json_t *result =
             config ? mix_study(members, traces->len, config, &replay_options, error) : NULL;
         if (!result)
             return SIM_ERROR_RUN;
         json_array_append_new(results, result);
-        json_array_extend(warnings, json_object_get(result, "warnings"));
         if (options_want_text(&options)) {
             fputs(policy == policies ? "" : "\n", stdout);
             print_mix(result);
         }
     }
-    print_warnings(warnings);
-    options_write_json(&options, policies[1] ? results : json_array_get(results, 0), error);
+    options_report_results(&options, results, error);
     return STATUS_DONE;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "cli/table.h"
 #include "sim/output_file.h"
 #include "traces/selection.h"
 #include "traces/trace_file.h"
@@ -229,4 +230,26 @@ bool options_write_json(const Options *options, const json_t *value, GError **er
 bool options_want_text(const Options *options)
 {
     return g_strcmp0(options->json_path, "-") != 0;
+}
+
+GStrv options_policies(const Options *options, GError **error)
+{
+    if (!*options->policy) {
+        fail_input(error, "--policy needs a name");
+        return NULL;
+    }
+    GStrv policies = g_strsplit(options->policy, ",", -1);
+    for (GStrv policy = policies; *policy; policy++)
+        g_strstrip(*policy);
+    return policies;
+}
+
+void options_report_results(const Options *options, json_t *results, GError **error)
+{
+    g_autoptr(json_t) warnings = json_array();
+    for (size_t i = 0; i < json_array_size(results); i++)
+        json_array_extend(warnings, json_object_get(json_array_get(results, i), "warnings"));
+    print_warnings(warnings);
+    options_write_json(options, json_array_size(results) > 1 ? results : json_array_get(results, 0),
+                       error);
 }

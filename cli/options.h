@@ -54,5 +54,12 @@ Setup *options_make_setup(const Options *options, GError **error);
 /* Writes the value where --json says, if it was given. */
 bool options_write_json(const Options *options, const json_t *value, GError **error);
 
+/* The names in --policy a,b,c. */
+GStrv options_policies(const Options *options, GError **error);
+
+/* Prints the warnings of one result for each policy, and writes them where --json says: an array,
+ * unless there is only one. */
+void options_report_results(const Options *options, json_t *results, GError **error);
+
 /* False when the JSON is to be alone on standard output. */
 bool options_want_text(const Options *options);

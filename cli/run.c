@@ -34,8 +34,8 @@ static json_t *replay_each(const Options *options, char **policies, const Hints 
     guint count = g_strv_length(policies);
     g_autoptr(GPtrArray) configs = g_ptr_array_new_with_free_func((GDestroyNotify)config_free);
     for (guint i = 0; i < count; i++) {
-        Config *config = setup_configure(setup, options->system, g_strstrip(policies[i]),
-                                         options->overrides, error);
+        Config *config =
+            setup_configure(setup, options->system, policies[i], options->overrides, error);
         if (!config)
             return NULL;
         g_ptr_array_add(configs, config);
@@ -90,14 +90,14 @@ static int run(int argc, char **argv, GError **error)
     bool timeline_is_output = !g_strcmp0(timeline_path, "-");
     if (timeline_path && !g_strcmp0(timeline_path, options.json_path))
         return fail_input(error, "--json and --timeline name the same file");
-    if (!*options.policy)
-        return fail_input(error, "--policy needs a name");
+    g_auto(GStrv) policies = options_policies(&options, error);
+    if (!policies)
+        return SIM_ERROR_INPUT;
     g_autoptr(Hints) hints = hints_path ? hints_read(hints_path, error) : NULL;
     if (hints_path && !hints)
         return SIM_ERROR_INPUT;
     if (hints)
         hints_configure(hints, options.overrides);
-    g_auto(GStrv) policies = g_strsplit(options.policy, ",", -1);
     g_autoptr(json_t) results =
         timeline_path ? replay_with_timeline(&options, policies, hints, timeline_path, error)
                       : replay_each(&options, policies, hints, NULL, error);
@@ -105,11 +105,7 @@ static int run(int argc, char **argv, GError **error)
         return SIM_ERROR_RUN;
     if (options_want_text(&options) && !timeline_is_output)
         print_run_table(results);
-    g_autoptr(json_t) warnings = json_array();
-    for (size_t i = 0; i < json_array_size(results); i++)
-        json_array_extend(warnings, json_object_get(json_array_get(results, i), "warnings"));
-    print_warnings(warnings);
-    options_write_json(&options, policies[1] ? results : json_array_get(results, 0), error);
+    options_report_results(&options, results, error);
     return STATUS_DONE;
 }
 

@@ -1,6 +1,7 @@
 #include "sim/json_path.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,4 +46,9 @@ const char *json_text_at(const json_t *root, const char *path)
 {
     const char *text = json_string_value(json_at(root, path));
     return text ? text : "";
+}
+
+json_t *json_ratio(double ratio)
+{
+    return json_real(round(ratio * 1e6) / 1e6);
 }

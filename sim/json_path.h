@@ -8,6 +8,9 @@
 
 json_t *json_read_file(const char *path, GError **error);
 
+/* Rounded to six decimals, as results give ratios. */
+json_t *json_ratio(double ratio);
+
 /* Null if there is none. */
 json_t *json_at(const json_t *root, const char *path);
 

@@ -234,7 +234,7 @@ static uint64_t pass_fence(const Grid *grid, uint64_t time_ps)
 {
     const Machine *machine = grid->machine;
     uint64_t passed_ps = time_ps;
-    UMSIM_FOR_EACH_PROCESSOR (gpu, machine->hooks.fence ? grid->gpus : 0) {
+    UMSIM_FOR_EACH_PROCESSOR (gpu, grid->gpus) {
         UmsimFence fence = {gpu, 0};
         machine->hooks.fence(machine->hooks.driver, &fence);
         passed_ps = MAX(passed_ps, MAX(time_ps + MIN(fence.delay_ps, END_OF_TIME_PS),

@@ -114,13 +114,13 @@ typedef struct {
     /* The driver answers with cpu_thread_resume. */
     void (*cpu_fault)(void *driver, CpuThread *thread, uint64_t address, bool writes,
                       uint64_t time_ps);
+    void (*fence)(void *driver, UmsimFence *fence);
     /* Null unless someone needs to see every access. */
     void (*observe)(void *driver, const UmsimAccess *access);
     /* Each is null unless a policy steers that hardware. */
     void (*choose_cache)(void *driver, UmsimRequest *request);
     void (*send)(void *driver, UmsimRequest *request);
     void (*translate)(void *driver, UmsimTranslation *translation);
-    void (*fence)(void *driver, UmsimFence *fence);
 } DriverHooks;
 
 enum { HOST_LINE_SLOTS = 4096 };

@@ -3,6 +3,7 @@
 
 #include "models/driver/compulsory.h"
 #include "models/driver/residency.h"
+#include "sim/json_path.h"
 
 #include <math.h>
 
@@ -20,7 +21,7 @@ static json_t *put_object(json_t *object, const char *key)
 
 static void put_ratio(json_t *object, const char *key, double part, double whole)
 {
-    json_object_set_new(object, key, json_real(whole > 0 ? round(part / whole * 1e6) / 1e6 : 0));
+    json_object_set_new(object, key, json_ratio(whole > 0 ? part / whole : 0));
 }
 
 static json_t *append_object(json_t *array)

@@ -50,11 +50,6 @@ static json_t *replay_mix(const MixMember *members, unsigned count, const Config
     return mix ? replay_once(mix, config_copy(config), options, error) : NULL;
 }
 
-static json_t *rounded(double ratio)
-{
-    return json_real(round(ratio * 1e6) / 1e6);
-}
-
 /* A program alone has the same machine: --oversub must not shrink it further. */
 static bool keep_memory(Config *config, const json_t *together, GError **error)
 {
@@ -89,12 +84,12 @@ json_t *mix_study(const MixMember *given, unsigned count, const Config *given_co
         json_object_set_new(program, "first_gpu", json_integer(members[i].first_gpu));
         json_object_set_new(program, "gpus", json_integer(members[i].gpus));
         json_object_set(program, "alone_time_ns", alone_ns);
-        json_object_set_new(program, "slowdown", rounded(slowdown));
+        json_object_set_new(program, "slowdown", json_ratio(slowdown));
         speedups += 1 / slowdown;
         least = MIN(least, slowdown);
         most = MAX(most, slowdown);
     }
-    json_object_set_new(together, "weighted_speedup", rounded(speedups));
-    json_object_set_new(together, "fairness", rounded(least / most));
+    json_object_set_new(together, "weighted_speedup", json_ratio(speedups));
+    json_object_set_new(together, "fairness", json_ratio(least / most));
     return g_steal_pointer(&together);
 }

@@ -124,30 +124,32 @@ void program_mark(Program *program, const char *name)
     trace_add(program->trace, &item);
 }
 
-TraceItem program_shaped_kernel(Program *program, const char *name, Launch shape,
-                                WarpProgram warp_program, const void *arguments,
-                                size_t argument_bytes)
+static TraceItem kernel_item(const char *name, Launch shape, const KernelBody *body)
 {
     TraceItem item = trace_item(ITEM_KERNEL);
     item.name = name;
     item.launch = shape;
-    item.launch.body =
-        generated_body_new(program->trace, &shape, warp_program, arguments, argument_bytes);
+    item.launch.body = body;
     return item;
+}
+
+TraceItem program_shaped_kernel(Program *program, const char *name, Launch shape,
+                                WarpProgram warp_program, const void *arguments,
+                                size_t argument_bytes)
+{
+    return kernel_item(
+        name, shape,
+        generated_body_new(program->trace, &shape, warp_program, arguments, argument_bytes));
 }
 
 TraceItem program_regular_kernel(Program *program, const char *name, Launch shape,
                                  WarpProgram warp_program, const void *arguments,
                                  size_t argument_bytes)
 {
-    TraceItem item = trace_item(ITEM_KERNEL);
     KernelBody *body =
         generated_body_new(program->trace, &shape, warp_program, arguments, argument_bytes);
     body->is_regular = true;
-    item.name = name;
-    item.launch = shape;
-    item.launch.body = body;
-    return item;
+    return kernel_item(name, shape, body);
 }
 
 TraceItem program_kernel(Program *program, const char *name, uint64_t ctas, uint32_t threads,
