@@ -2,6 +2,7 @@ test_names += [
   'models/analysis',
   'models/cost_model',
   'models/driver',
+  'models/fault_buffer',
   'models/fault_handling',
   'models/properties',
   'models/timing',
