@@ -3,6 +3,7 @@
 
 #include "models/driver/frames.h"
 #include "models/driver/mapping.h"
+#include "models/driver/residency.h"
 
 struct Action {
     enum { CHANGES_PAGES, MAKES_ROOM, WAKES_WAITER } kind;
@@ -11,6 +12,7 @@ struct Action {
     UmsimPages pages;
     UmsimProcessor processor;
     Event *waiter;
+    UmsimPages prefetched; /* those that the prefetcher asked for */
 };
 
 static void change_mappings(Worker *worker, const Action *action)
@@ -31,14 +33,25 @@ static void change_mappings(Worker *worker, const Action *action)
     visit_end(&visit);
 }
 
+static void move_pages(Worker *worker, const Action *action)
+{
+    UmsimBlock *block = action->block;
+    const UmsimPages *resident = &block->sides[action->processor].resident;
+    UmsimPages absent =
+        umsim_pages_without(umsim_pages_and(action->prefetched, block->populated), *resident);
+    service_move(worker, block, action->pages, action->processor, UMSIM_CAUSE_POLICY,
+                 action->action == UMSIM_DUPLICATE);
+    residency_note_prefetched(worker->driver, block, action->processor,
+                              umsim_pages_and(absent, *resident));
+}
+
 /* Pages that cannot move just now are left alone: an action is a wish, and may be stale by now. */
 static void change_pages(Worker *worker, const Action *action)
 {
     if (action->block->latest_action == action)
         action->block->latest_action = NULL;
     if (action->action == UMSIM_MOVE || action->action == UMSIM_DUPLICATE) {
-        service_move(worker, action->block, action->pages, action->processor, UMSIM_CAUSE_POLICY,
-                     action->action == UMSIM_DUPLICATE);
+        move_pages(worker, action);
     } else if (action->action == UMSIM_REQUEST) {
         worker->processor = action->processor;
         service_demand(worker, &(Demand){.block = action->block, .pages = action->pages},
@@ -93,14 +106,15 @@ static Action *enqueue(Driver *driver, Action action)
 }
 
 void action_queue(Driver *driver, UmsimAction action, UmsimBlock *block, UmsimPages pages,
-                  UmsimProcessor processor)
+                  UmsimProcessor processor, bool is_prefetch)
 {
     Action *latest = block->latest_action;
-    if (latest && latest->action == action && latest->processor == processor)
-        latest->pages = umsim_pages_or(latest->pages, pages);
-    else
-        block->latest_action =
-            enqueue(driver, (Action){CHANGES_PAGES, action, block, pages, processor, NULL});
+    if (!latest || latest->action != action || latest->processor != processor)
+        latest = block->latest_action =
+            enqueue(driver, (Action){CHANGES_PAGES, action, block, .processor = processor});
+    latest->pages = umsim_pages_or(latest->pages, pages);
+    if (is_prefetch)
+        latest->prefetched = umsim_pages_or(latest->prefetched, pages);
 }
 
 void action_queue_room(Driver *driver, UmsimProcessor gpu, uint64_t frames)

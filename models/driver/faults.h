@@ -37,7 +37,7 @@ void prefetch_start(Driver *driver, AddressRange range, UmsimProcessor to, uint6
                     PrefetchDone done, void *owner);
 
 void action_queue(Driver *driver, UmsimAction action, UmsimBlock *block, UmsimPages pages,
-                  UmsimProcessor processor);
+                  UmsimProcessor processor, bool is_prefetch);
 void action_queue_room(Driver *driver, UmsimProcessor gpu, uint64_t frames);
 
 /* Schedules the event for when the actions queued so far are complete. */

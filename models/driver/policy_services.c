@@ -201,7 +201,8 @@ void umsim_act(UmsimContext *context, UmsimAction action, UmsimBlock *block, Ums
         umsim_fail(context, "action %u needs a block, and a processor that can do it; %u cannot",
                    action, processor);
     else if (umsim_pages_any(pages))
-        action_queue(context->driver, action, block, pages, processor);
+        action_queue(context->driver, action, block, pages, processor,
+                     context == context->driver->policies.roles[ROLE_PREFETCH]);
 }
 
 static bool require_gpu(UmsimContext *context, UmsimProcessor processor, const char *service)

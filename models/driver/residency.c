@@ -45,6 +45,14 @@ static void forget_use(UmsimBlock *block, UmsimPages pages)
     }
 }
 
+void residency_note_prefetched(Driver *driver, UmsimBlock *block, UmsimProcessor processor,
+                               UmsimPages pages)
+{
+    BlockSide *side = &block->sides[processor];
+    side->prefetched = umsim_pages_or(side->prefetched, pages);
+    driver->stats.prefetched_bytes += bytes_of(driver, pages);
+}
+
 void residency_judge_prefetches(Driver *driver, UmsimBlock *block, UmsimProcessor processor,
                                 UmsimPages pages)
 {
@@ -219,11 +227,9 @@ static void restart_histories(Visit *visit, const Move *move, UmsimPages missing
                 umsim_pages_or(umsim_pages_without(compact_get(block->clean), dirty),
                                umsim_pages_and(missing, block->sides[UMSIM_CPU].resident)));
     forget_use(block, missing);
-    UmsimPages prefetched =
-        umsim_pages_and(umsim_pages_and(missing, move->speculative), block->populated);
-    block->sides[move->to].prefetched =
-        umsim_pages_or(block->sides[move->to].prefetched, prefetched);
-    driver->stats.prefetched_bytes += bytes_of(driver, prefetched);
+    residency_note_prefetched(
+        driver, block, move->to,
+        umsim_pages_and(umsim_pages_and(missing, move->speculative), block->populated));
 }
 
 UmsimPages residency_move(Visit *visit, const Move *move)

@@ -17,6 +17,10 @@ typedef struct {
  * pages now resident, which are fewer than asked if the GPU has no room. */
 UmsimPages residency_move(Visit *visit, const Move *move);
 
+/* Counts pages whose content has just come to the processor unasked. */
+void residency_note_prefetched(Driver *driver, UmsimBlock *block, UmsimProcessor processor,
+                               UmsimPages pages);
+
 /* Forgets the pages' content and mappings. */
 void residency_discard(Visit *visit, UmsimPages pages);
 

@@ -96,6 +96,8 @@ START_TEST(stride_follows_a_confirmed_distance)
                                      .set = "policy.prefetch=stride stride.degree=2");
     assert_result(result, "faults.gpu", 4);
     assert_result(result, H2D, 8 * 4 * KIB);
+    assert_result(result, "prefetch.bytes", 4 * 4 * KIB);
+    assert_result(result, "prefetch.used_bytes", 2 * 4 * KIB);
 }
 
 /* One set is sent in the time given. At 16 GB/s, 1 ms holds 3,907 pages, less the one demanded. */
