@@ -5,6 +5,7 @@ cli_sources = files(
   'compare.c',
   'compare_print.c',
   'calibrate.c',
+  'heap.c',
   'list.c',
   'main.c',
   'mix.c',

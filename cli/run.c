@@ -1,3 +1,4 @@
+#include "cli/heap.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "cli/run_table.h"
@@ -93,6 +94,8 @@ static int run(int argc, char **argv, GError **error)
     g_auto(GStrv) policies = options_policies(&options, error);
     if (!policies)
         return SIM_ERROR_INPUT;
+    if (!policies[1])
+        heap_use_huge_pages();
     g_autoptr(Hints) hints = hints_path ? hints_read(hints_path, error) : NULL;
     if (hints_path && !hints)
         return SIM_ERROR_INPUT;

@@ -1,5 +1,7 @@
 #include "sim/event_queue.h"
 
+#include "sim/cores.h"
+
 #define NO_STEP UINT64_MAX
 
 typedef struct {
@@ -91,7 +93,7 @@ uint64_t event_queue_run(EventQueue *queue)
             const char *third = next && next->next ? (const char *)next->next->next : NULL;
             if (third) {
                 __builtin_prefetch(third);
-                __builtin_prefetch(third + 64);
+                __builtin_prefetch(third + CORE_LINE_BYTES);
             }
             event->run(event);
             event = next;

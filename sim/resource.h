@@ -10,12 +10,18 @@ typedef struct {
     uint64_t free_ps;
 } Resource;
 
+/* Returns when the queue will have served a request that is ready in time. */
+static inline uint64_t resource_queue(Resource *resource, uint64_t now_ps, uint64_t service_ps)
+{
+    return resource->free_ps = MAX(resource->free_ps, now_ps) + service_ps;
+}
+
 /* Returns when a request that is ready at `ready_ps` has been served. */
 static inline uint64_t resource_use(Resource *resource, uint64_t now_ps, uint64_t ready_ps,
                                     uint64_t service_ps)
 {
-    resource->free_ps = MAX(resource->free_ps, now_ps) + service_ps;
-    return MAX(ready_ps + service_ps, resource->free_ps);
+    uint64_t served_ps = resource_queue(resource, now_ps, service_ps);
+    return MAX(ready_ps + service_ps, served_ps);
 }
 
 /* Several alike, taken in turn. */

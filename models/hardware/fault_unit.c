@@ -119,12 +119,22 @@ void fault_unit_add(Sm *sm, PendingPiece *piece, uint64_t time_ps)
     interrupt_if_faults(gpu);
 }
 
+/* Waiting pieces and their warps have left the simulating core's cache. */
+ALWAYS_INLINE void expect_piece(const PendingPiece *piece)
+{
+    if (piece) {
+        __builtin_prefetch(piece->next);
+        __builtin_prefetch(&piece->access->warp->cta);
+        __builtin_prefetch(&piece->access->warp->state);
+    }
+}
+
 static void complete_pieces(PendingFault *fault, Permission granted, uint64_t time_ps)
 {
     PendingPiece *piece = g_steal_pointer(&fault->waiting.first);
     for (PendingPiece *next = NULL; piece; piece = next) {
         next = piece->next;
-        __builtin_prefetch(next);
+        expect_piece(next);
         fault->lines -= piece->needed <= granted ? lines_of(piece) : 0;
         if (piece->needed <= granted)
             warp_complete_piece(piece, fault->leaf, fault->throttled ? STALL_THROTTLE : STALL_FAULT,
@@ -143,7 +153,7 @@ static void drain_overflow(Gpu *gpu, MicroTlb *micro_tlb, uint64_t time_ps)
         PendingFault *fault = mapped ? NULL : fault_for(gpu, micro_tlb, piece);
         if (!mapped && !fault)
             return;
-        micro_tlb->overflow.first = piece->next;
+        expect_piece(micro_tlb->overflow.first = piece->next);
         if (mapped) {
             warp_complete_piece(piece, leaf, STALL_FAULT, time_ps);
         } else {
@@ -161,8 +171,10 @@ static void retry_micro_tlb(Gpu *gpu, MicroTlb *micro_tlb, uint64_t time_ps)
         PendingFault *fault = &micro_tlb->faults[i];
         Permission granted = entry_permission(leaf_entry(gpu->machine, fault->leaf, fault->page));
         if (granted != PERMIT_NONE) {
-            if (i + 1 < micro_tlb->fault_count)
-                __builtin_prefetch(fault[1].waiting.first);
+            if (i + 2 < micro_tlb->fault_count) {
+                __builtin_prefetch(fault[2].waiting.first);
+                expect_piece(fault[1].waiting.first);
+            }
             complete_pieces(fault, granted, time_ps);
         }
         if (fault->waiting.first && kept++ != i)

@@ -123,6 +123,13 @@ static uint32_t wire_time_ps(const Channel *channel, uint64_t bytes)
     return (uint32_t)MIN(transfer_time_ps(bytes, channel->bandwidth), UINT32_MAX);
 }
 
+static PacketCost packet_cost(uint32_t request_ps, uint32_t outward_ps, uint32_t back_ps,
+                              uint64_t read_gap_ps)
+{
+    return (PacketCost){request_ps, outward_ps, back_ps,
+                        MAX(MAX(request_ps, outward_ps), MAX(back_ps, (uint32_t)read_gap_ps))};
+}
+
 static void price_packets(const LinkConfig *config, Channel *outward, const Channel *back)
 {
     for (uint64_t sectors = 1; sectors <= SECTORS_PER_LINE; sectors++) {
@@ -134,9 +141,11 @@ static void price_packets(const LinkConfig *config, Channel *outward, const Chan
         uint32_t write_ps =
             wire_time_ps(outward, sectors * SECTOR_BYTES + config->write_overhead_bytes);
         outward->costs[OP_READ][sectors] =
-            (PacketCost){request_ps, wire_time_ps(outward, config->request_bytes), reply_ps};
-        outward->costs[OP_WRITE][sectors] = (PacketCost){request_ps, write_ps, 0};
-        outward->costs[OP_ATOMIC][sectors] = (PacketCost){request_ps, write_ps, reply_ps};
+            packet_cost(request_ps, wire_time_ps(outward, config->request_bytes), reply_ps,
+                        config->read_gap_ps);
+        outward->costs[OP_WRITE][sectors] = packet_cost(request_ps, write_ps, 0, 0);
+        outward->costs[OP_ATOMIC][sectors] =
+            packet_cost(request_ps, write_ps, reply_ps, config->read_gap_ps);
     }
 }
 

@@ -27,6 +27,7 @@ typedef struct {
 /* Service times of one request. */
 typedef struct {
     uint32_t request_ps, outward_ps, back_ps;
+    uint32_t longest_ps; /* of those, and of the gap between reads if it is one */
 } PacketCost;
 
 /* One direction of a link. */
@@ -99,17 +100,16 @@ ALWAYS_INLINE uint64_t route_request(const Route *route, OpKind kind, unsigned s
     route->traffic->sectors[kind] += sectors;
     FOR_EACH_HOP (hop, route) {
         PacketCost cost = hop->outward->costs[kind][sectors];
-        uint64_t request_ps =
-            resource_use(&hop->outward->requests, now_ps, ready_ps, cost.request_ps);
-        uint64_t outward_ps = resource_use(&hop->outward->wire, now_ps, ready_ps, cost.outward_ps);
-        done_ps = MAX(done_ps, MAX(request_ps, outward_ps));
+        uint64_t request_ps = resource_queue(&hop->outward->requests, now_ps, cost.request_ps);
+        uint64_t outward_ps = resource_queue(&hop->outward->wire, now_ps, cost.outward_ps);
+        done_ps = MAX(MAX(done_ps, ready_ps + cost.longest_ps), MAX(request_ps, outward_ps));
         hop->outward->busy_ps += cost.outward_ps;
         if (kind != OP_READ)
             hop->outward->payload_bytes += payload_bytes;
         if (kind != OP_WRITE) {
             uint64_t tag_ps =
-                resource_use(&hop->outward->reads, now_ps, ready_ps, hop->link->config.read_gap_ps);
-            uint64_t back_ps = resource_use(&hop->back->wire, now_ps, ready_ps, cost.back_ps);
+                resource_queue(&hop->outward->reads, now_ps, hop->link->config.read_gap_ps);
+            uint64_t back_ps = resource_queue(&hop->back->wire, now_ps, cost.back_ps);
             done_ps = MAX(done_ps, MAX(tag_ps, back_ps));
             hop->back->busy_ps += cost.back_ps;
             hop->back->payload_bytes += payload_bytes;

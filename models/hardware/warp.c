@@ -229,7 +229,7 @@ ALWAYS_INLINE void expect_events(const EventQueue *queue)
         expect_ops(CONTAINER_OF(after, Warp, event));
     else if (after && after->run == release_barrier)
         for (int line = 2; line < 12; line++)
-            __builtin_prefetch((char *)after + line * HOST_LINE_BYTES);
+            __builtin_prefetch((char *)after + line * CORE_LINE_BYTES);
     if (next && next->run == run_warp) {
         expect_tags(CONTAINER_OF(next, Warp, event));
     } else if (next && next->run == release_barrier) {

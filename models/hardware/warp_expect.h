@@ -4,8 +4,9 @@
 #pragma once
 
 #include "models/hardware/grid.h"
+#include "sim/cores.h"
 
-enum { MOST_EXPECTED_OPS = 16, MOST_EXPECTED_PIECES = 32, HOST_LINE_BYTES = 64 };
+enum { MOST_EXPECTED_OPS = 16, MOST_EXPECTED_PIECES = 32 };
 
 /* Which of the caches' tags the grid's accesses mostly need. */
 typedef enum { EXPECT_L2 = 1, EXPECT_L1 = 2, EXPECT_FLIGHT = 4 } Expected;
@@ -40,7 +41,7 @@ ALWAYS_INLINE void expect_runs(const Sm *sm, unsigned expected, OpKind kind, con
 ALWAYS_INLINE void expect_ops(const Warp *warp)
 {
     __builtin_prefetch(warp->ops.next);
-    __builtin_prefetch((const char *)((uintptr_t)warp->ops.next + HOST_LINE_BYTES));
+    __builtin_prefetch((const char *)((uintptr_t)warp->ops.next + CORE_LINE_BYTES));
     __builtin_prefetch(&warp->cta->grid);
 }
 

@@ -2,6 +2,8 @@
 
 #include "traces/format/read_ahead.h"
 
+#include <string.h>
+
 /* Chunks that nobody is reading are kept up to this size, for the CTAs and warps that follow. */
 #define IDLE_CHUNK_BUDGET_BYTES (4 * MIB)
 
@@ -228,7 +230,10 @@ static void close_cta(CtaReader *base)
 static CtaReader *open_cta(BodyReader *base, uint64_t index)
 {
     PackedReader *reader = (PackedReader *)base;
-    PackedCta *cta = g_malloc0(sizeof *cta + reader->body->warps_per_cta * sizeof(WarpCursor));
+    size_t cursor_bytes = reader->body->warps_per_cta * sizeof(WarpCursor);
+    /* Not g_malloc0: calloc passes glibc's quick lists by. */
+    PackedCta *cta = g_malloc(sizeof *cta + cursor_bytes);
+    memset(cta->cursors, 0, cursor_bytes);
     cta->base = (CtaReader){next_ops, close_cta, 0};
     cta->reader = reader;
     cta->cta = index;
