@@ -78,7 +78,8 @@ ALWAYS_INLINE void cache_expect(const Cache *cache, uint64_t line)
 
 static inline unsigned sector_count(unsigned sectors)
 {
-    return (unsigned)(UINT64_C(0x4332322132212110) >> 4 * (sectors & ALL_SECTORS)) & 7;
+    static const uint8_t counts[ALL_SECTORS + 1] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    return counts[sectors & ALL_SECTORS];
 }
 
 /* The rest are emptied. */

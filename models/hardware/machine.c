@@ -37,6 +37,7 @@ static void gpu_init(Gpu *gpu, Machine *machine, UmsimProcessor id)
     const MachineConfig *config = &machine->config;
     gpu->machine = machine;
     gpu->id = id;
+    gpu->routes = machine->topology->routes[id];
     gpu->l2 = cache_new(
         cache_shape(config->cache.l2_bytes * config->cache.l2_distinct_share / MILLIONTHS));
     gpu->sms = g_new0(Sm, config->gpu.sms);

@@ -85,6 +85,7 @@ typedef struct {
 struct Gpu {
     Machine *machine;
     UmsimProcessor id;
+    const Route *routes; /* to each processor */
     Cache l2;
     Resource l2_port, memory;
     GpuStats stats;

@@ -107,7 +107,8 @@ ALWAYS_INLINE unsigned use_l1(Sm *sm, uint64_t line, unsigned sectors)
     unsigned displaced = 0;
     unsigned missing = cache_access(&sm->l1, line, sectors, &displaced);
     sm->gpu->stats.l1_lookups++;
-    sm->gpu->stats.l1_misses += missing != 0;
+    if (missing)
+        sm->gpu->stats.l1_misses++;
     return missing;
 }
 

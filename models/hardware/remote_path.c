@@ -77,7 +77,7 @@ ALWAYS_INLINE LineTiming request_over_links(Gpu *gpu, UmsimProcessor home, OpKin
                                             bool skips_l2)
 {
     Machine *machine = gpu->machine;
-    const Route *route = &machine->topology->routes[gpu->id][home];
+    const Route *route = &gpu->routes[home];
     uint64_t carried_ps =
         route_request(route, kind, sector_count(sectors), machine->queue->now_ps, ready_ps);
     uint64_t served_ps = 0, latency_ps = 2 * route->latency_ps;
@@ -165,7 +165,7 @@ ALWAYS_INLINE LineTiming access_remote_line(const RemoteAccess *access, UmsimPro
     Sm *sm = access->sm;
     const Machine *machine = sm->gpu->machine;
     LineInFlight *flight = access->kind == OP_READ ? flight_slot(sm, line) : NULL;
-    if (flight && !(sectors = use_l1(sm, line, sectors))) {
+    if (access->kind == OP_READ && !(sectors = use_l1(sm, line, sectors))) {
         uint64_t hit_ps = access->ready_ps + machine->config.cache.l1_latency_ps;
         return (LineTiming){flight->line == line ? MAX(hit_ps, flight->ready_ps) : hit_ps, 0};
     }
@@ -178,7 +178,7 @@ ALWAYS_INLINE LineTiming access_remote_line(const RemoteAccess *access, UmsimPro
         timing =
             request_over_links(sm->gpu, home, access->kind, line, sectors, access->ready_ps, false);
     }
-    if (flight)
+    if (access->kind == OP_READ)
         *flight = (LineInFlight){line, timing.done_ps};
     return timing;
 }
@@ -225,26 +225,28 @@ LineTiming access_remote(const RemoteAccess *access)
     return latest;
 }
 
-ALWAYS_INLINE LineTiming access_unsteered(const RemoteAccess *access)
+ALWAYS_INLINE LineTiming access_unsteered(Sm *sm, UmsimProcessor home, OpKind kind,
+                                          uint64_t address, uint64_t bytes, uint64_t ready_ps)
 {
+    RemoteAccess access = {sm, NULL, home, kind, false, address, bytes, ready_ps};
     LineTiming latest = {0};
-    FOR_EACH_LINE_FROM (
-        at, first_line(access->address, access->bytes, small_store_of(access->kind, access->bytes)))
-        latest =
-            later_of(latest, access_remote_line(access, access->home, at.line, at.sectors, false));
+    LineCursor at = first_line(address, bytes, small_store_of(kind, bytes));
+    do
+        latest = later_of(latest, access_remote_line(&access, home, at.line, at.sectors, false));
+    while ((at = next_line(at)).sectors_left);
     return latest;
 }
 
 LineTiming load_remote(Sm *sm, UmsimProcessor home, uint64_t address, uint64_t bytes,
                        uint64_t ready_ps)
 {
-    return access_unsteered(
-        &(RemoteAccess){sm, NULL, home, OP_READ, false, address, bytes, ready_ps});
+    return home == UMSIM_CPU ? access_unsteered(sm, UMSIM_CPU, OP_READ, address, bytes, ready_ps)
+                             : access_unsteered(sm, home, OP_READ, address, bytes, ready_ps);
 }
 
 LineTiming store_remote(Sm *sm, UmsimProcessor home, uint64_t address, uint64_t bytes,
                         uint64_t ready_ps)
 {
-    return access_unsteered(
-        &(RemoteAccess){sm, NULL, home, OP_WRITE, false, address, bytes, ready_ps});
+    return home == UMSIM_CPU ? access_unsteered(sm, UMSIM_CPU, OP_WRITE, address, bytes, ready_ps)
+                             : access_unsteered(sm, home, OP_WRITE, address, bytes, ready_ps);
 }

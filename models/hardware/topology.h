@@ -91,29 +91,39 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Topology, topology_free)
 /* Gives the first direction `share` millionths of the two directions' bandwidth. */
 void link_split(Link *link, uint64_t share);
 
+ALWAYS_INLINE uint64_t hop_request(const Hop *hop, OpKind kind, unsigned sectors, uint64_t now_ps,
+                                   uint64_t ready_ps)
+{
+    Channel *outward = hop->outward, *back = hop->back;
+    const PacketCost *cost = &outward->costs[kind][sectors];
+    uint64_t payload_bytes = (uint64_t)sectors * SECTOR_BYTES;
+    uint64_t request_ps = resource_queue(&outward->requests, now_ps, cost->request_ps);
+    uint64_t outward_ps = resource_queue(&outward->wire, now_ps, cost->outward_ps);
+    uint64_t done_ps = MAX(ready_ps + cost->longest_ps, MAX(request_ps, outward_ps));
+    outward->busy_ps += cost->outward_ps;
+    if (kind != OP_READ)
+        outward->payload_bytes += payload_bytes;
+    if (kind == OP_WRITE)
+        return done_ps;
+    uint64_t tag_ps = resource_queue(&outward->reads, now_ps, hop->link->config.read_gap_ps);
+    uint64_t back_ps = resource_queue(&back->wire, now_ps, cost->back_ps);
+    back->busy_ps += cost->back_ps;
+    back->payload_bytes += payload_bytes;
+    return MAX(done_ps, MAX(tag_ps, back_ps));
+}
+
 /* Sends a request for `sectors` of one line over every link at once, and returns when the slowest
  * has carried it. Latency is the caller's to add. */
 ALWAYS_INLINE uint64_t route_request(const Route *route, OpKind kind, unsigned sectors,
                                      uint64_t now_ps, uint64_t ready_ps)
 {
-    uint64_t done_ps = ready_ps, payload_bytes = (uint64_t)sectors * SECTOR_BYTES;
     route->traffic->sectors[kind] += sectors;
+    if (G_LIKELY(route->hop_count == 1))
+        return hop_request(route->hops, kind, sectors, now_ps, ready_ps);
+    uint64_t done_ps = ready_ps;
     FOR_EACH_HOP (hop, route) {
-        PacketCost cost = hop->outward->costs[kind][sectors];
-        uint64_t request_ps = resource_queue(&hop->outward->requests, now_ps, cost.request_ps);
-        uint64_t outward_ps = resource_queue(&hop->outward->wire, now_ps, cost.outward_ps);
-        done_ps = MAX(MAX(done_ps, ready_ps + cost.longest_ps), MAX(request_ps, outward_ps));
-        hop->outward->busy_ps += cost.outward_ps;
-        if (kind != OP_READ)
-            hop->outward->payload_bytes += payload_bytes;
-        if (kind != OP_WRITE) {
-            uint64_t tag_ps =
-                resource_queue(&hop->outward->reads, now_ps, hop->link->config.read_gap_ps);
-            uint64_t back_ps = resource_queue(&hop->back->wire, now_ps, cost.back_ps);
-            done_ps = MAX(done_ps, MAX(tag_ps, back_ps));
-            hop->back->busy_ps += cost.back_ps;
-            hop->back->payload_bytes += payload_bytes;
-        }
+        uint64_t carried_ps = hop_request(hop, kind, sectors, now_ps, ready_ps);
+        done_ps = MAX(done_ps, carried_ps);
     }
     return done_ps;
 }
