@@ -70,7 +70,7 @@ typedef struct {
 
 /* A route to a processor's own memory has no hops, and its pointer may be null. */
 #define FOR_EACH_HOP(hop, route)                                                                   \
-    for (const Hop *hop = (route)->hops; (hop) && (hop) < (route)->hops + (route)->hop_count;      \
+    for (const Hop *(hop) = (route)->hops; (hop) && (hop) < (route)->hops + (route)->hop_count;    \
          (hop)++)
 
 typedef struct {

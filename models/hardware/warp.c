@@ -228,15 +228,11 @@ ALWAYS_INLINE void expect_events(const EventQueue *queue)
     if (after && after->run == run_warp)
         expect_ops(CONTAINER_OF(after, Warp, event));
     else if (after && after->run == release_barrier)
-        for (int line = 2; line < 12; line++)
-            __builtin_prefetch((char *)after + line * CORE_LINE_BYTES);
-    if (next && next->run == run_warp) {
+        expect_cta(CONTAINER_OF(after, Cta, event));
+    if (next && next->run == run_warp)
         expect_tags(CONTAINER_OF(next, Warp, event));
-    } else if (next && next->run == release_barrier) {
-        const Cta *cta = CONTAINER_OF(next, Cta, event);
-        for (unsigned i = 0; i < MIN(cta->warp_count, 8); i++)
-            __builtin_prefetch(cta->warps[i].ops.next);
-    }
+    else if (next && next->run == release_barrier)
+        expect_cta_ops(CONTAINER_OF(next, Cta, event), 0, MOST_EXPECTED_WARPS);
 }
 
 static void run_warp(Event *event)
@@ -256,8 +252,7 @@ static void release_barrier(Event *event)
     uint64_t time_ps = event->time_ps;
     cta->warps_at_barrier = 0;
     expect_events(cta->grid->queue);
-    for (unsigned i = 8; i < cta->warp_count; i++)
-        __builtin_prefetch(cta->warps[i].ops.next);
+    expect_cta_ops(cta, MOST_EXPECTED_WARPS, cta->warp_count);
     for (Warp *warp = cta->warps; warp < end; warp += warp->width) {
         if (warp->state != WARP_AT_BARRIER)
             continue;

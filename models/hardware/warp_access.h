@@ -54,15 +54,10 @@ static void report_access(const Gpu *gpu, OpKind kind, const PageLeaf *leaf, Ums
                           uint64_t address, uint64_t bytes, unsigned count)
 {
     const Machine *machine = gpu->machine;
-    UmsimAccess seen = {leaf->block,
-                        address,
-                        bytes,
-                        page_in_block(&machine->geometry, address),
-                        gpu->id,
-                        home,
-                        kind != OP_READ,
-                        count,
-                        (UmsimRequestKind)kind};
+    unsigned page = page_in_block(&machine->geometry, address);
+    UmsimAccess seen = {
+        leaf->block,           address, bytes, page, gpu->id, home, kind != OP_READ, count,
+        (UmsimRequestKind)kind};
     machine->hooks.observe(machine->hooks.driver, &seen);
 }
 
@@ -78,6 +73,7 @@ ALWAYS_INLINE uint64_t use_page(Access *access, PageLeaf *leaf, UmsimProcessor h
         report_access(gpu, access->kind, leaf, home, address, bytes, access->count);
     unsigned shift = leaf_mapping_shift(leaf, &machine->geometry, address);
     uint64_t mapping = tlb_entry(address, shift);
+    /* The first test lets the compiler drop the second where there is only one piece. */
     if (!access->mapping || mapping != access->mapping) {
         access->mapping = mapping;
         gpu->stats.tlb_lookups += access->count;

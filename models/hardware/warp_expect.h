@@ -6,7 +6,7 @@
 #include "models/hardware/grid.h"
 #include "sim/cores.h"
 
-enum { MOST_EXPECTED_OPS = 16, MOST_EXPECTED_PIECES = 32 };
+enum { MOST_EXPECTED_WARPS = 8, MOST_EXPECTED_OPS = 16, MOST_EXPECTED_PIECES = 32 };
 
 /* Which of the caches' tags the grid's accesses mostly need. */
 typedef enum { EXPECT_L2 = 1, EXPECT_L1 = 2, EXPECT_FLIGHT = 4 } Expected;
@@ -43,6 +43,21 @@ ALWAYS_INLINE void expect_ops(const Warp *warp)
     __builtin_prefetch(warp->ops.next);
     __builtin_prefetch((const char *)((uintptr_t)warp->ops.next + CORE_LINE_BYTES));
     __builtin_prefetch(&warp->cta->grid);
+}
+
+/* For a CTA at a barrier, its warps come before that. */
+ALWAYS_INLINE void expect_cta(const Cta *cta)
+{
+    for (size_t offset = 0; offset < MOST_EXPECTED_WARPS * sizeof(Warp); offset += CORE_LINE_BYTES)
+        __builtin_prefetch((const void *)((uintptr_t)cta->warps + offset));
+}
+
+ALWAYS_INLINE void expect_cta_ops(const Cta *cta, unsigned first_warp, unsigned end_warp)
+{
+    /* Those in a bundle may never have been opened. */
+    end_warp = MIN(end_warp, cta->warps->width > 1 ? 1 : cta->warp_count);
+    for (unsigned i = first_warp; i < end_warp; i++)
+        __builtin_prefetch(cta->warps[i].ops.next);
 }
 
 ALWAYS_INLINE void expect_tags_as(const Warp *warp, const Sm *sm, unsigned expected)

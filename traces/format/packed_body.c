@@ -14,7 +14,7 @@ typedef struct {
     size_t position; /* in the index */
     size_t bytes;
     uint32_t users;
-    uint32_t warps_read;
+    int64_t unread; /* of its warps, and of its CTAs that have none */
     GList idle_link;
 } LoadedChunk;
 
@@ -94,6 +94,8 @@ static LoadedChunk *load(PackedReader *reader, size_t position)
     }
     loaded->bytes = chunk->op_count * sizeof(TraceOp) + chunk->run_count * sizeof(TraceRun) +
                     chunk->warp_count * sizeof(ChunkWarp) + chunk->cta_count * sizeof(ChunkCta);
+    for (uint32_t i = 0; i < chunk->cta_count; i++)
+        loaded->unread += MAX(1, chunk->ctas[i].warp_count);
     reader->loaded[position] = loaded;
     return loaded;
 }
@@ -126,7 +128,7 @@ static void trim_idle(PackedReader *reader, guint keep_chunks, size_t keep_bytes
 static void set_aside(PackedReader *reader, LoadedChunk *loaded)
 {
     /* The next chunk then gets memory that is still in the core's cache. */
-    if (loaded->warps_read == loaded->chunk.warp_count) {
+    if (loaded->unread <= 0) {
         unload(reader, loaded);
         return;
     }
@@ -198,7 +200,7 @@ G_GNUC_NO_INLINE static void move_to_next_slice(PackedCta *cta, WarpCursor *curs
         if (chunk->warps[i].warp == warp)
             cursor->ops = &chunk->warps[i];
     if (cursor->ops)
-        cursor->chunk->warps_read++;
+        cursor->chunk->unread--;
     else
         fail_malformed(reader, position - 1);
 }
@@ -247,7 +249,7 @@ static CtaReader *open_cta(BodyReader *base, uint64_t index)
         cta->base.warps = warp->warp + 1U;
     }
     loaded->users += listed->warp_count;
-    loaded->warps_read += listed->warp_count;
+    loaded->unread -= MAX(1, listed->warp_count);
     release(reader, loaded);
     return &cta->base;
 }
