@@ -3,7 +3,9 @@
 #include "models/analytic/analysis.h"
 #include "models/replay/replay.h"
 #include "studies/advise/hints.h"
+#include "studies/compare/difference.h"
 #include "studies/predict/observations.h"
+#include "studies/report/report.h"
 #include "studies/sweep/grid.h"
 #include "studies/sweep/run_set.h"
 #include "studies/validate/formula.h"
@@ -136,10 +138,32 @@ static void read_measurements(const char *path)
     formula_evaluate(formula, result, &value, &formula_error);
 }
 
+/* What compare and report make of runs that someone has edited. */
+static void use_runs(const RunSet *set)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) report_error = NULL;
+    g_autoptr(json_t) difference = difference_json(set, set, NULL, &error);
+    g_autoptr(json_t) report = report_json(set, NULL, NULL, &report_error);
+}
+
 static void read_results(const char *path)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(RunSet) set = run_set_read_csv(path, &error);
+    if (!set)
+        return;
+    set->name = g_strdup(path);
+    set->folder = g_strdup(path);
+    use_runs(set);
+}
+
+static void read_result_json(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(RunSet) set = run_set_open(path, &error);
+    if (set)
+        use_runs(set);
 }
 
 static void read_profiles(const char *path)
@@ -157,13 +181,22 @@ static void read_fault_log(const char *path)
 }
 
 const FuzzTarget fuzz_targets[] = {
-    {"text", read_trace},          {"accelsim", read_trace},
-    {"memtrace", read_trace},      {"umt", read_records},
-    {"config", read_config},       {"sweep", read_sweep},
-    {"generator", read_generator}, {"matrix", read_matrix},
-    {"hints", read_hints},         {"measurements", read_measurements},
-    {"results", read_results},     {"profiles", read_profiles},
-    {"fault-log", read_fault_log}, {0},
+    {"text", read_trace},
+    {"accelsim", read_trace},
+    {"memtrace", read_trace},
+    {"umt", read_records},
+    {"config", read_config},
+    {"sweep", read_sweep},
+    {"generator", read_generator},
+    {"matrix", read_matrix},
+    {"hints", read_hints},
+    {"measurements", read_measurements},
+    {"results", read_results},
+    {"profiles", read_profiles},
+    {"fault-log", read_fault_log},
+    {"tracez", read_trace},
+    {"result-json", read_result_json},
+    {0},
 };
 
 void fuzz_one(const FuzzTarget *target, const uint8_t *bytes, size_t size)
