@@ -1,5 +1,5 @@
 /* Accesses replayed per second of processor time, as a share of what an untimed LRU serves in the
- * same run, and peak memory. Usage: replay-speed UMSIM [FOLDER of captured traces]. */
+ * same run, and peak memory. Usage: replay-speed UMSIM FOLDER, which holds captured traces. */
 #include "benchmarks/measure.h"
 #include "traces/trace_file.h"
 
@@ -8,6 +8,9 @@
 #include <time.h>
 
 #define TRIAD "gen:triad,bytes=256MiB,passes=16"
+
+/* Other work on the machine only adds time, so the best round counts, for the LRU too. */
+enum { ROUNDS = 4 };
 
 /* Cycles over a million pages, of which two thirds fit, so that every request misses. */
 static double lru_requests_per_second(void)
@@ -36,57 +39,107 @@ static double lru_requests_per_second(void)
     return REQUESTS / ((double)(clock() - start) / CLOCKS_PER_SEC);
 }
 
-static bool report(const char *what, double rate, double baseline, double target_divisor)
-{
-    printf("%-46s %6.1f M accesses/s  1/%-5.1f of the LRU (target: 1/%.0f)\n", what, rate / 1e6,
-           baseline / rate, target_divisor);
-    return rate * target_divisor >= baseline;
-}
+typedef struct {
+    const char *what, *options;
+    bool is_captured;
+    double target_divisor;
+} Target;
 
-static double rate_of(const char *umsim, const char *trace, const char *options)
-{
-    Measured run = measure_run(umsim, trace, options);
-    printf("  %-44s %6.2f s, peak %.0f MiB\n",
-           strrchr(trace, '/') ? strrchr(trace, '/') + 1 : trace, run.seconds, run.peak_mib);
-    return run.accesses / run.seconds;
-}
+static const Target targets[] = {
+    {"triad", "", false, 5},
+    {"triad, --oversub 1.5", "--oversub 1.5", false, 10},
+    {"triad, --gpus 8", "--gpus 8", false, 10},
+    {"captured, nvidia-uvm (geometric mean)", "", true, 15},
+    {"captured, zero-copy (geometric mean)", "--policy zero-copy", true, 20},
+};
 
-static bool measure_captured(const char *umsim, const char *path, double baseline)
+typedef struct {
+    const Target *target;
+    const char *trace;
+    double best_rate, worst_rate, peak_mib;
+} Case;
+
+static GPtrArray *convert_all(const char *path, const char *scratch)
 {
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    g_autofree char *scratch = g_dir_make_tmp("replay-speed-XXXXXX", NULL);
-    double paged = 0, pinned = 0, count = 0;
+    GPtrArray *converted = g_ptr_array_new_with_free_func(g_free);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
         if (!strstr(name, ".umt"))
             continue;
-        g_autofree char *text = g_build_filename(path, name, NULL);
-        g_autofree char *binary =
-            g_strdup_printf("%s/%.*s.umt", scratch, (int)strcspn(name, "."), name);
-        g_autoptr(Trace) trace = trace_open(text, false, NULL);
+        g_autofree char *source = g_build_filename(path, name, NULL);
+        char *binary = g_strdup_printf("%s/%.*s.umt", scratch, (int)strcspn(name, "."), name);
+        g_autoptr(Trace) trace = trace_open(source, false, NULL);
         if (!trace || !trace_save(trace, binary, NULL))
-            g_error("cannot convert %s", text);
-        paged += log(rate_of(umsim, binary, ""));
-        pinned += log(rate_of(umsim, binary, "--policy zero-copy"));
-        count++;
-        g_unlink(binary);
+            g_error("cannot convert %s", source);
+        g_ptr_array_add(converted, binary);
     }
-    g_rmdir(scratch);
-    if (count == 0)
-        return puts("SKIPPED: no folder of captured traces") >= 0;
-    bool met = report("captured, nvidia-uvm (geometric mean)", exp(paged / count), baseline, 15);
-    return report("captured, zero-copy (geometric mean)", exp(pinned / count), baseline, 20) && met;
+    if (!converted->len)
+        g_error("%s holds no traces", path);
+    return converted;
+}
+
+static GArray *list_cases(const GPtrArray *captured)
+{
+    GArray *cases = g_array_new(FALSE, FALSE, sizeof(Case));
+    for (const Target *target = targets; target < targets + G_N_ELEMENTS(targets); target++)
+        for (guint i = 0; i < (target->is_captured ? captured->len : 1); i++) {
+            Case added = {target, target->is_captured ? captured->pdata[i] : TRIAD,
+                          .worst_rate = INFINITY};
+            g_array_append_val(cases, added);
+        }
+    return cases;
+}
+
+static void time_case(const char *umsim, Case *timed)
+{
+    Measured run = measure_run(umsim, timed->trace, timed->target->options);
+    timed->best_rate = MAX(timed->best_rate, run.accesses / run.seconds);
+    timed->worst_rate = MIN(timed->worst_rate, run.accesses / run.seconds);
+    timed->peak_mib = MAX(timed->peak_mib, run.peak_mib);
+}
+
+static bool report(const Target *target, const GArray *cases, double baseline)
+{
+    double best_logs = 0, worst_logs = 0, count = 0;
+    for (guint i = 0; i < cases->len; i++) {
+        const Case *timed = &g_array_index(cases, Case, i);
+        if (timed->target != target)
+            continue;
+        g_autofree char *name = g_path_get_basename(timed->trace);
+        printf("  %-36s %5.1f M accesses/s, peak %.0f MiB\n", name, timed->best_rate / 1e6,
+               timed->peak_mib);
+        best_logs += log(timed->best_rate);
+        worst_logs += log(timed->worst_rate);
+        count++;
+    }
+    double rate = exp(best_logs / count);
+    printf("%-38s %5.1f M accesses/s, 1/%.1f of the LRU (target: 1/%.0f); at worst 1/%.1f\n",
+           target->what, rate / 1e6, baseline / rate, target->target_divisor,
+           baseline / exp(worst_logs / count));
+    return rate * target->target_divisor >= baseline;
 }
 
 int main(int argc, char **argv)
 {
-    if (argc < 2)
+    if (argc < 3)
         return 2;
+    g_autofree char *scratch = g_dir_make_tmp("replay-speed-XXXXXX", NULL);
+    g_autoptr(GPtrArray) captured = convert_all(argv[2], scratch);
+    g_autoptr(GArray) cases = list_cases(captured);
     measure_on_one_core();
-    double baseline = lru_requests_per_second();
+    double baseline = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        double rate = lru_requests_per_second();
+        baseline = MAX(baseline, rate);
+        for (guint i = 0; i < cases->len; i++)
+            time_case(argv[1], &g_array_index(cases, Case, i));
+    }
+    for (guint i = 0; i < captured->len; i++)
+        g_unlink(captured->pdata[i]);
+    g_rmdir(scratch);
     printf("untimed LRU: %.0f M requests/s\n", baseline / 1e6);
-    bool met = report("triad", rate_of(argv[1], TRIAD, ""), baseline, 5);
-    met &= report("triad, --oversub 1.5", rate_of(argv[1], TRIAD, "--oversub 1.5"), baseline, 10);
-    met &= report("triad, --gpus 8", rate_of(argv[1], TRIAD, "--gpus 8"), baseline, 10);
-    met &= argc < 3 || measure_captured(argv[1], argv[2], baseline);
+    bool met = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
+        met &= report(&targets[i], cases, baseline);
     return !met;
 }
