@@ -4,6 +4,9 @@
 
 #define NO_STEP UINT64_MAX
 
+/* Of what holds a coming event. */
+enum { EXPECTED_LINES = 4 };
+
 typedef struct {
     Event *event;
     uint64_t step, serial;
@@ -91,10 +94,8 @@ uint64_t event_queue_run(EventQueue *queue)
             Event *next = queue->next = event->next;
             /* Far enough ahead that an event may look into the two after it. */
             const char *third = next && next->next ? (const char *)next->next->next : NULL;
-            if (third) {
-                __builtin_prefetch(third);
-                __builtin_prefetch(third + CORE_LINE_BYTES);
-            }
+            for (int line = 0; third && line < EXPECTED_LINES; line++)
+                __builtin_prefetch(third + line * CORE_LINE_BYTES);
             event->run(event);
             event = next;
         }

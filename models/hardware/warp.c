@@ -49,6 +49,29 @@ ALWAYS_INLINE bool await_clock(Warp *warp, EventQueue *queue)
 }
 
 static void run_warp(Event *event);
+static void start_warps(Event *event);
+static void release_barrier(Event *event);
+
+/* The warp that an event will run first, or null. */
+ALWAYS_INLINE const Warp *first_warp_of(Event *event)
+{
+    if (event->run == run_warp)
+        return CONTAINER_OF(event, Warp, event);
+    return event->run == start_warps ? CONTAINER_OF(event, Cta, event)->warps : NULL;
+}
+
+static void expect_events(const EventQueue *queue)
+{
+    Event *next = queue->next, *after = next ? next->next : NULL;
+    if (after && first_warp_of(after))
+        expect_ops(first_warp_of(after));
+    else if (after && after->run == release_barrier)
+        expect_cta(CONTAINER_OF(after, Cta, event));
+    if (next && first_warp_of(next))
+        expect_tags(first_warp_of(next));
+    else if (next && next->run == release_barrier)
+        expect_cta_ops(CONTAINER_OF(next, Cta, event), 0, MOST_EXPECTED_WARPS);
+}
 
 static void wake_waiting_warps(Cta *cta, uint8_t state, uint64_t time_ps)
 {
@@ -60,11 +83,11 @@ static void wake_waiting_warps(Cta *cta, uint8_t state, uint64_t time_ps)
         }
 }
 
-static void release_barrier(Event *event);
-
 static void end_cta(Event *event)
 {
-    grid_end_cta(CONTAINER_OF(event, Cta, event), event->time_ps);
+    Cta *cta = CONTAINER_OF(event, Cta, event);
+    expect_events(cta->grid->queue);
+    grid_end_cta(cta, event->time_ps);
 }
 
 /* New CTAs are dealt to the SMs in turn. Otherwise an SM whose CTAs end together, as after a
@@ -222,19 +245,6 @@ static void resume_warp(Warp *warp)
         run_ops(issuer_of(warp, false));
 }
 
-ALWAYS_INLINE void expect_events(const EventQueue *queue)
-{
-    Event *next = queue->next, *after = next ? next->next : NULL;
-    if (after && after->run == run_warp)
-        expect_ops(CONTAINER_OF(after, Warp, event));
-    else if (after && after->run == release_barrier)
-        expect_cta(CONTAINER_OF(after, Cta, event));
-    if (next && next->run == run_warp)
-        expect_tags(CONTAINER_OF(next, Warp, event));
-    else if (next && next->run == release_barrier)
-        expect_cta_ops(CONTAINER_OF(next, Cta, event), 0, MOST_EXPECTED_WARPS);
-}
-
 static void run_warp(Event *event)
 {
     Warp *warp = CONTAINER_OF(event, Warp, event);
@@ -271,15 +281,30 @@ static void release_barrier(Event *event)
     }
 }
 
-static inline void open_warp(Cta *cta, unsigned index, uint64_t time_ps)
+static inline void open_warp(Cta *cta, unsigned index)
 {
-    cta->warps[index] = (Warp){.event = {.time_ps = time_ps, .run = run_warp},
+    cta->warps[index] = (Warp){.event.run = run_warp,
                                .cta = cta,
                                .index = (uint16_t)index,
                                .width = 1,
                                .state = WARP_BUNDLED};
     read_ops(&cta->warps[index]);
-    __builtin_prefetch(cta->warps[index].ops.next);
+}
+
+/* Reads each warp's first ops, unless the first warp can stand for all. */
+static void open_warps(Cta *cta)
+{
+    unsigned count = cta->warp_count;
+    open_warp(cta, 0);
+    if (count > 1)
+        open_warp(cta, count - 1);
+    if (cta->grid->bundles_warps && cta->grid->launch->body->is_regular && count <= WIDEST_BUNDLE &&
+        bundle_is_whole(cta->warps, count)) {
+        cta->warps->width = (uint8_t)count;
+        return;
+    }
+    for (unsigned i = 1; i + 1 < count; i++)
+        open_warp(cta, i);
 }
 
 static void start_warps(Event *event)
@@ -287,31 +312,15 @@ static void start_warps(Event *event)
     Cta *cta = CONTAINER_OF(event, Cta, event);
     uint64_t time_ps = event->time_ps;
     unsigned count = cta->warp_count;
-    if (!count) {
-        after_arrival(cta, time_ps);
-        return;
-    }
-    open_warp(cta, 0, time_ps);
-    if (count > 1)
-        open_warp(cta, count - 1, time_ps);
-    if (cta->grid->bundles_warps && cta->grid->launch->body->is_regular && count <= WIDEST_BUNDLE &&
-        bundle_is_whole(cta->warps, count)) {
-        cta->warps->width = (uint8_t)count;
-        cta->warps->state = WARP_RUNNING;
-        expect_tags(cta->warps);
-        resume_warp(cta->warps);
-        return;
-    }
-    for (unsigned i = 1; i + 1 < count; i++)
-        open_warp(cta, i, time_ps);
+    expect_events(cta->grid->queue);
+    expect_cta_ops(cta, 1, count);
     for (unsigned i = 0, width = 1; i < count; i += width) {
         Warp *warp = &cta->warps[i];
-        if (cta->grid->bundles_warps)
-            width = bundle_width(warp, MIN(count - i, WIDEST_BUNDLE));
-        warp->width = (uint8_t)width;
+        if (cta->grid->bundles_warps && warp->width == 1)
+            warp->width = (uint8_t)bundle_width(warp, MIN(count - i, WIDEST_BUNDLE));
+        width = warp->width;
+        warp->event.time_ps = time_ps;
         warp->state = WARP_RUNNING;
-        if (!i || width > 1)
-            expect_tags(warp);
         if (i + width < count)
             expect_tags(warp + width);
         if (warp->ops.next != warp->ops.end)
@@ -321,10 +330,18 @@ static void start_warps(Event *event)
     }
 }
 
+static void start_without_warps(Event *event)
+{
+    after_arrival(CONTAINER_OF(event, Cta, event), event->time_ps);
+}
+
+/* Its ops are read now, so that what they need can be fetched before it starts. */
 void cta_start(Cta *cta, uint64_t time_ps)
 {
     cta->live_warps = cta->warp_count = cta->reader->warps;
-    cta->event.run = start_warps;
+    if (cta->warp_count)
+        open_warps(cta);
+    cta->event.run = cta->warp_count ? start_warps : start_without_warps;
     event_schedule(cta->grid->queue, &cta->event, time_ps);
 }
 

@@ -74,18 +74,27 @@ ALWAYS_INLINE void expect_tags_as(const Warp *warp, const Sm *sm, unsigned expec
     }
 }
 
+/* A store after loads waits for them, and so has a turn of its own. */
+ALWAYS_INLINE void expect_bundle(const Warp *warp, const Sm *sm, unsigned expected)
+{
+    const TraceOp *op = warp->ops.next;
+    for (; op != warp->ops.end && op->kind == OP_READ && op - warp->ops.next < MOST_EXPECTED_OPS;
+         op++) {
+        cache_expect(&sm->gpu->l2, op->address / LINE_BYTES);
+        if (expected & EXPECT_L1)
+            cache_expect(&sm->l1, op->address / LINE_BYTES);
+    }
+    if (op == warp->ops.next && op != warp->ops.end && op_is_access(op))
+        cache_expect(&sm->gpu->l2, op->address / LINE_BYTES);
+}
+
 /* The second: the tags that it will look up before it next waits. */
 static void expect_tags(const Warp *warp)
 {
     const Sm *sm = warp->cta->sm;
     unsigned expected = expected_by(warp->cta->grid);
     if (warp->width > 1) {
-        for (const TraceOp *op = warp->ops.next; op != warp->ops.end && op < warp->ops.next + 4;
-             op++) {
-            cache_expect(&sm->gpu->l2, op->address / LINE_BYTES);
-            if (op->kind == OP_READ && expected & EXPECT_L1)
-                cache_expect(&sm->l1, op->address / LINE_BYTES);
-        }
+        expect_bundle(warp, sm, expected);
     } else if (expected == EXPECT_L2) {
         expect_tags_as(warp, sm, EXPECT_L2);
     } else {
