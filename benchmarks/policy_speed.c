@@ -5,7 +5,9 @@
 
 #include <string.h>
 
-enum { TARGET = 3, MOST_TRIES = 3 };
+enum { TARGET = 3 };
+
+#define RETIMED_ABOVE 2.5
 
 static const char *const traces[] = {"gen:triad,bytes=64MiB,passes=2",
                                      "gen:stencil2d,bytes=16MiB,passes=2",
@@ -65,18 +67,25 @@ static double seconds_each(const char *umsim, const char *trace, const char *mac
     return run.seconds / (run.accesses + run.faults);
 }
 
-/* Noise only adds time, so both sides of a miss are timed again, and their least times count. */
+static double paired_ratio(const char *umsim, const char *trace, const char *machine,
+                           const char *design, double *driver_s)
+{
+    *driver_s = seconds_each(umsim, trace, machine, "");
+    return seconds_each(umsim, trace, machine, design) / *driver_s;
+}
+
+/* A machine's speed drifts, so a ratio near the target becomes the median of three, each against a
+ * run of nvidia-uvm just before it. */
 static double slowdown(const char *umsim, const char *trace, const char *machine,
                        const char *design, double *driver_s)
 {
-    double design_s = seconds_each(umsim, trace, machine, design);
-    for (int tries = 1; tries < MOST_TRIES && design_s > TARGET * *driver_s; tries++) {
-        double driver_again_s = seconds_each(umsim, trace, machine, "");
-        double again_s = seconds_each(umsim, trace, machine, design);
-        *driver_s = MIN(*driver_s, driver_again_s);
-        design_s = MIN(design_s, again_s);
-    }
-    return design_s / *driver_s;
+    double ratio = seconds_each(umsim, trace, machine, design) / *driver_s;
+    if (ratio <= RETIMED_ABOVE)
+        return ratio;
+    double first = paired_ratio(umsim, trace, machine, design, driver_s);
+    double second = paired_ratio(umsim, trace, machine, design, driver_s);
+    double third = paired_ratio(umsim, trace, machine, design, driver_s);
+    return CLAMP(third, MIN(first, second), MAX(first, second));
 }
 
 int main(int argc, char **argv)

@@ -4,15 +4,20 @@
 
 #include <glib.h>
 #include <glib/gstdio.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 
-enum { FACTOR = 10, TARGET = 12 };
+enum { FACTOR = 10, TARGET = 12, ROUNDS = 3 };
 
 static bool compare(const char *umsim, const char *what, const char *small, const char *large,
                     double footprint_gib)
 {
     Measured before = measure_run(umsim, small, ""), after = measure_run(umsim, large, "");
+    for (int round = 1; round < ROUNDS; round++) {
+        before.seconds = fmin(before.seconds, measure_run(umsim, small, "").seconds);
+        after.seconds = fmin(after.seconds, measure_run(umsim, large, "").seconds);
+    }
     printf("ten times the %-12s %5.2f s to %5.2f s, %4.1fx (target: %dx); peak %.0f MiB (target: "
            "%.0f)\n",
            what, before.seconds, after.seconds, after.seconds / before.seconds, TARGET,
