@@ -93,6 +93,14 @@ guint block_allocation_position(const UmsimBlock *block, uint64_t address)
     return low;
 }
 
+void block_note_taken(UmsimBlock *block, UmsimProcessor taker, UmsimPages pages)
+{
+    if (taker == UMSIM_CPU)
+        compact_remove(&block->placed, pages);
+    else
+        compact_add(&block->placed, pages);
+}
+
 UmsimPages block_resident_elsewhere(const UmsimBlock *block, UmsimProcessor processor)
 {
     UmsimPages pages = {0};

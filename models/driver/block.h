@@ -91,6 +91,9 @@ void block_change_regions(UmsimBlock *block, unsigned first_page, unsigned end_p
 /* The position in `allocations` of the first that ends after the address. */
 guint block_allocation_position(const UmsimBlock *block, uint64_t address);
 
+/* Pages count as placed from when a GPU takes them until the CPU does. */
+void block_note_taken(UmsimBlock *block, UmsimProcessor taker, UmsimPages pages);
+
 /* Pages with a copy on some processor other than this one. */
 UmsimPages block_resident_elsewhere(const UmsimBlock *block, UmsimProcessor processor);
 

@@ -92,7 +92,7 @@ static void check_page_table(Driver *driver, UmsimBlock *block, UmsimProcessor p
     UmsimPages seen = {0};
     for (unsigned page = 0, count = driver->facts.pages_per_block, alike; page < count;
          page += alike) {
-        PageEntry entry = leaf->entries ? leaf->entries[page] : leaf->uniform;
+        PageEntry entry = leaf_entry(driver->machine, leaf, address_of(driver, block, page));
         uint64_t repeated = entry * UINT64_C(0x0101010101010101);
         alike = page % STRIDE == 0 && count >= STRIDE &&
                         (!leaf->entries || !memcmp(&leaf->entries[page], &repeated, STRIDE))

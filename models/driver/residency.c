@@ -223,9 +223,8 @@ static void restart_histories(Visit *visit, const Move *move, UmsimPages missing
     UMSIM_FOR_EACH_PROCESSOR (processor, driver->everyone)
         residency_judge_prefetches(driver, block, processor, missing);
     UmsimPages dirty = umsim_pages_and(missing, used_by_anyone(block, true));
-    compact_set(&block->clean,
-                umsim_pages_or(umsim_pages_without(compact_get(block->clean), dirty),
-                               umsim_pages_and(missing, block->sides[UMSIM_CPU].resident)));
+    compact_remove(&block->clean, dirty);
+    compact_add(&block->clean, umsim_pages_and(missing, block->sides[UMSIM_CPU].resident));
     forget_use(block, missing);
     residency_note_prefetched(
         driver, block, move->to,
@@ -245,9 +244,8 @@ UmsimPages residency_move(Visit *visit, const Move *move)
         missing, umsim_pages_and(exclusive, block_resident_elsewhere(block, move->to)));
     UmsimPages mirror = umsim_pages_and(pages, move->mirror);
     changing = umsim_pages_or(changing, umsim_pages_and(mirror, block->sides[UMSIM_CPU].resident));
-    compact_set(
-        &block->mirrored,
-        umsim_pages_or(umsim_pages_without(compact_get(block->mirrored), changing), mirror));
+    compact_remove(&block->mirrored, changing);
+    compact_add(&block->mirrored, mirror);
     if (!umsim_pages_any(changing))
         return pages;
     uint64_t evicted_before = driver->stats.evicted_bytes;
@@ -261,14 +259,12 @@ UmsimPages residency_move(Visit *visit, const Move *move)
     UMSIM_FOR_EACH_PROCESSOR (other, driver->everyone & ~UMSIM_ONLY(move->to))
         drop_copies(visit, other,
                     other == UMSIM_CPU ? umsim_pages_or(exclusive, mirror) : exclusive);
-    compact_set(
-        &block->striped,
-        umsim_pages_or(umsim_pages_without(compact_get(block->striped), changing),
-                       umsim_pages_and(missing, umsim_pages_and(exclusive, move->striped))));
+    compact_remove(&block->striped, changing);
+    compact_add(&block->striped,
+                umsim_pages_and(missing, umsim_pages_and(exclusive, move->striped)));
     block->sides[move->to].resident = umsim_pages_or(block->sides[move->to].resident, pages);
     block->populated = umsim_pages_or(block->populated, pages);
-    compact_set(&block->placed, (move->to == UMSIM_CPU ? umsim_pages_without : umsim_pages_or)(
-                                    compact_get(block->placed), changing));
+    block_note_taken(block, move->to, changing);
     return pages;
 }
 

@@ -238,7 +238,6 @@ static void count_faults(Visit *visit, UmsimProcessor requester, UmsimPages page
 
 static void map_group(Visit *visit, const UmsimFault *fault, UmsimPages granted)
 {
-    UmsimBlock *block = visit->block;
     mapping_grant(visit, fault->requester,
                   &(Grant){granted, fault->writes, fault->atomics, fault->duplicate});
     UmsimProcessors sharers =
@@ -246,9 +245,7 @@ static void map_group(Visit *visit, const UmsimFault *fault, UmsimPages granted)
     UMSIM_FOR_EACH_PROCESSOR (sharer, sharers)
         mapping_grant(visit, sharer, &(Grant){.pages = umsim_pages_and(granted, fault->pinned)});
     mapping_follow_advice(visit, granted);
-    compact_set(&block->placed, (fault->requester == UMSIM_CPU
-                                     ? umsim_pages_without
-                                     : umsim_pages_or)(compact_get(block->placed), granted));
+    block_note_taken(visit->block, fault->requester, granted);
 }
 
 static void service_region(Visit *visit, const Region *region, const Demand *demand,

@@ -153,7 +153,8 @@ static void drain_overflow(Gpu *gpu, MicroTlb *micro_tlb, uint64_t time_ps)
         PendingFault *fault = mapped ? NULL : fault_for(gpu, micro_tlb, piece);
         if (!mapped && !fault)
             return;
-        expect_piece(micro_tlb->overflow.first = piece->next);
+        micro_tlb->overflow.first = piece->next;
+        expect_piece(piece->next);
         if (mapped) {
             warp_complete_piece(piece, leaf, STALL_FAULT, time_ps);
         } else {
@@ -213,6 +214,7 @@ static void raise_again(Gpu *gpu, uint32_t most_faults, uint64_t entries, uint64
             const PendingFault *fault = &micro_tlb->faults[micro_tlb->next_to_raise];
             write_entries(gpu, micro_tlb, fault, entries_of(gpu, fault), time_ps);
         }
+    /* The turns that were skipped would have found the buffer full. */
     uint64_t lost = entries - (gpu->stats.faults_raised - raised_before);
     gpu->stats.faults_raised += lost;
     gpu->stats.faults_overflowed += lost;

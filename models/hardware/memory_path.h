@@ -48,9 +48,6 @@ ALWAYS_INLINE LineCursor next_line(LineCursor at)
     return line_cursor(at.line + 1, at.sectors_left >> SECTORS_PER_LINE, at.small_store);
 }
 
-#define FOR_EACH_LINE_FROM(at, first)                                                              \
-    for (LineCursor at = (first); (at).sectors_left; (at) = next_line(at))
-
 /* Where the part of a longer range that starts at `address` ends. */
 ALWAYS_INLINE uint64_t cursor_end(uint64_t address, uint64_t end)
 {
@@ -60,8 +57,9 @@ ALWAYS_INLINE uint64_t cursor_end(uint64_t address, uint64_t end)
 #define FOR_EACH_LINE(at, kind, address, bytes)                                                    \
     for (uint64_t from_ = (address), end_ = from_ + (bytes); from_ < end_;                         \
          from_ = cursor_end(from_, end_))                                                          \
-        FOR_EACH_LINE_FROM (                                                                       \
-            at, first_line(from_, cursor_end(from_, end_) - from_, small_store_of(kind, bytes)))
+        for (LineCursor at =                                                                       \
+                 first_line(from_, cursor_end(from_, end_) - from_, small_store_of(kind, bytes));  \
+             (at).sectors_left; (at) = next_line(at))
 
 /* What the lines of one access ask of a GPU's L2 and memory. They queue together. */
 typedef struct {
