@@ -2,6 +2,7 @@ test_names += [
   'policies/accord',
   'policies/eviction_order',
   'policies/facts',
+  'policies/golden',
   'policies/numa_designs',
   'policies/numa_mechanisms',
   'policies/paging_designs',
