@@ -1,5 +1,7 @@
 test_names += [
   'models/analysis',
+  'models/checker',
+  'models/coherence',
   'models/cost_model',
   'models/driver',
   'models/fault_buffer',

@@ -124,8 +124,37 @@ START_TEST(amd_svm_evicts_the_range_faulted_longest_ago)
     assert_result(result, "evictions.bytes", 8 * MIB);
 }
 
+/* The second warp faults at 10 us, while the first one's batch is being serviced. After a batch
+ * that was mostly duplicates, the flush discards that entry too, and the replay raises it again. */
+START_TEST(a_batch_of_duplicates_flushes_the_faults_that_came_since)
+{
+    const char *trace = BLOCKS "kernel k grid=1,1,1 block=64,1,1\ncta 0\nwarp 0\n"
+                               "r 0 0x200000:512\nwarp 1\ncompute 9000\nr 0 0x400000:4\n";
+    g_autoptr(json_t) duplicates = RUN(.trace = trace, .set = "faults.per_page=4");
+    assert_result(duplicates, "faults.flushed", 1);
+    assert_result(duplicates, "faults.fetched", 4 + 1);
+    g_autoptr(json_t) distinct = RUN(.trace = trace, .set = "faults.per_page=1");
+    assert_result(distinct, "faults.flushed", 0);
+    assert_result(distinct, "faults.fetched", 1 + 2);
+}
+
+/* The link is full duplex, but the GPU has one frame, so the second block must wait for the first
+ * to leave it. Each takes 131 us at 16 GB/s. */
+START_TEST(a_frame_is_refilled_only_after_its_eviction_is_copied_out)
+{
+    const char *trace = BLOCKS "prefetch 0x200000 0x200000 gpu2\nmark full\n"
+                               "prefetch 0x400000 0x200000 gpu2\nmark replaced\n";
+    g_autoptr(json_t) result = RUN(.trace = trace, .set = "gpu.memory=2MiB");
+    int64_t replacing_ns =
+        number_in(result, "marks.1.time_ns") - number_in(result, "marks.0.time_ns");
+    ck_assert_int_gt(replacing_ns, 2 * 131072);
+    ck_assert_int_lt(replacing_ns, 2 * 131072 + 25000);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_batch_of_duplicates_flushes_the_faults_that_came_since);
+    tcase_add_test(tests, a_frame_is_refilled_only_after_its_eviction_is_copied_out);
     tcase_add_test(tests, every_line_reports_its_page_up_to_a_limit);
     tcase_add_test(tests, a_fault_during_the_replay_needs_no_wake);
     tcase_add_test(tests, later_copy_commands_are_pipelined);

@@ -4,6 +4,7 @@ test_names += [
   'policies/facts',
   'policies/golden',
   'policies/numa_designs',
+  'policies/numa_effects',
   'policies/numa_mechanisms',
   'policies/paging_designs',
   'policies/paging_mechanisms',

@@ -1,18 +1,7 @@
 /* The mechanism of each multi-GPU design, on traces small enough to follow by hand. */
 #include "tests/support/grids.h"
 #include "tests/support/replays.h"
-
-/* The round machine with all four GPUs on one NVLink switch. */
-#define PEERS "run.gpus=4 link.nvlink.connect=gpu*-hub "
-#define NO_L1 "cache.l1_size=0B "
-#define ARRAY "umtrace 1\nalloc 0x200000 0x200000\nhost w 0x200000 0x200000\n"
-#define ON(gpu, ops) "kernel k grid=1,1,1 block=32,1,1 gpu=" #gpu "\ncta 0\nwarp 0\n" ops "sync\n"
-#define READ "r 0 0x200000:128\nwait\n"
-#define WRITE "w 0 0x200000:128\n"
-#define ALL_PAGES "r 0 0x200000:4:512:4096\nwait\n"
-#define TWICE(text) text text
-#define EIGHT(text) TWICE(TWICE(TWICE(text)))
-#define PAUSE "compute 200000\n"
+#include "tests/support/scripts.h"
 
 typedef struct {
     const char *figure;

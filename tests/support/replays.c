@@ -64,3 +64,24 @@ bool has_warning(const json_t *result, const char *part)
             return true;
     return false;
 }
+
+static int64_t traffic_bytes(const json_t *result, const char *from, const char *to,
+                             const char *field)
+{
+    size_t index = 0;
+    const json_t *pair = NULL;
+    json_array_foreach (json_at(result, "traffic"), index, pair)
+        if (!strcmp(json_text_at(pair, "from"), from) && !strcmp(json_text_at(pair, "to"), to))
+            return number_in(pair, field);
+    return 0;
+}
+
+int64_t remote_bytes(const json_t *result, const char *from, const char *to)
+{
+    return traffic_bytes(result, from, to, "remote_bytes");
+}
+
+int64_t copied_bytes(const json_t *result, const char *from, const char *to)
+{
+    return traffic_bytes(result, from, to, "copied_bytes");
+}

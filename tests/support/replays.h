@@ -30,3 +30,9 @@ int64_t number_in(const json_t *result, const char *path);
                   (int64_t)(expected))
 
 bool has_warning(const json_t *result, const char *part);
+
+/* The bytes that went from one processor ("cpu" or "gpuN") to another: accessed in place, or
+ * copied.
+ */
+int64_t remote_bytes(const json_t *result, const char *from, const char *to);
+int64_t copied_bytes(const json_t *result, const char *from, const char *to);

@@ -1,0 +1,33 @@
+/* How the driver keeps the copies and mappings of a page right when several processors use it. */
+#include "tests/support/replays.h"
+#include "tests/support/scripts.h"
+
+#define KEPT_ON_HOST ARRAY "advise 0x200000 0x200000 preferred cpu\n"
+
+/* PCIe has no native atomics, so each GPU's system-wide atomic takes the other's right to write. */
+START_TEST(a_system_wide_atomic_revokes_other_writers)
+{
+    const char *trace = KEPT_ON_HOST TWICE(ON(0, ATOMIC) ON(1, ATOMIC)) ON(0, READ);
+    g_autoptr(json_t) system_wide =
+        RUN(.trace = trace, .set = "trace.atomics=system policy.thrashing=none");
+    g_autoptr(json_t) device_wide = RUN(.trace = trace, .set = "policy.thrashing=none");
+    assert_result(system_wide, "faults.gpu", 4);
+    assert_result(system_wide, "moved.bytes", 0);
+    assert_result(device_wide, "faults.gpu", 2);
+}
+
+/* On an AC922 both the CPU and gpu0 are an NVLink away from gpu1, and both have a copy. */
+START_TEST(a_copy_comes_from_a_fast_peer_before_a_fast_cpu)
+{
+    g_autoptr(json_t) result =
+        RUN(.trace = ARRAY "advise 0x200000 0x200000 read-mostly\n" ON(0, READ) ON(1, READ),
+            .system = "ac922", .set = "policy.prefetch=none");
+    ck_assert_int_eq(copied_bytes(result, "gpu0", "gpu1"), 64 * KIB);
+    ck_assert_int_eq(copied_bytes(result, "cpu", "gpu1"), 0);
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, a_system_wide_atomic_revokes_other_writers);
+    tcase_add_test(tests, a_copy_comes_from_a_fast_peer_before_a_fast_cpu);
+}
