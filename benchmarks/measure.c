@@ -1,7 +1,7 @@
 #include "benchmarks/measure.h"
 
-#include "sim/json_path.h"
-#include "sim/setting.h"
+#include "sim/config/setting.h"
+#include "sim/io/json_path.h"
 
 #include <sched.h>
 #include <sys/resource.h>

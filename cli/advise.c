@@ -1,8 +1,8 @@
 #include "studies/advise/advise.h"
 #include "cli/subject.h"
 #include "cli/table.h"
-#include "sim/json_path.h"
-#include "sim/output_file.h"
+#include "sim/io/json_path.h"
+#include "sim/io/output_file.h"
 
 #include <string.h>
 

@@ -1,7 +1,9 @@
 #include "cli/subject.h"
 #include "cli/table.h"
-#include "models/analytic/cost_model.h"
-#include "sim/json_path.h"
+#include "models/analytic/cost/cost_model.h"
+#include "models/analytic/profile/fault_log.h"
+#include "models/analytic/profile/pattern_json.h"
+#include "sim/io/json_path.h"
 
 #include <stdlib.h>
 

@@ -4,8 +4,8 @@
 #include "cli/progress.h"
 #include "cli/table.h"
 #include "cli/verdict_table.h"
-#include "sim/json_path.h"
-#include "sim/output_file.h"
+#include "sim/io/json_path.h"
+#include "sim/io/output_file.h"
 #include "studies/calibrate/system_file.h"
 
 #include <string.h>

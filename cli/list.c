@@ -1,7 +1,7 @@
 #include "cli/options.h"
 #include "cli/table.h"
 #include "models/replay/presets.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "traces/workloads/workload.h"
 
 #include <stdio.h>

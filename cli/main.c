@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "sim/output_file.h"
-#include "sim/signals.h"
+#include "sim/io/output_file.h"
+#include "sim/io/signals.h"
 
 #include <errno.h>
 #include <stdio.h>

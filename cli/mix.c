@@ -1,7 +1,7 @@
 #include "studies/mix/mix.h"
 #include "cli/options.h"
 #include "cli/table.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "cli/options.h"
 
 #include "cli/table.h"
-#include "sim/output_file.h"
+#include "sim/io/output_file.h"
 #include "traces/selection.h"
 #include "traces/trace_file.h"
 

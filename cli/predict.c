@@ -1,7 +1,7 @@
 #include "cli/subject.h"
 #include "cli/table.h"
-#include "models/analytic/prediction.h"
-#include "sim/json_path.h"
+#include "models/analytic/kernel/prediction.h"
+#include "sim/io/json_path.h"
 #include "studies/predict/observations.h"
 
 enum { MOST_KERNEL_ROWS = 24 };

@@ -5,7 +5,7 @@
 #include "cli/table.h"
 #include "models/replay/replay.h"
 #include "sim/cores.h"
-#include "sim/output_file.h"
+#include "sim/io/output_file.h"
 #include "studies/advise/hints.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/run_table.h"
 
 #include "cli/table.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 
 #include <stdio.h>
 

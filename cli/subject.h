@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "models/analytic/analysis.h"
+#include "models/analytic/profile/analysis.h"
 
 typedef struct {
     Trace *trace;

@@ -2,7 +2,7 @@
 #include "cli/progress.h"
 #include "cli/table.h"
 #include "sim/cores.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "studies/sweep/slurm.h"
 #include "studies/sweep/workers.h"
 

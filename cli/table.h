@@ -1,7 +1,7 @@
 /* Aligned columns of text on standard output. */
 #pragma once
 
-#include "sim/setting.h"
+#include "sim/config/setting.h"
 
 typedef struct Table Table;
 

@@ -1,6 +1,6 @@
 #include "cli/options.h"
 #include "cli/table.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "traces/survey.h"
 
 #include <stdio.h>

@@ -3,8 +3,8 @@
 #include "cli/progress.h"
 #include "cli/table.h"
 #include "sim/cores.h"
-#include "sim/json_path.h"
-#include "sim/output_file.h"
+#include "sim/io/json_path.h"
+#include "sim/io/output_file.h"
 #include "studies/sweep/workers.h"
 
 #include <string.h>

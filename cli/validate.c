@@ -2,7 +2,7 @@
 #include "cli/progress.h"
 #include "cli/table.h"
 #include "cli/verdict_table.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "studies/validate/bench.h"
 #include "studies/validate/plot.h"
 #include "studies/validate/verdict.h"

@@ -1,7 +1,7 @@
 #include "cli/verdict_table.h"
 
 #include "cli/table.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "traces/builder.h"
 
-#include "sim/output_file.h"
+#include "sim/io/output_file.h"
 #include "traces/format/body_packer.h"
 
 enum { SCRATCH_COMPRESSION_LEVEL = 1 };

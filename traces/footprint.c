@@ -1,6 +1,6 @@
 #include "traces/footprint.h"
 
-#include "sim/address_map.h"
+#include "sim/engine/address_map.h"
 
 enum { BLOCK_SHIFT = 21 };
 

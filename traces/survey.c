@@ -1,6 +1,6 @@
 #include "traces/survey.h"
 
-#include "sim/address_map.h"
+#include "sim/engine/address_map.h"
 
 enum { PAGE_SHIFT = 12, BLOCK_SHIFT = 21, PAGES_PER_BLOCK = 512, NULL_PAGE_BYTES = 65536 };
 

@@ -1,7 +1,7 @@
 /* What a program did: its items in order, whatever file or generator they came from. */
 #pragma once
 
-#include "sim/setting.h"
+#include "sim/config/setting.h"
 #include "traces/body.h"
 
 #include <stdio.h>

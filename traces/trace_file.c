@@ -1,6 +1,6 @@
 #include "traces/trace_file.h"
 
-#include "sim/output_file.h"
+#include "sim/io/output_file.h"
 #include "traces/format/binary.h"
 #include "traces/format/text.h"
 #include "traces/import/accelsim.h"

@@ -1,6 +1,6 @@
 #include "capture/record/listener.h"
 
-#include "sim/signals.h"
+#include "sim/io/signals.h"
 
 #include <errno.h>
 #include <poll.h>

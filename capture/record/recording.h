@@ -3,7 +3,7 @@
 #pragma once
 
 #include "capture/record/listener.h"
-#include "sim/output_file.h"
+#include "sim/io/output_file.h"
 #include "traces/format/body_packer.h"
 #include "traces/import/allocation_finder.h"
 

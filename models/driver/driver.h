@@ -6,7 +6,7 @@
 #include "models/driver/policy_host.h"
 #include "models/driver/program_facts.h"
 #include "models/driver/worker.h"
-#include "sim/timeline.h"
+#include "sim/io/timeline.h"
 
 typedef struct {
     uint64_t bytes, commands, time_ps;

@@ -1,7 +1,7 @@
 /* The parameters of the driver's mechanisms and costs. driver_config.c describes each. */
 #pragma once
 
-#include "sim/config.h"
+#include "sim/config/config.h"
 
 typedef enum { REPLAY_BLOCK, REPLAY_BATCH, REPLAY_BATCH_FLUSH, REPLAY_ONCE } ReplayPolicy;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/driver/driver.h"
-#include "sim/time_histogram.h"
+#include "sim/engine/time_histogram.h"
 
 typedef enum { PAGE_GPU_FAULT, PAGE_CPU_FAULT, PAGE_EVICTION, PAGE_EVENTS } PageEvent;
 

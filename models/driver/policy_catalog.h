@@ -1,7 +1,7 @@
 /* The policies that a configuration may name, and their parameters as configuration keys. */
 #pragma once
 
-#include "sim/config.h"
+#include "sim/config/config.h"
 #include <umsim/policy.h>
 
 typedef enum {

@@ -1,7 +1,7 @@
 #include "models/driver/touches.h"
 
 #include "models/hardware/cache.h"
-#include "sim/address_map.h"
+#include "sim/engine/address_map.h"
 
 enum { PAGE_BYTES = 4096, PAGE_NUMBER_BITS = 45, MOST_REGULAR_RUNS = 2 };
 

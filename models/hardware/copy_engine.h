@@ -1,7 +1,7 @@
 /* A GPU's copy engines: one per direction, each working through its jobs in order. */
 #pragma once
 
-#include "sim/event_queue.h"
+#include "sim/engine/event_queue.h"
 #include <umsim/policy.h>
 
 typedef struct Gpu Gpu;

@@ -7,9 +7,9 @@
 #include "models/hardware/machine_config.h"
 #include "models/hardware/page_table.h"
 #include "models/hardware/tlb.h"
-#include "sim/address_map.h"
-#include "sim/event_queue.h"
-#include "sim/pool.h"
+#include "sim/engine/address_map.h"
+#include "sim/engine/event_queue.h"
+#include "sim/engine/pool.h"
 
 typedef struct Machine Machine;
 typedef struct CpuThread CpuThread;

@@ -1,7 +1,7 @@
 /* The parameters of the hardware. machine_config.c describes each. */
 #pragma once
 
-#include "sim/config.h"
+#include "sim/config/config.h"
 
 typedef struct {
     uint64_t sms, clock_hz, memory_bytes, frame_bytes, page_bytes;

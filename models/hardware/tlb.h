@@ -2,7 +2,7 @@
  * translations are quick; the page table stays the truth. */
 #pragma once
 
-#include "sim/resource.h"
+#include "sim/engine/resource.h"
 
 typedef struct UmsimTlb {
     uint64_t *entries; /* each set most recent first; 0 is empty */

@@ -1,8 +1,8 @@
 /* The graph of links between GPUs, CPU sockets and switches, and the route between each pair. */
 #pragma once
 
-#include "sim/config.h"
-#include "sim/resource.h"
+#include "sim/config/config.h"
+#include "sim/engine/resource.h"
 #include "traces/trace.h"
 #include <umsim/policy.h>
 

@@ -4,7 +4,7 @@
 
 #include "models/driver/checker.h"
 #include "models/driver/faults.h"
-#include "traces/workloads/generated_body.h"
+#include "traces/workloads/toolkit/generated_body.h"
 
 struct Launcher {
     Event start;

@@ -1,7 +1,7 @@
 #include <umsim/umsim.h>
 
 #include "models/replay/replay.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "traces/trace_file.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "models/replay/presets.h"
 
-#include "sim/ini.h"
+#include "sim/config/ini.h"
 
 #include <gio/gio.h>
 #include <stdlib.h>

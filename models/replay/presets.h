@@ -1,8 +1,8 @@
 /* The INI files under configs/, which are compiled in, and users' files of the same form. */
 #pragma once
 
-#include "sim/config.h"
-#include "sim/line_reader.h"
+#include "sim/config/config.h"
+#include "sim/io/line_reader.h"
 
 typedef enum { PRESET_SYSTEM, PRESET_POLICY } PresetKind;
 

@@ -5,7 +5,7 @@
 #include "models/driver/driver.h"
 #include "models/hardware/grid.h"
 #include "models/replay/setup.h"
-#include "sim/timeline.h"
+#include "sim/io/timeline.h"
 #include "traces/trace.h"
 
 #include <stdatomic.h>

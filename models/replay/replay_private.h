@@ -4,7 +4,7 @@
 #include "models/hardware/grid.h"
 #include "models/hardware/host_cpu.h"
 #include "models/replay/replay.h"
-#include "sim/time_histogram.h"
+#include "sim/engine/time_histogram.h"
 
 typedef struct Task Task;
 typedef struct Launcher Launcher;

@@ -3,7 +3,7 @@
 
 #include "models/driver/compulsory.h"
 #include "models/driver/residency.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 
 #include <math.h>
 

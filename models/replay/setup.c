@@ -4,7 +4,7 @@
 #include "models/hardware/machine_config.h"
 #include "models/policies/builtin.h"
 #include "models/replay/presets.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "traces/trace.h"
 
 static const Setting run_settings[] = {

@@ -3,9 +3,9 @@
  */
 #include "studies/advise/advise.h"
 
-#include "models/analytic/analysis.h"
+#include "models/analytic/profile/analysis.h"
 #include "models/replay/presets.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "studies/advise/treatment.h"
 
 #include <string.h>

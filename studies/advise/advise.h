@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "models/analytic/access_order.h"
+#include "models/analytic/profile/access_order.h"
 #include "studies/advise/trials.h"
 
 /* What `advise --json` prints for one machine. Sets *chosen to the hints, which may be empty. */

@@ -1,6 +1,6 @@
 #include "studies/advise/hints.h"
 
-#include "sim/line_reader.h"
+#include "sim/io/line_reader.h"
 
 #include <string.h>
 

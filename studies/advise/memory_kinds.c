@@ -1,5 +1,5 @@
 /* The same program on malloc, pinned or explicitly copied memory. */
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "studies/advise/trials.h"
 
 #include <string.h>

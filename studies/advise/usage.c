@@ -1,6 +1,6 @@
 #include "studies/advise/usage.h"
 
-#include "models/analytic/cache_filter.h"
+#include "models/analytic/profile/cache_filter.h"
 #include "studies/advise/hints.h"
 
 #include <string.h>

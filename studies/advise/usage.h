@@ -1,7 +1,7 @@
 /* Who uses which part of each allocation, and in which launches: what hints are planned from. */
 #pragma once
 
-#include "models/analytic/access_order.h"
+#include "models/analytic/profile/access_order.h"
 
 /* Offsets within an allocation; empty if `end` is 0. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "studies/calibrate/calibrate.h"
 
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "studies/calibrate/fit.h"
 #include "studies/validate/verdict.h"
 

@@ -1,7 +1,7 @@
 #include "studies/calibrate/system_file.h"
 
 #include "models/replay/presets.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 
 #include <string.h>
 

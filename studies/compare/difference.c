@@ -1,7 +1,7 @@
 #include "studies/compare/difference.h"
 
 #include "models/replay/setup.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "studies/compare/tolerance.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "studies/compare/speedup.h"
 
 #include "models/replay/setup.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 
 #include <math.h>
 #include <string.h>

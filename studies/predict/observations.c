@@ -1,7 +1,7 @@
 #include "studies/predict/observations.h"
 
-#include "models/analytic/bsp.h"
-#include "models/analytic/learner.h"
+#include "models/analytic/kernel/bsp.h"
+#include "models/analytic/learn/learner.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* A CSV file with a row for each timed kernel. Its other columns, which must be numbers, and the
  * facts of the row's machine are the features. */
-#include "sim/csv_reader.h"
+#include "sim/io/csv_reader.h"
 #include "studies/predict/observations.h"
 #include "studies/predict/table_facts.h"
 #include "traces/ops.h"

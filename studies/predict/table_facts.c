@@ -1,7 +1,7 @@
 #include "studies/predict/table_facts.h"
 
 #include "models/replay/presets.h"
-#include "sim/ini.h"
+#include "sim/config/ini.h"
 
 #include <math.h>
 #include <string.h>

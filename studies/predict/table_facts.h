@@ -2,8 +2,8 @@
  * work its kernels do at each size. docs/prediction.md describes the file. */
 #pragma once
 
-#include "models/analytic/bsp.h"
-#include "sim/setting.h"
+#include "models/analytic/kernel/bsp.h"
+#include "sim/config/setting.h"
 
 typedef enum { ROLE_MACHINE, ROLE_KERNEL, ROLE_TIME, ROLE_SIZE, ROLE_IGNORED, ROLES } ColumnRole;
 extern const char *const column_role_names[];

@@ -1,6 +1,6 @@
 #include "studies/report/page.h"
 
-#include "sim/output_file.h"
+#include "sim/io/output_file.h"
 
 #include <gio/gio.h>
 

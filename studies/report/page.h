@@ -1,7 +1,7 @@
 /* The HTML file: fixed markup and scripts around one piece of JSON. */
 #pragma once
 
-#include "sim/setting.h"
+#include "sim/config/setting.h"
 
 enum { PAGE_MOST_BYTES = 4900000 };
 

@@ -1,6 +1,6 @@
 #include "studies/report/report.h"
 
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "studies/compare/speedup.h"
 #include "studies/report/findings.h"
 #include "studies/report/page.h"

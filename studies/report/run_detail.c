@@ -1,6 +1,6 @@
 #include "studies/report/run_detail.h"
 
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "studies/report/page.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* What a page shows of one result. Its size is bounded, whatever the length of the run. */
 #pragma once
 
-#include "sim/setting.h"
+#include "sim/config/setting.h"
 
 json_t *run_detail_json(const json_t *result);
 

@@ -1,7 +1,7 @@
 #include "studies/sweep/folder.h"
 
-#include "sim/json_path.h"
-#include "sim/output_file.h"
+#include "sim/io/json_path.h"
+#include "sim/io/output_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "sim/setting.h"
+#include "sim/config/setting.h"
 
 enum { FOLDER_FORMAT = 1 };
 

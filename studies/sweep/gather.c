@@ -1,4 +1,4 @@
-#include "sim/output_file.h"
+#include "sim/io/output_file.h"
 #include "studies/sweep/run_set.h"
 #include "studies/sweep/sweep.h"
 

@@ -1,7 +1,7 @@
 #include "studies/sweep/grid.h"
 
 #include "models/replay/presets.h"
-#include "sim/ini.h"
+#include "sim/config/ini.h"
 #include "studies/sweep/values.h"
 
 #include <string.h>

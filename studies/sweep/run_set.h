@@ -1,7 +1,7 @@
 /* Runs as a table of axes and scalar results, and that table as results.csv. */
 #pragma once
 
-#include "sim/setting.h"
+#include "sim/config/setting.h"
 
 /* The axes are the first columns. `status` and `run` follow them, and then the results. */
 typedef struct {

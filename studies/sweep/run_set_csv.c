@@ -1,6 +1,6 @@
 /* results.csv, to and from a set of runs. */
-#include "sim/csv_reader.h"
-#include "sim/output_file.h"
+#include "sim/io/csv_reader.h"
+#include "sim/io/output_file.h"
 #include "studies/sweep/folder.h"
 #include "studies/sweep/run_set.h"
 

@@ -1,6 +1,6 @@
 /* Reads stored results, in any of their forms, as a set of runs. */
 #include "models/replay/replay.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "studies/sweep/folder.h"
 #include "studies/sweep/run_set.h"
 

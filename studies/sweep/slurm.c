@@ -1,6 +1,6 @@
 #include "studies/sweep/slurm.h"
 
-#include "sim/output_file.h"
+#include "sim/io/output_file.h"
 
 #include <gio/gio.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 #include "studies/sweep/trace_cache.h"
 
-#include "sim/json_path.h"
-#include "sim/output_file.h"
+#include "sim/io/json_path.h"
+#include "sim/io/output_file.h"
 #include "studies/sweep/folder.h"
 #include "traces/trace_file.h"
 #include "traces/workloads/workload.h"

@@ -1,7 +1,7 @@
 #include "studies/tune/tune.h"
 
 #include "models/replay/replay.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "studies/sweep/workers.h"
 #include "studies/tune/parameter.h"
 #include "studies/tune/search.h"

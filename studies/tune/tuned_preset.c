@@ -1,5 +1,5 @@
 #include "models/replay/presets.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "studies/tune/parameter.h"
 #include "studies/tune/tune.h"
 

@@ -2,7 +2,7 @@
 
 #include "models/replay/replay.h"
 #include "sim/cores.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "studies/validate/formula.h"
 #include "traces/trace_file.h"
 

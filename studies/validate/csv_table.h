@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "sim/line_reader.h"
+#include "sim/io/line_reader.h"
 
 /* Takes over `cells`: one for each known column, in their order, empty where the file has none.
  * Its error is located at the row. */

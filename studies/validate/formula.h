@@ -5,7 +5,7 @@
  * + - * / apart, since names may hold them. */
 #pragma once
 
-#include "sim/setting.h"
+#include "sim/config/setting.h"
 
 /* With no result it checks the syntax only. */
 bool formula_evaluate(const char *formula, const json_t *result, double *value, GError **error);

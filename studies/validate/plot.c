@@ -1,7 +1,7 @@
 #include "studies/validate/plot.h"
 
-#include "sim/json_path.h"
-#include "sim/output_file.h"
+#include "sim/io/json_path.h"
+#include "sim/io/output_file.h"
 #include "sim/units.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "studies/validate/verdict.h"
 
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.h"
 
-#include "models/analytic/analysis.h"
+#include "models/analytic/profile/analysis.h"
+#include "models/analytic/profile/fault_log.h"
 #include "models/replay/replay.h"
 #include "studies/advise/hints.h"
 #include "studies/compare/difference.h"

@@ -1,5 +1,5 @@
 /* Access patterns: from accesses, from simulated faults, and from a driver's log. */
-#include "models/analytic/reuse.h"
+#include "models/analytic/profile/reuse.h"
 #include "sim/random.h"
 #include "tests/support/command.h"
 #include "tests/support/replays.h"

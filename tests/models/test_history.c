@@ -1,5 +1,5 @@
 /* The histograms and the traffic matrix of a result. */
-#include "sim/time_histogram.h"
+#include "sim/engine/time_histogram.h"
 #include "tests/support/replays.h"
 
 #include <stdlib.h>

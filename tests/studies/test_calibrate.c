@@ -1,5 +1,5 @@
 /* umsim calibrate, on a machine whose true values are known. */
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "sim/units.h"
 #include "studies/calibrate/fit.h"
 #include "tests/support/command.h"

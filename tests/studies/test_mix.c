@@ -1,4 +1,4 @@
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "tests/support/command.h"
 
 /* Reads 1 MiB of pinned memory, which takes 65.5 us on a link of the round machine. */

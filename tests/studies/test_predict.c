@@ -1,6 +1,6 @@
 /* The analytic GPU models, and the learned ones. */
-#include "models/analytic/bsp.h"
-#include "models/analytic/stencil_models.h"
+#include "models/analytic/kernel/bsp.h"
+#include "models/analytic/kernel/stencil_models.h"
 #include "tests/support/command.h"
 #include "tests/support/replays.h"
 

@@ -1,6 +1,6 @@
 /* umsim validate: its arithmetic on made-up measurements, and the rules for the built-in ones. */
 #include "models/replay/presets.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "studies/validate/formula.h"
 #include "studies/validate/measurement.h"
 #include "tests/support/command.h"

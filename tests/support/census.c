@@ -1,6 +1,6 @@
 #include "tests/support/census.h"
 
-#include "sim/address_map.h"
+#include "sim/engine/address_map.h"
 #include "tests/support/support.h"
 
 typedef void (*PieceVisitor)(void *user, OpKind kind, AddressRange piece);

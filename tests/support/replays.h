@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/replay/replay.h"
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "tests/support/support.h"
 
 /* Null fields take these defaults: tests/data/round.ini, whose numbers suit hand calculation;

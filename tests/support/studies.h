@@ -1,7 +1,7 @@
 /* What the tests of sweep, compare, tune and report share. */
 #pragma once
 
-#include "sim/json_path.h"
+#include "sim/io/json_path.h"
 #include "tests/support/command.h"
 
 /* A few faults, on one GPU. */

@@ -1,7 +1,7 @@
 /* R-MAT graphs, Matrix Market files, and the generators that walk them. */
 #include "tests/support/census.h"
 #include "tests/support/support.h"
-#include "traces/workloads/matrix_market.h"
+#include "traces/workloads/toolkit/matrix_market.h"
 
 #define BANNER "%%MatrixMarket matrix coordinate "
 

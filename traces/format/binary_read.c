@@ -1,7 +1,7 @@
 #include "traces/format/binary.h"
 
-#include "sim/line_reader.h"
-#include "sim/output_file.h"
+#include "sim/io/line_reader.h"
+#include "sim/io/output_file.h"
 #include "traces/format/packed_body.h"
 #include "traces/format/text_fields.h"
 #include "traces/format/text_item.h"

@@ -1,6 +1,6 @@
 #include "traces/format/body_packer.h"
 
-#include "sim/spill_array.h"
+#include "sim/io/spill_array.h"
 #include "traces/format/chunk.h"
 
 /* Weights count ops and runs. Every running CTA keeps a chunk decoded, so slices are small; CTAs

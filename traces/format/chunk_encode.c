@@ -1,6 +1,6 @@
 #include "traces/format/chunk.h"
 
-#include "sim/address_map.h"
+#include "sim/engine/address_map.h"
 #include "traces/format/varint.h"
 
 /* An instruction: accesses are stored relative to the same one's previous access. */

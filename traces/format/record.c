@@ -1,6 +1,6 @@
 #include "traces/format/record.h"
 
-#include "sim/output_file.h"
+#include "sim/io/output_file.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* The text form of a trace. */
 #pragma once
 
-#include "sim/line_reader.h"
+#include "sim/io/line_reader.h"
 #include "traces/trace.h"
 
 Trace *text_trace_read(LineReader *lines, GError **error);

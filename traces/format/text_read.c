@@ -1,6 +1,6 @@
 #include "traces/format/text.h"
 
-#include "sim/address_map.h"
+#include "sim/engine/address_map.h"
 #include "traces/builder.h"
 #include "traces/format/text_fields.h"
 #include "traces/format/text_item.h"

@@ -1,7 +1,7 @@
 /* Accel-Sim's traces: a list of commands, and a file per kernel. */
 #pragma once
 
-#include "sim/line_reader.h"
+#include "sim/io/line_reader.h"
 #include "traces/import/importer.h"
 
 /* Errors from these three are located. */

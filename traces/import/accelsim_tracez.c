@@ -2,7 +2,7 @@
  * and the index's offset. Its numbers are in the byte order of the machine, as ours are. */
 #include "traces/import/accelsim.h"
 
-#include "sim/output_file.h"
+#include "sim/io/output_file.h"
 #include "traces/import/scan.h"
 
 #include <fcntl.h>

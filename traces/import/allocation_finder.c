@@ -1,6 +1,6 @@
 #include "traces/import/allocation_finder.h"
 
-#include "sim/address_map.h"
+#include "sim/engine/address_map.h"
 
 enum {
     GRANULE_BYTES = 512, /* how cudaMalloc aligns in every trace seen */

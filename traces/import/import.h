@@ -1,7 +1,7 @@
 /* Other tools' traces, told apart by their content. docs/importing.md describes them. */
 #pragma once
 
-#include "sim/line_reader.h"
+#include "sim/io/line_reader.h"
 #include "traces/trace.h"
 
 typedef struct ForeignFormat ForeignFormat;

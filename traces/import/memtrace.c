@@ -1,6 +1,6 @@
 #include "traces/import/memtrace.h"
 
-#include "sim/address_map.h"
+#include "sim/engine/address_map.h"
 #include "traces/import/scan.h"
 
 #define LINE_TAG "MEMTRACE: CTX "

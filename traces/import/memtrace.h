@@ -1,7 +1,7 @@
 /* The log of NVBit's mem_trace tool, mixed with the program's own output. */
 #pragma once
 
-#include "sim/line_reader.h"
+#include "sim/io/line_reader.h"
 #include "traces/import/importer.h"
 
 bool memtrace_is_log(const char *head);

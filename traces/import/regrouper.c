@@ -1,7 +1,7 @@
 #include "traces/import/regrouper.h"
 
-#include "sim/address_map.h"
-#include "sim/spill_array.h"
+#include "sim/engine/address_map.h"
+#include "sim/io/spill_array.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Generators: programs described by a few parameters, as in "gen:triad,bytes=1GiB,passes=3". */
 #pragma once
 
-#include "sim/setting.h"
-#include "traces/workloads/generated_body.h"
+#include "sim/config/setting.h"
+#include "traces/workloads/toolkit/generated_body.h"
 
 #define WORKLOAD_PREFIX "gen:"
 

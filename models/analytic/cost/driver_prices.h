@@ -1,0 +1,38 @@
+/* What the driver's work costs on a machine, in the units that the cost models count. */
+#pragma once
+
+#include "models/analytic/kernel/multiplicity.h"
+
+typedef struct {
+    double wake_ns, batch_ns;      /* a full batch, and its replay */
+    double visit_ns, set_up_ns;    /* mapping pages of one block; and more, the first time */
+    double gpu_unmap_ns, evict_ns; /* for one block */
+    double cpu_fault_ns;
+    /* For each byte. */
+    double copy_ns, peer_copy_ns, cpu_unmap_ns, cpu_map_ns, host_allocate_ns, host_zero_ns;
+} DriverPrices;
+
+static inline DriverPrices driver_prices(const AnalyticTarget *target)
+{
+    const DriverCosts *costs = &target->driver->costs;
+    const HostConfig *host = &target->hardware->host;
+    const Route *route = &target->topology->routes[UMSIM_GPU(0)][UMSIM_CPU];
+    double page_bytes = (double)host->page_bytes;
+    double efficiency = (double)route->hops[0].link->config.copy_read_efficiency / MILLIONTHS;
+    return (DriverPrices){
+        .wake_ns = ns_of_ps(costs->wake_ps),
+        .batch_ns = ns_of_ps(costs->batch_ps + target->driver->batch_faults * costs->fault_ps +
+                             costs->replay_ps + costs->replay_wait_ps),
+        .visit_ns = ns_of_ps(costs->block_ps + costs->gpu_map_ps),
+        .set_up_ns = ns_of_ps(costs->block_setup_ps + costs->frame_ps),
+        .gpu_unmap_ns = ns_of_ps(costs->gpu_unmap_ps),
+        .evict_ns = ns_of_ps(costs->evict_ps + costs->gpu_unmap_ps),
+        .cpu_fault_ns = ns_of_ps(costs->cpu_fault_ps + costs->block_ps),
+        .copy_ns = ns_of_transfer(1, route->bandwidth) / efficiency,
+        .peer_copy_ns = ns_of_transfer(1, target_peer_route(target, 0)->bandwidth),
+        .cpu_unmap_ns = ns_of_ps(costs->cpu_unmap_page_ps + costs->copy_page_ps) / page_bytes,
+        .cpu_map_ns = ns_of_ps(costs->cpu_map_page_ps) / page_bytes,
+        .host_allocate_ns = ns_of_ps(costs->host_page_ps) / page_bytes,
+        .host_zero_ns = ns_of_transfer(1, host->thread_bandwidth),
+    };
+}

@@ -1,0 +1,16 @@
+/* INI files, with the line of every entry. `#` and `;` start comments. A list that ends in a
+ * comma may go on in the next line. */
+#pragma once
+
+#include "sim/io/line_reader.h"
+
+typedef struct {
+    const char *file;
+    uint64_t line;
+    const char *section, *key, *value;
+} IniEntry;
+
+/* An error from the visitor is located at the entry's line. */
+typedef bool (*IniVisitor)(void *user, const IniEntry *entry, GError **error);
+
+bool ini_read(LineReader *lines, IniVisitor visit, void *user, GError **error);

@@ -1,0 +1,54 @@
+#include "sim/io/json_path.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Whole, because Jansson reads a stream a byte at a time. */
+json_t *json_read_file(const char *path, GError **error)
+{
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    if (!g_file_get_contents(path, &text, &size, NULL)) {
+        fail_input(error, "%s: cannot read: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    size_t mark = g_str_has_prefix(text, "\ufeff") ? strlen("\ufeff") : 0;
+    json_error_t cause;
+    json_t *value = json_loadb(text + mark, size - mark, 0, &cause);
+    if (!value)
+        fail_input(error, "%s:%d: it is not JSON: %s", path, cause.line, cause.text);
+    return value;
+}
+
+json_t *json_at(const json_t *root, const char *path)
+{
+    /* Configuration keys have dots of their own. */
+    json_t *whole = json_object_get(root, path);
+    if (whole)
+        return whole;
+    size_t length = strcspn(path, ".");
+    char *end = NULL;
+    size_t index = strtoul(path, &end, 10);
+    json_t *inner = json_is_array(root) && length && end == path + length
+                        ? json_array_get(root, index)
+                        : json_object_getn(root, path, length);
+    return inner && path[length] ? json_at(inner, path + length + 1) : inner;
+}
+
+double json_number_at(const json_t *root, const char *path)
+{
+    return json_number_value(json_at(root, path));
+}
+
+const char *json_text_at(const json_t *root, const char *path)
+{
+    const char *text = json_string_value(json_at(root, path));
+    return text ? text : "";
+}
+
+json_t *json_ratio(double ratio)
+{
+    return json_real(round(ratio * 1e6) / 1e6);
+}
