@@ -1,29 +1,64 @@
 #include "models/analytic/learn/ridge.h"
 
-#include <lapacke.h>
 #include <math.h>
+#include <nlopt.h>
 #include <stdbool.h>
 
-enum { MOST_FOLDS = 10 };
+enum { MOST_FOLDS = 10, MOST_EVALUATIONS = 10000 };
+
+/* The normal equations, products x weights = moments. */
+typedef struct {
+    const double *products; /* symmetric; only its lower triangle is filled */
+    const double *moments;
+} Equations;
+
+/* A convex quadratic whose least value lies at the equations' solution. */
+static double quadratic(unsigned size, const double *weights, double *gradient, void *user)
+{
+    const Equations *equations = user;
+    double value = 0;
+    for (size_t i = 0; i < size; i++) {
+        double row = 0;
+        for (size_t j = 0; j < size; j++)
+            row += equations->products[MAX(i, j) * size + MIN(i, j)] * weights[j];
+        value += (row / 2 - equations->moments[i]) * weights[i];
+        if (gradient)
+            gradient[i] = row - equations->moments[i];
+    }
+    return value;
+}
+
+/* The search goes on until rounding stops it, which NLopt may report as a failure. It leaves the
+ * best weights that it found in any case, and all zeros predict the mean. */
+static double *solve(Equations equations, size_t size)
+{
+    double *weights = g_new0(double, size), least = 0;
+    nlopt_opt search = nlopt_create(NLOPT_LD_SLSQP, (unsigned)size);
+    nlopt_set_min_objective(search, quadratic, &equations);
+    nlopt_set_xtol_rel(search, 1e-12);
+    nlopt_set_maxeval(search, MOST_EVALUATIONS);
+    nlopt_optimize(search, weights, &least);
+    nlopt_destroy(search);
+    return weights;
+}
 
 /* Solves the normal equations without one machine's rows. The intercept is the last weight. */
 static double *fit(const Samples *training, const void *left_out, double pull)
 {
     size_t size = training->columns + 1;
     g_autofree double *products = g_new0(double, size *size);
-    double *weights = g_new0(double, size);
+    g_autofree double *moments = g_new0(double, size);
     for (size_t row = 0; row < training->rows; row++) {
         const double *features = samples_row(training, row);
         for (size_t i = 0; (!left_out || training->sources[row] != left_out) && i < size; i++) {
             double value = i < training->columns ? features[i] : 1;
-            weights[i] += value * training->targets[row];
+            moments[i] += value * training->targets[row];
             for (size_t j = 0; j < i; j++)
                 products[i * size + j] += value * features[j];
             products[i * size + i] += value * value + (i < training->columns ? pull : 0);
         }
     }
-    LAPACKE_dposv(LAPACK_ROW_MAJOR, 'L', (int)size, 1, products, (int)size, weights, 1);
-    return weights;
+    return solve((Equations){products, moments}, size);
 }
 
 static double apply(const double *weights, const Samples *samples, size_t row)
