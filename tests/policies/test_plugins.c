@@ -66,14 +66,15 @@ START_TEST(every_declared_function_is_exported)
 {
     install();
     g_autofree char *missing = shell_output(
-        INSTALLED "names() { grep -v '^static\\|^ \\|^#' $(find root -name $1) | grep -o "
-                  "'umsim_[a-z_]*(' | tr -d '('; }; "
-                  "nm -D --defined-only $(command -v umsim) >program; nm -D --defined-only "
-                  "$LD_LIBRARY_PATH/libumsim.so >library; "
-                  "test $(names policy.h | wc -l) -gt 40 || echo too few; "
-                  "for name in $(names policy.h); do grep -qw $name program || echo $name; done; "
-                  "for name in $(names policy.h) $(names umsim.h); do grep -qw $name library || "
-                  "echo $name; done");
+        INSTALLED
+        "names() { grep -hv '^static\\|^ \\|^#' $(find root -path \"*/umsim/$1\") | grep -o "
+        "'umsim_[a-z_]*(' | tr -d '('; }; "
+        "nm -D --defined-only $(command -v umsim) >program; nm -D --defined-only "
+        "$LD_LIBRARY_PATH/libumsim.so >library; "
+        "test $(names 'policy/*.h' | wc -l) -gt 40 || echo too few; "
+        "for name in $(names 'policy/*.h'); do grep -qw $name program || echo $name; done; "
+        "for name in $(names 'policy/*.h') $(names umsim.h); do grep -qw $name library || "
+        "echo $name; done");
     ck_assert_str_eq(missing, "");
 }
 

@@ -1,0 +1,82 @@
+/* A policy's own things: its parameters, counters, private state, timers and delegates. */
+#ifndef UMSIM_POLICY_CONTEXT_H
+#define UMSIM_POLICY_CONTEXT_H
+
+#include "pages.h"
+
+UMSIM_BEGIN_DECLARATIONS
+
+/* One policy within one replay. Every hook receives it, and most functions take it. */
+typedef struct UmsimContext UmsimContext;
+
+typedef struct UmsimPolicy UmsimPolicy;
+
+/* Parameters and counters are named by their position in the descriptor's lists. */
+uint64_t umsim_parameter(const UmsimContext *context, unsigned index);
+const char *umsim_parameter_text(const UmsimContext *context, unsigned index);
+void umsim_count(UmsimContext *context, unsigned index, uint64_t amount);
+
+/* Private state, of the sizes that the descriptor gives, and zeroed at first. */
+void *umsim_state(UmsimContext *context);
+void *umsim_block_state(UmsimContext *context, UmsimBlock *block);
+void *umsim_page_state(UmsimContext *context, UmsimBlock *block, unsigned page);
+
+/* A count for each processor, private to the policy and zero at first, for the GPU page (see
+ * pages_per_gpu_page) that holds this one. */
+uint32_t *umsim_page_counts(UmsimContext *context, UmsimBlock *block, unsigned page);
+
+/* Zeroed memory that is freed when the replay ends. */
+void *umsim_allocate(UmsimContext *context, size_t bytes);
+
+/* The policy's own sequence of random numbers, seeded by run.seed. */
+uint64_t umsim_random(UmsimContext *context);
+
+uint64_t umsim_now_ps(const UmsimContext *context);
+void umsim_set_timer(UmsimContext *context, uint64_t delay_ps, uint64_t tag);
+
+/* Adds to the time that the driver spends on the decision being made. */
+void umsim_charge_time(UmsimContext *context, uint64_t time_ps);
+
+/* Ends the replay with a message. The hook should then return. From `start`, this refuses the
+ * configuration as bad input, before anything is simulated: say what to change. */
+void umsim_fail(UmsimContext *context, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* From `start` only: brings in another policy, which is notified like any other. Ask it with,
+ * say, umsim_policy_of(other)->prefetch(other, fault). An unknown name fails the replay, and
+ * gives null. */
+UmsimContext *umsim_delegate(UmsimContext *context, const char *name);
+
+/* As umsim_delegate, but the policy must fill the role, such as "eviction". */
+UmsimContext *umsim_delegate_role(UmsimContext *context, const char *role, const char *name);
+const UmsimPolicy *umsim_policy_of(const UmsimContext *context);
+
+/* From `start` only: the text of any key, such as "policy.scheduler". An unknown key fails the
+ * replay, and gives "". */
+const char *umsim_setting(UmsimContext *context, const char *key);
+
+/* ---- The machine ---- */
+
+typedef struct {
+    unsigned gpu_count;
+    unsigned sms_per_gpu;
+    UmsimProcessors gpus;
+    uint64_t page_bytes;
+    unsigned pages_per_block;
+    unsigned pages_per_frame;
+    unsigned pages_per_gpu_page; /* that a fault brings at least: driver.migration_size */
+    bool has_access_counters;
+} UmsimMachine;
+
+const UmsimMachine *umsim_machine(const UmsimContext *context);
+
+/* Who can map the memory of `home`; and who does so over a fast link with native atomics. */
+UmsimProcessors umsim_can_reach(const UmsimContext *context, UmsimProcessor home);
+UmsimProcessors umsim_fast_to(const UmsimContext *context, UmsimProcessor home);
+
+/* The bandwidth of the narrowest link on the way, or of the memory if the two are the same. */
+uint64_t umsim_bandwidth(const UmsimContext *context, UmsimProcessor from, UmsimProcessor home);
+
+UMSIM_END_DECLARATIONS
+
+#endif
