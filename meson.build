@@ -51,6 +51,7 @@ umsim = executable('umsim', cli_sources, gnu_symbol_visibility: 'hidden', export
 install_subdir('docs', install_dir: get_option('datadir') / 'doc/umsim', strip_directory: true)
 
 subdir('include')
+subdir('library')
 subdir('preload')
 subdir('tests')
 subdir('benchmarks')

@@ -1,7 +1,7 @@
 /* What each online policy costs to simulate beside nvidia-uvm: processor time over the sum of
  * accesses and faults. Usage: policy-speed UMSIM [PART of the options of those to run]. */
 #include "benchmarks/measure.h"
-#include "models/replay/setup.h"
+#include "models/setup/setup.h"
 
 #include <string.h>
 

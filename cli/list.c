@@ -1,6 +1,6 @@
 #include "cli/options.h"
 #include "cli/table.h"
-#include "models/replay/presets.h"
+#include "models/setup/presets.h"
 #include "sim/io/json_path.h"
 #include "traces/workloads/workload.h"
 

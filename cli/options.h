@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "models/replay/setup.h"
+#include "models/setup/setup.h"
 #include "traces/trace.h"
 
 enum {

@@ -1,14 +1,14 @@
 #include "models/driver/driver.h"
 
-#include "models/driver/address_space.h"
-#include "models/driver/checker.h"
-#include "models/driver/compulsory.h"
 #include "models/driver/faults.h"
-#include "models/driver/frames.h"
-#include "models/driver/hardware_services.h"
-#include "models/driver/page_history.h"
-#include "models/driver/residency.h"
-#include "models/hardware/line_cache.h"
+#include "models/driver/migration/frames.h"
+#include "models/driver/migration/residency.h"
+#include "models/driver/state/va_space.h"
+#include "models/hardware/memory/remote_cache.h"
+#include "models/observers/checker.h"
+#include "models/observers/compulsory.h"
+#include "models/observers/page_history.h"
+#include "models/policy_runtime/api/links.h"
 
 enum { MOST_TURNS_WITHOUT_PROGRESS = 2000000 };
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "models/driver/driver_config.h"
-#include "models/driver/future.h"
-#include "models/driver/policy_host.h"
-#include "models/driver/program_facts.h"
-#include "models/driver/worker.h"
+#include "models/driver/migration/worker.h"
+#include "models/policy_runtime/oracle/future.h"
+#include "models/policy_runtime/oracle/program_index.h"
+#include "models/policy_runtime/runtime.h"
 #include "sim/io/timeline.h"
 
 typedef struct {

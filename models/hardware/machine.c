@@ -1,8 +1,8 @@
 #include "models/hardware/machine.h"
 
-#include "models/hardware/line_audit.h"
-#include "models/hardware/line_cache.h"
-#include "models/hardware/warp.h"
+#include "models/hardware/memory/remote_cache.h"
+#include "models/hardware/sm/warp.h"
+#include "models/observers/line_audit.h"
 
 #include <string.h>
 

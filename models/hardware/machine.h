@@ -1,12 +1,12 @@
 /* The hardware of one replay. It knows no driver: it reaches one through DriverHooks. */
 #pragma once
 
-#include "models/hardware/cache.h"
-#include "models/hardware/copy_engine.h"
-#include "models/hardware/fault_unit.h"
+#include "models/hardware/fabric/copy_engine.h"
 #include "models/hardware/machine_config.h"
-#include "models/hardware/page_table.h"
-#include "models/hardware/tlb.h"
+#include "models/hardware/memory/cache.h"
+#include "models/hardware/mmu/page_table.h"
+#include "models/hardware/mmu/tlb.h"
+#include "models/hardware/sm/utlb.h"
 #include "sim/engine/address_map.h"
 #include "sim/engine/event_queue.h"
 #include "sim/engine/pool.h"

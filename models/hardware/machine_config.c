@@ -2,7 +2,7 @@
 
 #include <umsim/policy.h>
 
-#include "models/hardware/topology.h"
+#include "models/hardware/fabric/topology.h"
 
 #define PAGE_SIZE_SETTING(flags, type, field, name, default_text, description)                     \
     SETTING_QUANTITY(UNIT_BYTES, SETTING_POWER_OF_TWO | (flags), type, field, name, default_text,  \

@@ -2,8 +2,8 @@
  * record. */
 #include "models/replay/replay_private.h"
 
-#include "models/driver/checker.h"
 #include "models/driver/faults.h"
+#include "models/observers/checker.h"
 #include "traces/workloads/toolkit/generated_body.h"
 
 struct Launcher {

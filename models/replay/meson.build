@@ -1,15 +1,7 @@
 sources += files(
-  'energy.c',
-  'history.c',
-  'sharing.c',
+  'batch.c',
   'launcher.c',
-  'plugin.c',
-  'presets.c',
   'program.c',
   'program_plan.c',
   'replay.c',
-  'result.c',
-  'run_all.c',
-  'setup.c',
-  'warnings.c',
 )

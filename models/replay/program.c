@@ -2,8 +2,8 @@
  * in streams. */
 #include "models/replay/replay_private.h"
 
-#include "models/driver/address_space.h"
 #include "models/driver/faults.h"
+#include "models/driver/state/va_space.h"
 
 typedef struct {
     Worker worker;

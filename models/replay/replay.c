@@ -1,6 +1,6 @@
 #include "models/replay/replay_private.h"
 
-#include "models/driver/checker.h"
+#include "models/observers/checker.h"
 #include "traces/footprint.h"
 
 void replay_warn(Replay *replay, const char *format, ...)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "models/driver/driver.h"
-#include "models/hardware/grid.h"
-#include "models/replay/setup.h"
+#include "models/hardware/sm/grid.h"
+#include "models/setup/setup.h"
 #include "sim/io/timeline.h"
 #include "traces/trace.h"
 

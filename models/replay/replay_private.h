@@ -1,8 +1,8 @@
 #pragma once
 
 #include "models/driver/driver.h"
-#include "models/hardware/grid.h"
-#include "models/hardware/host_cpu.h"
+#include "models/hardware/host/host_cpu.h"
+#include "models/hardware/sm/grid.h"
 #include "models/replay/replay.h"
 #include "sim/engine/time_histogram.h"
 

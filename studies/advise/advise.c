@@ -4,7 +4,7 @@
 #include "studies/advise/advise.h"
 
 #include "models/analytic/profile/analysis.h"
-#include "models/replay/presets.h"
+#include "models/setup/presets.h"
 #include "sim/io/json_path.h"
 #include "studies/advise/treatment.h"
 

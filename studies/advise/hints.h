@@ -1,7 +1,7 @@
 /* A set of hints: read from a file, written as one or as CUDA, and applied to a trace. */
 #pragma once
 
-#include "models/replay/setup.h"
+#include "models/setup/setup.h"
 #include "traces/hint_syntax.h"
 #include "traces/trace.h"
 

@@ -1,6 +1,6 @@
 #include "studies/calibrate/system_file.h"
 
-#include "models/replay/presets.h"
+#include "models/setup/presets.h"
 #include "sim/io/json_path.h"
 
 #include <string.h>

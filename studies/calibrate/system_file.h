@@ -1,7 +1,7 @@
 /* The system file that a calibration writes. */
 #pragma once
 
-#include "models/replay/setup.h"
+#include "models/setup/setup.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "studies/compare/difference.h"
 
-#include "models/replay/setup.h"
+#include "models/setup/setup.h"
 #include "sim/io/json_path.h"
 #include "studies/compare/tolerance.h"
 

@@ -1,6 +1,6 @@
 #include "studies/compare/speedup.h"
 
-#include "models/replay/setup.h"
+#include "models/setup/setup.h"
 #include "sim/io/json_path.h"
 
 #include <math.h>

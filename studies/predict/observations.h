@@ -1,7 +1,7 @@
 /* Timed runs on several machines: what the learned models train on, and how they are scored. */
 #pragma once
 
-#include "models/replay/setup.h"
+#include "models/setup/setup.h"
 #include "traces/trace.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* A sweep's runs as observations. The features are all known without replaying, so that the models
  * can be asked about another trace or machine. */
-#include "models/hardware/topology.h"
+#include "models/hardware/fabric/topology.h"
 #include "sim/io/json_path.h"
 #include "studies/predict/observations.h"
 #include "studies/sweep/run_set.h"

@@ -1,6 +1,6 @@
 #include "studies/predict/table_facts.h"
 
-#include "models/replay/presets.h"
+#include "models/setup/presets.h"
 #include "sim/config/ini.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "studies/sweep/grid.h"
 
-#include "models/replay/presets.h"
+#include "models/setup/presets.h"
 #include "sim/config/ini.h"
 #include "studies/sweep/values.h"
 

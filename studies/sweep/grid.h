@@ -1,7 +1,7 @@
 /* A sweep file: its axes, and the runs that their product makes. */
 #pragma once
 
-#include "models/replay/setup.h"
+#include "models/setup/setup.h"
 
 enum { GRID_MOST_RUNS = 1000000 };
 

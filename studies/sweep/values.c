@@ -1,6 +1,6 @@
 #include "studies/sweep/values.h"
 
-#include "models/replay/presets.h"
+#include "models/setup/presets.h"
 #include "studies/sweep/grid.h"
 #include "traces/workloads/workload.h"
 

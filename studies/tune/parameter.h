@@ -1,7 +1,7 @@
 /* The keys that a tuning varies, each with the values to choose from. */
 #pragma once
 
-#include "models/replay/setup.h"
+#include "models/setup/setup.h"
 
 typedef struct {
     char *key;

@@ -1,7 +1,7 @@
 /* A search for the values of some keys that give a set of traces the shortest job time. */
 #pragma once
 
-#include "models/replay/setup.h"
+#include "models/setup/setup.h"
 #include "traces/trace.h"
 
 #include <stdio.h>

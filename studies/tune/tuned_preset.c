@@ -1,4 +1,4 @@
-#include "models/replay/presets.h"
+#include "models/setup/presets.h"
 #include "sim/io/json_path.h"
 #include "studies/tune/parameter.h"
 #include "studies/tune/tune.h"

@@ -1,6 +1,6 @@
 #include "studies/validate/measurement.h"
 
-#include "models/replay/presets.h"
+#include "models/setup/presets.h"
 #include "studies/validate/csv_table.h"
 #include "studies/validate/formula.h"
 

@@ -2,7 +2,7 @@
  * describes the CSV form. */
 #pragma once
 
-#include "models/replay/setup.h"
+#include "models/setup/setup.h"
 
 typedef enum { MEASURES_TIME, MEASURES_RATE, MEASURES_COUNT } Dimension;
 

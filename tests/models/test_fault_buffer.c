@@ -1,5 +1,5 @@
 /* The fault buffer keeps bursts. Its reference is a plain list with every entry written out. */
-#include "models/hardware/fault_buffer.h"
+#include "models/hardware/mmu/fault_buffer.h"
 #include "sim/random.h"
 #include "tests/support/support.h"
 

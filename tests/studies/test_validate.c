@@ -1,5 +1,5 @@
 /* umsim validate: its arithmetic on made-up measurements, and the rules for the built-in ones. */
-#include "models/replay/presets.h"
+#include "models/setup/presets.h"
 #include "sim/io/json_path.h"
 #include "studies/validate/formula.h"
 #include "studies/validate/measurement.h"

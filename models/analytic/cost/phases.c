@@ -1,7 +1,7 @@
 #include "models/analytic/cost/phases.h"
 
 #include "models/analytic/kernel/multiplicity.h"
-#include "models/hardware/cache.h"
+#include "models/hardware/memory/cache.h"
 #include "sim/engine/address_map.h"
 
 #include <string.h>

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "models/driver/driver_config.h"
+#include "models/hardware/fabric/topology.h"
 #include "models/hardware/machine_config.h"
-#include "models/hardware/topology.h"
 
 /* The GPUs on which a trace is taken to run. */
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/analytic/profile/access_order.h"
-#include "models/hardware/cache.h"
+#include "models/hardware/memory/cache.h"
 
 typedef struct {
     const MachineConfig *hardware;

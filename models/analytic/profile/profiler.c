@@ -1,7 +1,7 @@
 #include "models/analytic/profile/profiler.h"
 
 #include "models/analytic/profile/page_index.h"
-#include "models/hardware/topology.h"
+#include "models/hardware/fabric/topology.h"
 
 enum { PAGE_BYTES = 4096, LEAF_BYTES = PAGES_PER_LEAF * PAGE_BYTES };
 

@@ -1,0 +1,3 @@
+sources += files(
+  'compact_pages.c',
+)

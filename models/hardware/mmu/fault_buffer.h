@@ -1,0 +1,73 @@
+/* The ring in which a GPU reports faults to the driver. Positions count entries from the start of
+ * the run. Most entries repeat the one before, so they are kept as bursts. */
+#pragma once
+
+#include "models/hardware/mmu/page_table.h"
+
+typedef struct {
+    uint64_t address;
+    uint64_t arrival_ps;
+    uint32_t micro_tlb;
+    Permission needed;
+} FaultEntry;
+
+/* Like entries, which arrive a gap apart, up to the next burst's position. */
+typedef struct {
+    FaultEntry first;
+    uint64_t position;
+} FaultBurst;
+
+typedef struct {
+    uint64_t get, put;
+    uint64_t capacity, gap_ps;
+    uint64_t last_arrival_ps;
+    FaultBurst *bursts;
+    uint64_t burst_mask;
+    uint64_t first_burst, end_burst; /* those that hold the entries from `get` to `put` */
+} FaultBuffer;
+
+FaultBuffer fault_buffer_new(uint64_t capacity, uint64_t gap_ps);
+
+static inline bool fault_buffer_is_empty(const FaultBuffer *buffer)
+{
+    return buffer->get == buffer->put;
+}
+
+static inline uint64_t fault_buffer_room(const FaultBuffer *buffer)
+{
+    return buffer->capacity - (buffer->put - buffer->get);
+}
+
+static inline FaultBurst *fault_buffer_burst(const FaultBuffer *buffer, uint64_t number)
+{
+    return &buffer->bursts[number & buffer->burst_mask];
+}
+
+/* Adds `count` of the entry, at least one, for which there must be room. The first arrives a gap
+ * after `entry.arrival_ps`, or after the last before it. */
+static inline void fault_buffer_write(FaultBuffer *buffer, FaultEntry entry, uint64_t count)
+{
+    uint64_t start_ps = MAX(buffer->last_arrival_ps, entry.arrival_ps);
+    entry.arrival_ps = start_ps + buffer->gap_ps;
+    *fault_buffer_burst(buffer, buffer->end_burst++) = (FaultBurst){entry, buffer->put};
+    buffer->put += count;
+    buffer->last_arrival_ps = start_ps + count * buffer->gap_ps;
+}
+
+/* The entry at `get`; there must be one. */
+static inline FaultEntry fault_buffer_peek(const FaultBuffer *buffer)
+{
+    const FaultBurst *burst = fault_buffer_burst(buffer, buffer->first_burst);
+    FaultEntry entry = burst->first;
+    entry.arrival_ps += (buffer->get - burst->position) * buffer->gap_ps;
+    return entry;
+}
+
+/* Moves `get` on to the position. */
+void fault_buffer_skip_to(FaultBuffer *buffer, uint64_t position);
+
+/* The position after the last entry that has arrived by then. */
+uint64_t fault_buffer_put_at(const FaultBuffer *buffer, uint64_t time_ps);
+
+/* Takes back the entries that have not arrived by then, and says whether there were any. */
+bool fault_buffer_withdraw(FaultBuffer *buffer, uint64_t time_ps);

@@ -1,0 +1,7 @@
+sources += files(
+  'energy.c',
+  'history.c',
+  'result.c',
+  'sharing.c',
+  'warnings.c',
+)

@@ -1,0 +1,4 @@
+sources += files(
+  'presets.c',
+  'setup.c',
+)

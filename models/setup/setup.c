@@ -1,0 +1,164 @@
+#include "models/setup/setup.h"
+
+#include "models/driver/driver_config.h"
+#include "models/hardware/machine_config.h"
+#include "models/policies/builtin.h"
+#include "models/setup/presets.h"
+#include "sim/io/json_path.h"
+#include "traces/trace.h"
+
+static const Setting run_settings[] = {
+    SETTING_QUANTITY(UNIT_COUNT, SETTING_MAY_BE_AUTO, RunConfig, gpus, "gpus", "auto", 1,
+                     TRACE_MOST_GPUS,
+                     "GPUs used; auto is the highest that the trace names, plus one"),
+    SETTING_SWITCH(RunConfig, spread, "spread", "off",
+                   "Ignore gpu= in the trace, and spread every kernel"),
+    SETTING_QUANTITY(UNIT_RATIO, SETTING_MAY_BE_AUTO, RunConfig, oversubscription, "oversub",
+                     "auto", MILLIONTHS / 100, MILLIONTHS *MILLIONTHS,
+                     "Footprint over total GPU memory, which it sets; auto leaves gpu.memory"),
+    SETTING_COUNT(RunConfig, warmup_launches, "warmup", "0", 0, TRACE_MOST_ITEMS,
+                  "Launches simulated before counting starts"),
+    SETTING_COUNT(RunConfig, seed, "seed", "1", 0, INT64_MAX,
+                  "Of the order in which SMs get CTAs, and of policies' random choices"),
+    SETTING_QUANTITY(UNIT_TIME, 0, RunConfig, time_step_ps, "time_step", "32ns", 1, PS_PER_US,
+                     "Events closer than this may run out of order; smaller is slower"),
+    SETTING_SWITCH(RunConfig, bundles_warps, "bundle_warps", "on",
+                   "In large grids, advance warps that stream through one page as one; faster"),
+    {0},
+};
+
+static const char *const device_memory_choices[] = {"managed", "keep", NULL};
+static const char *const atomics_choices[] = {"device", "system", NULL};
+
+static const Setting trace_settings[] = {
+    SETTING_SWITCH(TraceConfig, pacing, "pacing", "on",
+                   "Take a kernel's compute time from its native_ns"),
+    SETTING_CHOICE(device_memory_choices, TraceConfig, keeps_device_memory, "device_memory",
+                   "managed", "Whether kind=device is paged, or fixed on its GPU"),
+    SETTING_SWITCH(TraceConfig, follows_hints, "hints", "on",
+                   "Obey the program's advise and prefetch items"),
+    SETTING_CHOICE(atomics_choices, TraceConfig, atomics_are_system_wide, "atomics", "device",
+                   "The scope of atomics; device scope needs only write permission"),
+    {0},
+};
+
+Setup *setup_new(void)
+{
+    Setup *setup = g_new(Setup, 1);
+    *setup = (Setup){config_new(), policy_catalog_new(), NULL};
+    config_declare(setup->defaults, "run", run_settings);
+    config_declare(setup->defaults, "trace", trace_settings);
+    machine_config_declare(setup->defaults);
+    driver_config_declare(setup->defaults);
+    config_declare(setup->defaults, "policy", policy_role_settings);
+    for (const UmsimPolicy *const *policy = builtin_policies; *policy; policy++) {
+        g_autoptr(GError) error = NULL;
+        if (!policy_catalog_add(setup->catalog, *policy, setup->defaults, &error))
+            g_error("a built-in policy is invalid: %s", error->message);
+    }
+    return setup;
+}
+
+void setup_free(Setup *setup)
+{
+    config_free(setup->defaults);
+    policy_catalog_free(setup->catalog);
+    g_slist_free(setup->plugins);
+    g_free(setup);
+}
+
+static void override_free(void *data)
+{
+    Override *override = data;
+    g_free(override->key);
+    g_free(override->value);
+    g_free(override->origin);
+    g_free(override);
+}
+
+GPtrArray *overrides_new(void)
+{
+    return g_ptr_array_new_with_free_func(override_free);
+}
+
+void overrides_add(GPtrArray *overrides, const char *key, const char *value, const char *origin,
+                   uint64_t line)
+{
+    Override override = {g_strdup(key), g_strdup(value), g_strdup(origin), line};
+    g_ptr_array_add(overrides, g_memdup2(&override, sizeof override));
+}
+
+static bool apply_override(Config *config, const Override *override, GError **error)
+{
+    if (!override->key)
+        return preset_apply_file(config, override->value, error);
+    return config_set(config, override->key, override->value, override->origin, override->line,
+                      error) ||
+           fail_at(error, override->origin, override->line);
+}
+
+bool overrides_apply(Config *config, const GPtrArray *overrides, GError **error)
+{
+    for (guint i = 0; overrides && i < overrides->len; i++)
+        if (!apply_override(config, overrides->pdata[i], error))
+            return false;
+    return true;
+}
+
+/* The policy takes every role that it can fill. */
+static bool add_policy(const Setup *setup, Config *config, const char *name, const char **added,
+                       GError **error)
+{
+    const CatalogEntry *entry = policy_catalog_find(setup->catalog, name, POLICY_ROLES, error);
+    if (!entry)
+        return fail_at(error, "--policy", 0);
+    for (PolicyRole role = 0; role < POLICY_ROLES; role++) {
+        if (!policy_fills_role(&entry->policy, role))
+            continue;
+        const char *role_name = policy_role_settings[role].name;
+        if (added[role])
+            return fail_input(error,
+                              "--policy: %s and %s both decide policy.%s, so only one can be added",
+                              added[role], name, role_name);
+        added[role] = name;
+        g_autofree char *key = g_strconcat("policy.", role_name, NULL);
+        if (!config_set(config, key, name, "--policy", 0, error))
+            return false;
+    }
+    return true;
+}
+
+bool setup_apply_policy(const Setup *setup, Config *config, const char *policy, GError **error)
+{
+    if (!strchr(policy, '+') || g_file_test(policy, G_FILE_TEST_EXISTS))
+        return preset_apply(config, PRESET_POLICY, policy, error);
+    g_auto(GStrv) names = g_strsplit(policy, "+", -1);
+    const char *added[POLICY_ROLES] = {0};
+    bool applied = preset_apply(config, PRESET_POLICY, names[0], error);
+    for (GStrv name = names + 1; applied && *name; name++)
+        applied = add_policy(setup, config, *name, added, error);
+    return applied;
+}
+
+Config *setup_configure(const Setup *setup, const char *system, const char *policy,
+                        const GPtrArray *overrides, GError **error)
+{
+    g_autoptr(Config) config = config_copy(setup->defaults);
+    if (!preset_apply(config, PRESET_SYSTEM, system, error) ||
+        !setup_apply_policy(setup, config, policy, error) ||
+        !overrides_apply(config, overrides, error))
+        return NULL;
+    return g_steal_pointer(&config);
+}
+
+json_t *setup_policies_json(const Setup *setup)
+{
+    json_t *presets = presets_json(PRESET_POLICY);
+    for (size_t i = 0; i < json_array_size(presets); i++) {
+        json_t *preset = json_array_get(presets, i);
+        g_autoptr(Config) config = config_copy(setup->defaults);
+        preset_apply(config, PRESET_POLICY, json_text_at(preset, "name"), NULL);
+        policy_catalog_describe_needs(setup->catalog, config, preset);
+    }
+    return presets;
+}
