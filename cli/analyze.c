@@ -3,6 +3,7 @@
 #include "models/analytic/cost/cost_model.h"
 #include "models/analytic/profile/fault_log.h"
 #include "models/analytic/profile/pattern_json.h"
+#include "models/setup/run_config.h"
 #include "sim/io/json_path.h"
 
 #include <stdlib.h>

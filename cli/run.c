@@ -3,6 +3,7 @@
 #include "cli/progress.h"
 #include "cli/run_table.h"
 #include "cli/table.h"
+#include "models/replay/batch.h"
 #include "models/replay/replay.h"
 #include "sim/cores.h"
 #include "sim/io/output_file.h"
@@ -10,19 +11,41 @@
 
 #include <string.h>
 
+/* The replays of one trace under each policy. */
 typedef struct {
-    ProgressBar bar;
+    GPtrArray *replays;
+    json_t **results;
     atomic_uint *progress;
-    guint count;
-} Progress;
+    ProgressBar bar;
+} Runs;
 
-static void draw_progress(void *user)
+static bool run_one(void *user, size_t index, GError **error)
 {
-    Progress *progress = user;
+    Runs *runs = user;
+    runs->results[index] = replay_run(runs->replays->pdata[index], error);
+    return runs->results[index];
+}
+
+static void draw_progress(void *user, size_t finished G_GNUC_UNUSED)
+{
+    Runs *runs = user;
     double sum = 0;
-    for (guint i = 0; i < progress->count; i++)
-        sum += atomic_load(&progress->progress[i]);
-    progress_bar_draw(&progress->bar, sum / progress->count / PROGRESS_DONE);
+    for (guint i = 0; i < runs->replays->len; i++)
+        sum += atomic_load(&runs->progress[i]);
+    progress_bar_draw(&runs->bar, sum / runs->replays->len / PROGRESS_DONE);
+}
+
+static json_t *run_all(GPtrArray *replays, atomic_uint *progress, bool is_serial, GError **error)
+{
+    g_autofree json_t **each = g_new0(json_t *, replays->len);
+    Runs runs = {replays, each, progress, progress_bar_new("replaying")};
+    bool all_ran =
+        batch_run(&(Batch){replays->len, run_one, draw_progress, &runs, is_serial}, error);
+    progress_bar_erase(&runs.bar);
+    g_autoptr(json_t) results = json_array();
+    for (guint i = 0; i < replays->len; i++)
+        json_array_append_new(results, each[i]);
+    return all_ran ? g_steal_pointer(&results) : NULL;
 }
 
 /* Configurations come first, so that a typing mistake is refused before a long trace is read. */
@@ -56,10 +79,7 @@ static json_t *replay_each(const Options *options, char **policies, const Hints 
             return NULL;
         g_ptr_array_add(replays, replay);
     }
-    Progress progress = {progress_bar_new("replaying"), shares, count};
-    json_t *results = replay_run_all(replays, draw_progress, &progress, error);
-    progress_bar_erase(&progress.bar);
-    return results;
+    return run_all(replays, shares, timeline != NULL, error);
 }
 
 static json_t *replay_with_timeline(const Options *options, char **policies, const Hints *hints,

@@ -64,6 +64,11 @@ static inline bool is_power_of_two(uint64_t value)
     return value && !(value & (value - 1));
 }
 
+static inline unsigned log2_of(uint64_t power_of_two)
+{
+    return (unsigned)__builtin_ctzll(power_of_two);
+}
+
 /* For the innermost loop, which the compiler would otherwise cut into calls. */
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 

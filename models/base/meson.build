@@ -1,3 +1,5 @@
 sources += files(
   'compact_pages.c',
+  'page_runs.c',
+  'warnings.c',
 )

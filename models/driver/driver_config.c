@@ -1,6 +1,6 @@
 #include "models/driver/driver_config.h"
 
-static const char *const replay_policies[] = {"block", "batch", "batch-flush", "once", NULL};
+static const char *const fault_replay_names[] = {"block", "batch", "batch-flush", "once", NULL};
 
 static const Setting driver_settings[] = {
     SETTING_COUNT(DriverConfig, batch_faults, "batch_size", "256", 1, 65536,
@@ -9,7 +9,7 @@ static const Setting driver_settings[] = {
                   "Most batches per interrupt"),
     SETTING_COUNT(DriverConfig, throttled_batches_per_pass, "throttled_batches_per_pass", "5", 1,
                   1 << 20, "Most batches with throttled faults per interrupt"),
-    SETTING_CHOICE(replay_policies, DriverConfig, replay_policy, "replay", "batch-flush",
+    SETTING_CHOICE(fault_replay_names, DriverConfig, fault_replay, "replay", "batch-flush",
                    "When faulted accesses try again"),
     SETTING_RATIO(
         DriverConfig, reread_put_ratio, "flush_duplicate_ratio", "50%", 0, MILLIONTHS,
@@ -47,8 +47,9 @@ static const Setting cost_settings[] = {
     SETTING_TIME(DriverCosts, block_ps, "block", "3us", "Per block serviced"),
     SETTING_TIME(DriverCosts, block_setup_ps, "block_setup", "5us",
                  "The first time that a GPU needs a block"),
-    SETTING_TIME(DriverCosts, replay_ps, "replay", "4us", "Flushing the buffer and replaying"),
-    SETTING_TIME(DriverCosts, replay_wait_ps, "replay_wait", "0ns",
+    SETTING_TIME(DriverCosts, fault_replay_ps, "replay", "4us",
+                 "Flushing the buffer and replaying"),
+    SETTING_TIME(DriverCosts, fault_replay_wait_ps, "replay_wait", "0ns",
                  "Waiting for the replay to complete; a fault raised meanwhile needs no wake"),
     SETTING_TIME(DriverCosts, cpu_fault_ps, "cpu_fault", "2us",
                  "Entering and leaving the kernel on a CPU fault"),

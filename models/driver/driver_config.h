@@ -3,19 +3,24 @@
 
 #include "sim/config/config.h"
 
-typedef enum { REPLAY_BLOCK, REPLAY_BATCH, REPLAY_BATCH_FLUSH, REPLAY_ONCE } ReplayPolicy;
+typedef enum {
+    FAULT_REPLAY_BLOCK,
+    FAULT_REPLAY_BATCH,
+    FAULT_REPLAY_BATCH_FLUSH,
+    FAULT_REPLAY_ONCE
+} FaultReplayTime;
 
 typedef struct {
-    uint64_t wake_ps, batch_ps, fault_ps, notification_ps, block_ps, block_setup_ps, replay_ps,
-        replay_wait_ps;
+    uint64_t wake_ps, batch_ps, fault_ps, notification_ps, block_ps, block_setup_ps,
+        fault_replay_ps, fault_replay_wait_ps;
     uint64_t cpu_fault_ps, prefetch_call_ps;
     uint64_t cpu_unmap_ps, cpu_unmap_page_ps, cpu_map_page_ps, gpu_unmap_ps, gpu_map_ps;
     uint64_t gpu_flush_ps;
     uint64_t frame_ps, host_page_ps, copy_command_ps, copy_page_ps, evict_ps;
 } DriverCosts;
 
-typedef struct {
-    uint64_t batch_faults, batches_per_pass, throttled_batches_per_pass, replay_policy,
+typedef struct DriverConfig {
+    uint64_t batch_faults, batches_per_pass, throttled_batches_per_pass, fault_replay,
         reread_put_ratio;
     uint64_t frames_arrive_zeroed, map_remote_on_eviction, dirty_tracking;
     uint64_t migration_bytes, fixed_latency_ps;

@@ -1,7 +1,5 @@
 #include "models/hardware/machine_config.h"
 
-#include <umsim/policy.h>
-
 #include "models/hardware/fabric/topology.h"
 
 #define PAGE_SIZE_SETTING(flags, type, field, name, default_text, description)                     \
@@ -26,7 +24,7 @@ static const Setting gpu_settings[] = {
     SETTING_QUANTITY(UNIT_TIME, 0, GpuConfig, memory_read_gap_ps, "memory_read_gap", "0ns", 0,
                      PS_PER_US, "The least that GPU memory spends on a read, however small"),
     SETTING_QUANTITY(UNIT_TIME, 0, GpuConfig, memory_write_gap_ps, "memory_write_gap", "0ns", 0,
-                     PS_PER_US, "Likewise for a write"),
+                     PS_PER_US, "The least that GPU memory spends on a write, however small"),
     SETTING_COUNT(GpuConfig, threads_per_sm, "threads_per_sm", "2048", 32, 65536,
                   "Occupancy limit"),
     SETTING_COUNT(GpuConfig, ctas_per_sm, "ctas_per_sm", "32", 1, 1024, "Occupancy limit"),
@@ -41,7 +39,7 @@ static const Setting gpu_settings[] = {
     SETTING_TIME(GpuConfig, cta_start_gap_ps, "cta_start_gap", "0.6ns",
                  "Between CTA starts on a GPU, in a kernel that is not paced"),
     SETTING_TIME(GpuConfig, cta_turnaround_ps, "cta_turnaround", "0ns",
-                 "From a CTA's end to the start of the next in its place, likewise"),
+                 "From a CTA's end to the start of the next in its place, if not paced"),
     SETTING_RATIO(GpuConfig, memory_energy, "memory_pj_per_byte", "32", 0, 10000 * MILLIONTHS,
                   "Energy of reading or writing GPU memory; an estimate for HBM"),
     SETTING_TIME(GpuConfig, launch_gap_ps, "launch_gap", "3.2us",
@@ -107,17 +105,18 @@ static const Setting tlb_settings[] = {
     SETTING_TIME(TlbConfig, host_latency_ps, "host_latency", "200ns", "A lookup in it"),
     SETTING_COUNT(TlbConfig, host_walkers, "host_walkers", "8", 1, 65536,
                   "Walks in progress at the host"),
-    SETTING_SWITCH(TlbConfig, invalidation_walks, "invalidation_walks", "off",
-                   "When a page leaves a GPU, every GPU walks its page table to void the entry"),
+    SETTING_SWITCH(
+        TlbConfig, invalidation_walks, "invalidation_walks", "off",
+        "When a page leaves a GPU, every GPU walks its page table to invalidate the PTE"),
     {0},
 };
 
 static const Setting fault_settings[] = {
-    SETTING_COUNT(FaultConfig, per_micro_tlb, "per_micro_tlb", "56", 1, 4096,
-                  "Pages on which one micro-TLB can have faults pending"),
+    SETTING_COUNT(FaultConfig, per_utlb, "per_micro_tlb", "56", 1, 4096,
+                  "Pages on which one micro-TLB (uTLB) can have faults pending"),
     SETTING_COUNT(FaultConfig, per_page, "per_page", "16", 1, 4096,
                   "Most entries that a micro-TLB writes for one page, at one for each line wanted"),
-    SETTING_COUNT(FaultConfig, sms_per_micro_tlb, "sms_per_micro_tlb", "1", 1, 1024,
+    SETTING_COUNT(FaultConfig, sms_per_utlb, "sms_per_micro_tlb", "1", 1, 1024,
                   "SMs that share a micro-TLB"),
     SETTING_COUNT(FaultConfig, buffer_entries, "buffer_entries", "8192", 1, 1 << 20,
                   "Size of the fault buffer; faults that overflow it come again after the replay"),
@@ -215,7 +214,7 @@ bool machine_config_read(Config *config, MachineConfig *machine, GError **error)
 bool machine_config_check_size(const MachineConfig *machine, uint64_t gpus, GError **error)
 {
     const uint64_t most_entries = UINT64_C(1) << 28, sms = machine->gpu.sms;
-    uint64_t entries = (sms * machine->cache.l1_bytes + machine->cache.l2_bytes) / UMSIM_LINE_BYTES;
+    uint64_t entries = (sms * machine->cache.l1_bytes + machine->cache.l2_bytes) / LINE_BYTES;
     for (int level = 0; level < TLB_LEVELS; level++) {
         const TlbLevelConfig *tlb = &machine->tlb.levels[level];
         entries += tlb->entries * (tlb->shared_by_sms ? divide_up(sms, tlb->shared_by_sms) : 1);

@@ -33,7 +33,7 @@ typedef struct {
 } TlbConfig;
 
 typedef struct {
-    uint64_t per_micro_tlb, per_page, sms_per_micro_tlb, buffer_entries, write_gap_ps;
+    uint64_t per_utlb, per_page, sms_per_utlb, buffer_entries, write_gap_ps;
 } FaultConfig;
 
 typedef struct {

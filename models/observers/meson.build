@@ -1,6 +1,12 @@
 sources += files(
-  'checker.c',
-  'compulsory.c',
-  'line_audit.c',
+  'link_history.c',
+  'observers.c',
   'page_history.c',
+  'page_use.c',
+  'run_log.c',
+  'spans.c',
+  'check/checker.c',
+  'check/line_audit.c',
+  'check/mappings.c',
+  'check/versions.c',
 )

@@ -1,7 +1,9 @@
-/* Faults and evictions by address and time, for each allocation. */
+/* Faults and evictions by address and time, for each allocation. Its size is bounded whatever the
+ * length of the run. */
 #pragma once
 
-#include "models/driver/driver.h"
+#include "models/driver/observer.h"
+#include "models/driver/state/va_space.h"
 #include "sim/engine/time_histogram.h"
 
 typedef enum { PAGE_GPU_FAULT, PAGE_CPU_FAULT, PAGE_EVICTION, PAGE_EVENTS } PageEvent;
@@ -15,14 +17,17 @@ typedef struct {
     TimeHistogram histogram; /* pages, in series `event * HISTORY_ROWS + row` */
 } AllocationHistory;
 
-struct PageHistory {
+typedef struct {
+    VaSpace *space;
     uint64_t origin_ps;
     GPtrArray *allocations; /* AllocationHistory, of the first that had events */
     GHashTable *by_allocation;
-};
+} PageHistory;
 
-PageHistory *page_history_new(uint64_t origin_ps);
-void page_history_free(PageHistory *history);
+PageHistory page_history_new(VaSpace *space);
+void page_history_clear(PageHistory *history);
 
-void page_history_add(Driver *driver, PageEvent event, const UmsimBlock *block, UmsimPages pages,
-                      uint64_t time_ps);
+/* Forgets everything, and counts time from the origin. */
+void page_history_restart(PageHistory *history, uint64_t origin_ps);
+
+DriverObserver page_history_observer(PageHistory *history);

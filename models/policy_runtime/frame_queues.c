@@ -2,10 +2,6 @@
  * in use is set aside until that can have changed, so that one search does not repeat another. */
 #include "models/policy_runtime/frame_queues.h"
 
-#include "models/driver/migration/frames.h"
-
-enum { MOST_QUEUES = 1 << 24 };
-
 typedef enum { UNQUEUED, IN_HEAP, SET_ASIDE } Standing;
 
 typedef struct {
@@ -23,10 +19,12 @@ typedef struct {
 
 typedef struct {
     GArray *frames;
-    uint64_t since; /* the driver's count of what frees them */
+    uint64_t since; /* the count of releases, or of ended claims too, when they were last tried */
 } Aside;
 
 struct FrameQueues {
+    const FramePool *pool;
+    const Holds *holds;
     GArray *members;  /* by frame */
     GPtrArray *heaps; /* by queue: null, or a GArray of Node */
     Aside held, claimed;
@@ -39,10 +37,12 @@ static void free_heap(void *heap)
         g_array_unref(heap);
 }
 
-static FrameQueues *frame_queues_new(void)
+FrameQueues *frame_queues_new(const FramePool *pool, const Holds *holds)
 {
     FrameQueues *queues = g_new(FrameQueues, 1);
-    *queues = (FrameQueues){.members = g_array_new(FALSE, TRUE, sizeof(Member)),
+    *queues = (FrameQueues){.pool = pool,
+                            .holds = holds,
+                            .members = g_array_new(FALSE, TRUE, sizeof(Member)),
                             .heaps = g_ptr_array_new_with_free_func(free_heap),
                             .held.frames = g_array_new(FALSE, FALSE, sizeof(UmsimFrame)),
                             .claimed.frames = g_array_new(FALSE, FALSE, sizeof(UmsimFrame))};
@@ -119,19 +119,8 @@ void frame_queues_remove(FrameQueues *queues, UmsimFrame frame)
     member->standing = UNQUEUED;
 }
 
-static void join(UmsimContext *context, UmsimProcessor gpu, UmsimFrame frame, uint32_t queue,
-                 uint64_t rank)
+static void join(FrameQueues *queues, UmsimFrame frame, uint32_t queue, uint64_t rank)
 {
-    if (!umsim_frame_block(context, gpu, frame, NULL) || queue >= MOST_QUEUES) {
-        umsim_fail(context,
-                   "cannot rank frame %u of processor %u in queue %u: the frame must hold a page, "
-                   "and the queue be below %d",
-                   frame, gpu, queue, MOST_QUEUES);
-        return;
-    }
-    if (!context->frame_queues[gpu])
-        context->frame_queues[gpu] = frame_queues_new();
-    FrameQueues *queues = context->frame_queues[gpu];
     if (frame >= queues->members->len)
         g_array_set_size(queues->members, frame + 1);
     frame_queues_remove(queues, frame);
@@ -139,15 +128,11 @@ static void join(UmsimContext *context, UmsimProcessor gpu, UmsimFrame frame, ui
     insert(queues, frame);
 }
 
-void umsim_rank_frame(UmsimContext *context, UmsimProcessor gpu, UmsimFrame frame, uint32_t queue,
-                      uint64_t rank)
+void frame_queues_rank(FrameQueues *queues, UmsimFrame frame, uint32_t queue, uint64_t rank)
 {
-    if (frame == UMSIM_NO_FRAME)
-        return;
-    FrameQueues *queues = gpu < MOST_PROCESSORS ? context->frame_queues[gpu] : NULL;
-    Member *member = queues && frame < queues->members->len ? member_of(queues, frame) : NULL;
+    Member *member = frame < queues->members->len ? member_of(queues, frame) : NULL;
     if (!member || member->standing == UNQUEUED || member->queue != queue) {
-        join(context, gpu, frame, queue, rank);
+        join(queues, frame, queue, rank);
         return;
     }
     bool falls = rank < member->rank;
@@ -170,26 +155,24 @@ static void bring_back(FrameQueues *queues, Aside *aside, uint64_t now)
     g_array_set_size(aside->frames, 0);
 }
 
-UmsimFrame umsim_lowest_frame(UmsimContext *context, UmsimProcessor gpu, uint32_t queue,
-                              uint64_t *rank)
+UmsimFrame frame_queues_lowest(FrameQueues *queues, uint32_t queue, uint64_t *rank)
 {
-    const Driver *driver = context->driver;
-    FrameQueues *queues = gpu < MOST_PROCESSORS ? context->frame_queues[gpu] : NULL;
-    if (!queues || queue >= queues->heaps->len || !queues->heaps->pdata[queue])
+    const FramePool *pool = queues->pool;
+    if (queue >= queues->heaps->len || !queues->heaps->pdata[queue])
         return UMSIM_NO_FRAME;
-    bring_back(queues, &queues->held, driver->releases);
-    bring_back(queues, &queues->claimed, driver->claims_ended + driver->releases);
+    bring_back(queues, &queues->held, queues->holds->releases);
+    bring_back(queues, &queues->claimed, pool->claims_ended + queues->holds->releases);
     for (GArray *heap = queues->heaps->pdata[queue]; heap->len;) {
         Node top = g_array_index(heap, Node, 0);
         Member *member = member_of(queues, top.frame);
         if (top.key != member->rank) {
             sift(queues, heap, 0, (Node){member->rank, top.joined, top.frame});
-        } else if (frame_is_evictable(driver, gpu, top.frame)) {
+        } else if (frame_is_evictable(pool, top.frame)) {
             if (rank)
                 *rank = member->rank;
             return top.frame;
         } else {
-            bool is_claimed = frame_at(driver, gpu, top.frame)->block == driver->claim.block;
+            bool is_claimed = frame_at(pool, top.frame)->block == pool->claimed_block;
             frame_queues_remove(queues, top.frame);
             member->standing = SET_ASIDE;
             g_array_append_val((is_claimed ? queues->claimed : queues->held).frames, top.frame);

@@ -1,11 +1,9 @@
-/* Loads a user's policies from a shared object. */
-#include "models/setup/setup.h"
+#include "models/policy_runtime/plugin.h"
 
 #include <dlfcn.h>
 #include <string.h>
 
-/* It is never unloaded: configurations and results point to its strings. */
-static const UmsimPolicy *const *open_plugin(const char *path, GError **error)
+const UmsimPolicy *const *plugin_open(const char *path, GError **error)
 {
     /* A bare name would be looked for among the system's libraries. */
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
@@ -21,18 +19,4 @@ static const UmsimPolicy *const *open_plugin(const char *path, GError **error)
     if (!policies)
         fail_input(error, "it is no plug-in: its source must end with UMSIM_PLUGIN(&descriptor);");
     return policies;
-}
-
-bool setup_load_plugin(Setup *setup, const char *path, GError **error)
-{
-    const UmsimPolicy *const *policies = open_plugin(path, error);
-    if (!policies)
-        return fail_at(error, path, 0);
-    if (g_slist_find(setup->plugins, policies))
-        return true;
-    setup->plugins = g_slist_prepend(setup->plugins, GSIZE_TO_POINTER((gsize)policies));
-    for (; *policies; policies++)
-        if (!policy_catalog_add(setup->catalog, *policies, setup->defaults, error))
-            return fail_at(error, path, 0);
-    return true;
 }

@@ -1,59 +1,55 @@
-/* The policies in use in one replay, and their private state. */
+/* The policies in use in one replay, from their start to their finish. dispatch/ calls their hooks,
+ * and api/ has the functions that they call. */
 #pragma once
 
-#include "models/hardware/fabric/topology.h"
-#include "models/policy_runtime/catalog.h"
-#include "models/policy_runtime/frame_queues.h"
-#include "sim/random.h"
-
-typedef struct Driver Driver;
+#include "models/policy_runtime/oracle/future.h"
+#include "models/policy_runtime/oracle/program_index.h"
+#include "models/policy_runtime/timers.h"
 
 enum { MOST_POLICIES = 16 };
 
-struct UmsimContext {
-    UmsimPolicy policy;
-    const CatalogEntry *entry;
-    Driver *driver;
-    unsigned index;
-    uint64_t *parameters, *counters;
-    void *state;
-    GArray *frame_states[MOST_PROCESSORS];
-    FrameQueues *frame_queues[MOST_PROCESSORS];
-    Random random;
-    bool has_started;
-};
-
 typedef struct {
-    UmsimContext *all[MOST_POLICIES];
-    unsigned count;
-    UmsimContext *roles[POLICY_ROLES]; /* null for none */
-    GPtrArray *owned;                  /* freed when the replay ends */
-    GPtrArray *allocation_states;      /* by index plus one; the stand-in's come first */
-    GQueue timers;
-    /* Set only while the policies start. */
     Config *config;
     const PolicyCatalog *catalog;
     uint64_t seed;
-} PolicyHost;
+    /* In an oracle pass all memory is ideal, and the only policy is the scheduler. */
+    bool is_oracle_pass;
+} RuntimeOptions;
 
-bool policy_host_start(Driver *driver, Config *config, const PolicyCatalog *catalog, uint64_t seed,
-                       GError **error);
-void policy_host_stop(PolicyHost *host);
+struct PolicyRuntime {
+    PolicyWorld world;
+    RuntimeOptions options;
+    bool is_starting;
+    UmsimContext *all[MOST_POLICIES];
+    unsigned count;
+    UmsimContext *roles[POLICY_ROLES]; /* null for none */
+    Timers timers;
 
-bool policy_host_sees_accesses(const PolicyHost *host);
-bool policy_host_needs(const PolicyHost *host, uint64_t need);
+    Toll *open_toll;   /* of the decision that is being made, or null */
+    bool holds_launch; /* a policy has asked for that, during on_launch */
 
-/* Fails the replay unless the policy's descriptor has one of the needs. */
-bool policy_declares(UmsimContext *context, uint64_t needs, const char *service);
+    ProgramIndex *program;               /* null until a policy asks */
+    Touches *cta_touches[MOST_POLICIES]; /* each policy's latest answer */
+    Future *future;                      /* null unless a policy needs it */
+};
 
-void policy_host_reset_counters(PolicyHost *host);
+/* Starts the policies that the configuration names. */
+PolicyRuntime *runtime_new(const PolicyWorld *world, const RuntimeOptions *options, GError **error);
+void runtime_free(PolicyRuntime *runtime);
+
+/* Starts a policy, unless it is in use already. `role` is POLICY_ROLES for any. */
+UmsimContext *runtime_bring_in(PolicyRuntime *runtime, const char *name, PolicyRole role,
+                               GError **error);
+
+void runtime_reset_counters(PolicyRuntime *runtime);
 
 /* Each policy's counters, under its name. */
-json_t *policy_host_counters_json(const PolicyHost *host);
+json_t *runtime_counters_json(const PolicyRuntime *runtime);
 
-/* Sends news to every policy that has the hook. */
-#define POLICIES_TELL(host, hook, event)                                                           \
-    for (UmsimContext *const *listener = (host)->all; listener < (host)->all + (host)->count;      \
-         listener++)                                                                               \
-        if ((*listener)->policy.hook)                                                              \
-    (*listener)->policy.hook(*listener, event)
+/* Calls the hook of every policy that has it. */
+#define RUNTIME_NOTIFY(runtime, hook, event)                                                       \
+    do {                                                                                           \
+        for (unsigned index_ = 0; index_ < (runtime)->count; index_++)                             \
+            if ((runtime)->all[index_]->policy.hook)                                               \
+                (runtime)->all[index_]->policy.hook((runtime)->all[index_], event);                \
+    } while (0)

@@ -1,47 +1,48 @@
-#include "models/replay/replay_private.h"
+#include "models/replay/batch.h"
 
 #include "sim/cores.h"
+
+#include <jansson.h>
 
 enum { TICK_US = 100000 };
 
 typedef struct {
-    Replay *replay;
-    json_t *result;
+    const Batch *batch;
+    size_t index;
     GError *error;
 } Job;
 
 static void run_job(void *data, void *finished)
 {
     Job *job = data;
-    job->result = replay_run(job->replay, &job->error);
+    job->batch->run(job->batch->user, job->index, &job->error);
     g_async_queue_push(finished, job);
 }
 
-json_t *replay_run_all(GPtrArray *replays, void (*tick)(void *user), void *user, GError **error)
+bool batch_run(const Batch *batch, GError **error)
 {
-    g_autofree Job *jobs = g_new0(Job, replays->len);
+    g_autofree Job *jobs = g_new(Job, batch->count);
     g_autoptr(GAsyncQueue) finished = g_async_queue_new();
-    /* Runs that write one timeline must take turns. */
-    bool serial = replays->len && ((Replay *)replays->pdata[0])->options.timeline;
+    /* Jansson seeds its hash on first use, which must not happen in two threads at once. */
     json_object_seed(0);
-    GThreadPool *pool = g_thread_pool_new(
-        run_job, finished, serial ? 1 : (int)MIN(replays->len, usable_cores()), TRUE, NULL);
-    for (guint i = 0; i < replays->len; i++) {
-        jobs[i].replay = replays->pdata[i];
+    size_t threads = batch->is_serial ? 1 : CLAMP(batch->count, 1, usable_cores());
+    GThreadPool *pool = g_thread_pool_new(run_job, finished, (int)threads, TRUE, NULL);
+    for (size_t i = 0; i < batch->count; i++) {
+        jobs[i] = (Job){batch, i, NULL};
         g_thread_pool_push(pool, &jobs[i], NULL);
     }
-    for (guint done = 0; done < replays->len;
+    for (size_t done = 0; done < batch->count;
          done += g_async_queue_timeout_pop(finished, TICK_US) != NULL)
-        if (tick)
-            tick(user);
+        if (batch->tick)
+            batch->tick(batch->user, done);
     g_thread_pool_free(pool, FALSE, TRUE);
 
-    g_autoptr(json_t) results = json_array();
-    for (guint i = 0; i < replays->len; i++) {
-        json_array_append_new(results, jobs[i].result);
-        if (jobs[i].error)
-            sim_error_set(error, (SimErrorCode)jobs[i].error->code, "%s", jobs[i].error->message);
-        g_clear_error(&jobs[i].error);
+    bool all_ran = true;
+    for (Job *job = jobs; job < jobs + batch->count; job++) {
+        if (job->error)
+            sim_error_set(error, (SimErrorCode)job->error->code, "%s", job->error->message);
+        all_ran &= !job->error;
+        g_clear_error(&job->error);
     }
-    return json_array_size(results) == replays->len ? g_steal_pointer(&results) : NULL;
+    return all_ran;
 }

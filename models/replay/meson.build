@@ -1,7 +1,10 @@
 sources += files(
   'batch.c',
+  'fill_copy.c',
   'launcher.c',
   'program.c',
-  'program_plan.c',
   'replay.c',
+  'simulation.c',
+  'streams.c',
+  'task.c',
 )

@@ -1,97 +1,28 @@
-#include "models/replay/replay_private.h"
+#include "models/replay/replay.h"
 
-#include "models/observers/checker.h"
-#include "traces/footprint.h"
+#include "models/replay/program.h"
+#include "models/result/result.h"
 
-void replay_warn(Replay *replay, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *warning = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    if (g_ptr_array_find_with_equal_func(replay->warnings, warning, g_str_equal, NULL))
-        g_free(warning);
-    else
-        g_ptr_array_add(replay->warnings, warning);
-}
-
-static bool resolve_gpus(Replay *replay, GError **error)
-{
-    const TraceItem *item = NULL;
-    int highest = trace_highest_gpu(replay->trace, !replay->run.spread, &item);
-    if (replay->run.gpus == SETTING_AUTO)
-        replay->run.gpus = (uint64_t)MAX(highest, 0) + 1;
-    config_resolve(replay->config, "run.gpus", replay->run.gpus);
-    if (highest < (int)replay->run.gpus)
-        return true;
-    fail_input(error, "this names gpu%d, but the run has %" PRIu64 "; use --gpus %d%s", highest,
-               replay->run.gpus, highest + 1, item->place == highest ? "" : ", or --spread");
-    return fail_at(error, replay->trace->name, item->line);
-}
-
-static bool resolve_memory(Replay *replay, GError **error)
-{
-    Config *config = replay->config;
-    if (replay->run.oversubscription == SETTING_AUTO)
-        return true;
-    if (config_assignment_order(config, "gpu.memory") >
-        config_assignment_order(config, "run.oversub")) {
-        replay_warn(replay, "gpu.memory was set after --oversub, and overrides it");
-        return true;
-    }
-    if (!trace_peak_live_blocks(replay->trace, &replay->peak_blocks, error))
-        return false;
-    uint64_t blocks = divide_up(replay->peak_blocks * MILLIONTHS,
-                                replay->run.oversubscription * replay->run.gpus);
-    config_resolve(config, "gpu.memory",
-                   MIN(MAX(blocks, 1) * UMSIM_BLOCK_BYTES,
-                       config_find_setting(config, "gpu.memory", NULL)->most));
-    return true;
-}
-
-static bool build(Replay *replay, Future *rehearsed, GError **error)
-{
-    Config *config = replay->config;
-    config_read(config, "run", &replay->run);
-    config_read(config, "trace", &replay->trace_config);
-    MachineConfig hardware;
-    if (!resolve_gpus(replay, error) || !programs_plan(replay, error) ||
-        !resolve_memory(replay, error) || !machine_config_read(config, &hardware, error) ||
-        !machine_config_check_size(&hardware, replay->run.gpus, error) ||
-        !programs_find_capturing_gpus(replay, &hardware.gpu, error))
-        return false;
-    Topology *topology = topology_new(config, (unsigned)replay->run.gpus, error);
-    if (!topology)
-        return false;
-    replay->queue = event_queue_new(replay->run.time_step_ps);
-    replay->machine = machine_new(replay->queue, &hardware, topology, replay->run.seed,
-                                  replay->trace_config.atomics_are_system_wide);
-    replay->machine->bundles_warps = replay->run.bundles_warps;
-    DriverOptions options = {config,
-                             replay->options.setup->catalog,
-                             replay->options.timeline,
-                             replay->run.seed,
-                             replay->options.check,
-                             replay->trace,
-                             replay->run.spread,
-                             rehearsed};
-    replay->driver = driver_new(replay->machine, &options, error);
-    return replay->driver != NULL;
-}
+struct Replay {
+    Config *config;
+    ReplayOptions options;
+    Warnings warnings;
+    RunPlan plan;
+    Simulation *simulation; /* null once it has run, so that a batch holds only those that run */
+    Event deadline;
+};
 
 static Replay *prepare(const Trace *trace, Config *config, const ReplayOptions *options,
-                       Future *rehearsed, GError **error)
+                       Future *recorded_future, GError **error)
 {
-    g_autoptr(Replay) replay = g_new0(Replay, 1);
-    replay->trace = trace;
-    replay->config = config;
-    replay->options = *options;
-    replay->kernels = g_array_new(FALSE, FALSE, sizeof(KernelRecord));
-    replay->marks = json_array();
-    replay->warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Replay) replay = g_new(Replay, 1);
+    *replay = (Replay){.config = config, .options = *options, .warnings = warnings_new()};
     for (guint i = 0; i < trace->warnings->len; i++)
-        replay_warn(replay, "%s", (const char *)trace->warnings->pdata[i]);
-    return build(replay, rehearsed, error) ? g_steal_pointer(&replay) : NULL;
+        warn(&replay->warnings, "%s", (const char *)trace->warnings->pdata[i]);
+    if (run_plan_make(&replay->plan, trace, config, &replay->warnings, error))
+        replay->simulation = simulation_new(&replay->plan, config, options, &replay->warnings,
+                                            recorded_future, error);
+    return replay->simulation ? g_steal_pointer(&replay) : NULL;
 }
 
 Replay *replay_new(const Trace *trace, Config *config, const ReplayOptions *options, GError **error)
@@ -99,103 +30,93 @@ Replay *replay_new(const Trace *trace, Config *config, const ReplayOptions *opti
     return prepare(trace, config, options, NULL, error);
 }
 
-const Driver *replay_driver(const Replay *replay)
+void replay_free(Replay *replay)
 {
-    return replay->driver;
+    g_clear_pointer(&replay->simulation, simulation_free);
+    run_plan_clear(&replay->plan);
+    warnings_clear(&replay->warnings);
+    config_free(replay->config);
+    g_free(replay);
 }
 
-CapturingGpu replay_capturing_gpu(const Replay *replay)
+const RunPlan *replay_plan(const Replay *replay)
 {
-    return replay->programs->capturing;
+    return &replay->plan;
 }
 
-bool replay_spreads(const Replay *replay)
+void replay_listen(Replay *replay, ReplayListener listener)
 {
-    return replay->run.spread;
+    simulation_listen(replay->simulation, listener);
 }
 
 static void give_up(Event *event)
 {
-    event_queue_fail(CONTAINER_OF(event, Replay, deadline)->queue, SIM_ERROR_RUN,
+    event_queue_fail(CONTAINER_OF(event, Replay, deadline)->simulation->queue, SIM_ERROR_RUN,
                      "the replay passed its time limit");
 }
 
 void replay_give_up_at(Replay *replay, uint64_t time_ps)
 {
     replay->deadline.run = give_up;
-    event_schedule(replay->queue, &replay->deadline, time_ps);
+    event_schedule(replay->simulation->queue, &replay->deadline, time_ps);
 }
 
-void replay_listen(Replay *replay, DriverListener listener)
-{
-    replay->driver->listener = listener;
-}
-
-/* As soon as the result is made, so that a batch of replays holds only those that are running. */
-static void dismantle(Replay *replay)
-{
-    programs_clear(replay);
-    history_clear(replay);
-    if (replay->driver)
-        driver_free(g_steal_pointer(&replay->driver));
-    if (replay->machine)
-        machine_free(g_steal_pointer(&replay->machine));
-    if (replay->queue)
-        event_queue_free(g_steal_pointer(&replay->queue));
-}
-
-void replay_free(Replay *replay)
-{
-    dismantle(replay);
-    g_free(replay->programs);
-    config_free(replay->config);
-    g_array_unref(replay->kernels);
-    json_decref(replay->marks);
-    g_ptr_array_unref(replay->warnings);
-    g_free(replay);
-}
-
-static void fail_unfinished(Replay *replay)
-{
-    const char *waiting = "the host";
-    for (size_t i = replay->trace->items->len; i-- > 0;)
-        if (replay->tasks[i].launcher)
-            waiting = replay->tasks[i].item->name ? replay->tasks[i].item->name : "a fill or copy";
-    g_autofree char *symptom =
-        g_strdup_printf("nothing is left to happen, but %s has not finished", waiting);
-    driver_fail_stuck(replay->driver, symptom);
-}
-
-/* Finds the future for the policies that need it. */
-static bool rehearse(const Replay *replay, GError **error)
+/* Replays the trace once with ideal memory, to record the future for the policies that need it. */
+static bool run_oracle_pass(const Replay *replay, Future *future, GError **error)
 {
     ReplayOptions options = {.setup = replay->options.setup, .system = "", .policy = ""};
-    g_autoptr(Replay) rehearsal = prepare(replay->trace, config_copy(replay->config), &options,
-                                          replay->driver->future, error);
-    g_autoptr(json_t) result = rehearsal ? replay_run(rehearsal, error) : NULL;
+    g_autoptr(Replay) pass =
+        prepare(replay->plan.trace, config_copy(replay->config), &options, future, error);
+    g_autoptr(json_t) result = pass ? replay_run(pass, error) : NULL;
     return result != NULL;
+}
+
+/* This is the simulator's main loop. Events run until the last program has ended, something fails,
+ * or none is left. The queue pauses now and then, for the history of the links to take a sample. */
+static void run_events(Simulation *simulation)
+{
+    LinkHistory *links = &simulation->observers->link_history;
+    for (uint64_t next_ps; (next_ps = event_queue_run(simulation->queue)) != END_OF_TIME_PS;) {
+        link_history_sample(links);
+        link_history_begin_bin(links, next_ps);
+    }
+    link_history_sample(links);
+}
+
+static void run_programs(Simulation *simulation)
+{
+    const Observers *observers = simulation->observers;
+    Programs *programs = programs_start(simulation);
+    run_events(simulation);
+    const char *unfinished = programs_unfinished(programs);
+    if (unfinished) {
+        g_autofree char *symptom =
+            g_strdup_printf("nothing is left to happen, but %s has not finished", unfinished);
+        watchdog_fail(&simulation->driver->watchdog, symptom);
+    }
+    if (!simulation->queue->error && observers->checker)
+        checker_check_end(observers->checker, observers->log.origin_ps);
+    programs_free(programs);
 }
 
 json_t *replay_run(Replay *replay, GError **error)
 {
-    EventQueue *queue = replay->queue;
-    if (replay->driver->future && !rehearse(replay, error))
+    Simulation *simulation = replay->simulation;
+    const ReplayOptions *options = &replay->options;
+    Future *future = simulation->policies->future;
+    if (future && !run_oracle_pass(replay, future, error))
         return NULL;
-    if (replay->options.timeline)
-        timeline_begin_run(replay->options.timeline, replay->options.policy);
-    programs_start(replay);
-    history_run_queue(replay);
-    if (!queue->error && replay->programs_finished < replay->program_count)
-        fail_unfinished(replay);
-    if (!queue->error && replay->options.check)
-        check_everything(replay->driver, replay->origin_ps - MIN(replay->origin_ps,
-                                                                 UINT64_C(1) << queue->step_shift));
+    if (options->timeline)
+        timeline_begin_run(options->timeline, options->policy);
+    run_programs(simulation);
+    ResultSources sources = simulation_result_sources(simulation);
     json_t *result = NULL;
-    if (queue->error)
-        g_propagate_error(error, g_steal_pointer(&queue->error));
+    if (simulation->queue->error)
+        g_propagate_error(error, g_steal_pointer(&simulation->queue->error));
     else
-        result = result_json(replay);
-    dismantle(replay);
+        result = result_json(&sources, options->system, options->policy, replay->config,
+                             &replay->warnings);
+    g_clear_pointer(&replay->simulation, simulation_free);
     return result;
 }
 

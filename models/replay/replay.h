@@ -2,15 +2,14 @@
  * on one trace. */
 #pragma once
 
-#include "models/driver/driver.h"
-#include "models/hardware/sm/grid.h"
+#include "models/result/schema.h"
 #include "models/setup/setup.h"
 #include "sim/io/timeline.h"
 #include "traces/trace.h"
 
 #include <stdatomic.h>
 
-enum { RESULT_SCHEMA = 1, PROGRESS_DONE = 1000000 };
+enum { PROGRESS_DONE = 1000000 };
 
 typedef struct {
     const Setup *setup;
@@ -29,11 +28,20 @@ Replay *replay_new(const Trace *trace, Config *config, const ReplayOptions *opti
 void replay_free(Replay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Replay, replay_free)
 
-/* What the configuration came to. These are for a replay that has not run. */
-const Driver *replay_driver(const Replay *replay);
-CapturingGpu replay_capturing_gpu(const Replay *replay);
-bool replay_spreads(const Replay *replay);
-void replay_listen(Replay *replay, DriverListener listener);
+/* What the configuration came to: see setup/run_plan.h. */
+const struct RunPlan *replay_plan(const Replay *replay);
+
+struct FaultEntry;
+
+/* Hears of each program item as it takes effect, and of each batch of faults as it is fetched. */
+typedef struct {
+    void *user;
+    void (*on_item)(void *user, const TraceItem *item);
+    void (*on_batch)(void *user, UmsimProcessor gpu, const struct FaultEntry *faults,
+                     uint32_t count);
+} ReplayListener;
+
+void replay_listen(Replay *replay, ReplayListener listener);
 
 /* Makes the replay fail if it has not ended by then. */
 void replay_give_up_at(Replay *replay, uint64_t time_ps);
@@ -41,10 +49,6 @@ void replay_give_up_at(Replay *replay, uint64_t time_ps);
 /* Once only. Returns the result that docs/results.md describes. */
 json_t *replay_run(Replay *replay, GError **error);
 
-/* All three in one. */
+/* Makes a replay, runs it and frees it. */
 json_t *replay_once(const Trace *trace, Config *config, const ReplayOptions *options,
                     GError **error);
-
-/* Runs the replays on the cores there are, and returns their results in order. While they run, the
- * calling thread calls `tick`, if given, a few times a second. */
-json_t *replay_run_all(GPtrArray *replays, void (*tick)(void *user), void *user, GError **error);

@@ -1,5 +1,4 @@
-/* The energy of moving data: bytes through each memory and link, times its key. */
-#include "models/replay/replay_private.h"
+#include "models/result/energy.h"
 
 #include <math.h>
 
@@ -8,28 +7,27 @@ static json_int_t nanojoules(double bytes, uint64_t millionths_of_pj_per_byte)
     return (json_int_t)round(bytes * (double)millionths_of_pj_per_byte / MILLIONTHS / 1000);
 }
 
-json_t *energy_json(const Replay *replay)
+json_t *energy_json(const Machine *machine, const DriverStats *driver)
 {
-    const Machine *machine = replay->machine;
-    const Topology *topology = machine->topology;
-    const CopyStats *copies = replay->driver->stats.copies;
+    const Topology *topology = machine->fabric.topology;
+    const CopyStats *copies = driver->copies;
     double host_bytes = (double)copies[COPY_TO_GPU].bytes + (double)copies[COPY_TO_HOST].bytes;
     double gpu_bytes =
         host_bytes + 2 * (double)copies[COPY_TO_PEER].bytes + (double)copies[COPY_ZERO].bytes;
-    UMSIM_FOR_EACH_PROCESSOR (gpu, machine->all_gpus) {
-        gpu_bytes += (double)machine->gpus[gpu].stats.memory_bytes;
+    UMSIM_FOR_EACH_PROCESSOR (gpu, machine->spec.gpus) {
+        gpu_bytes += (double)machine->gpus[gpu].memory.stats.dram_bytes;
         for (int kind = 0; kind <= OP_ATOMIC; kind++)
             host_bytes += (double)topology->traffic[gpu][UMSIM_CPU].sectors[kind] * SECTOR_BYTES;
     }
     json_int_t links = 0;
-    for (guint i = 0; i < topology->links->len; i++) {
-        const Link *link = topology->links->pdata[i];
+    for (guint i = 0; i < topology->graph.links->len; i++) {
+        const Link *link = link_graph_link(&topology->graph, i);
         links += nanojoules((double)link->channels[0].payload_bytes +
                                 (double)link->channels[1].payload_bytes,
                             link->config.energy);
     }
-    json_int_t gpu_memory = nanojoules(gpu_bytes, machine->config.gpu.memory_energy);
-    json_int_t host_memory = nanojoules(host_bytes, machine->config.host.memory_energy);
+    json_int_t gpu_memory = nanojoules(gpu_bytes, machine->spec.config.gpu.memory_energy);
+    json_int_t host_memory = nanojoules(host_bytes, machine->spec.config.host.memory_energy);
     return json_pack("{s:I, s:I, s:I, s:I}", "total_nj", gpu_memory + host_memory + links,
                      "gpu_memory_nj", gpu_memory, "host_memory_nj", host_memory, "links_nj", links);
 }

@@ -1,66 +1,6 @@
-/* The `history` and `traffic` of a result: what happened when, and between whom. Their size is
- * bounded whatever the length of the run. */
-#include "models/replay/replay_private.h"
-
-#include "models/observers/page_history.h"
+#include "models/result/history.h"
 
 enum { MOST_ALLOCATIONS_SHOWN = 16, MOST_ROWS_SHOWN = 256 };
-
-static const Channel *channel_at(const Replay *replay, unsigned index)
-{
-    const Link *link = replay->machine->topology->links->pdata[index / 2];
-    return &link->channels[index % 2];
-}
-
-/* The queue pauses at the end of each bin, so that no link need keep a history of its own. */
-static void begin_bin(Replay *replay, uint64_t time_ns)
-{
-    LinkHistory *links = &replay->link_history;
-    links->sampled_ns = time_ns;
-    time_histogram_reach(&links->busy_ps, time_ns);
-    uint64_t bin_ns = links->busy_ps.bin_ns;
-    replay->queue->pause_ps = replay->origin_ps + (time_ns / bin_ns + 1) * bin_ns * PS_PER_NS;
-}
-
-void history_restart(Replay *replay)
-{
-    LinkHistory *links = &replay->link_history;
-    unsigned channels = 2 * replay->machine->topology->links->len;
-    history_clear(replay);
-    *links = (LinkHistory){time_histogram_new(channels), g_new0(uint64_t, channels), 0};
-    begin_bin(replay, 0);
-    page_history_free(replay->driver->history);
-    replay->driver->history = page_history_new(replay->origin_ps);
-}
-
-void history_clear(Replay *replay)
-{
-    time_histogram_clear(&replay->link_history.busy_ps);
-    g_free(g_steal_pointer(&replay->link_history.sampled_busy_ps));
-}
-
-/* What the links took on since the last sample belongs to the bin that began then. */
-static void sample_links(Replay *replay)
-{
-    LinkHistory *links = &replay->link_history;
-    for (unsigned i = 0; i < links->busy_ps.series_count; i++) {
-        uint64_t busy_ps = channel_at(replay, i)->busy_ps;
-        if (busy_ps != links->sampled_busy_ps[i])
-            time_histogram_add(&links->busy_ps, i, links->sampled_ns,
-                               busy_ps - links->sampled_busy_ps[i]);
-        links->sampled_busy_ps[i] = busy_ps;
-    }
-}
-
-void history_run_queue(Replay *replay)
-{
-    history_restart(replay);
-    for (uint64_t next_ps; (next_ps = event_queue_run(replay->queue)) != END_OF_TIME_PS;) {
-        sample_links(replay);
-        begin_bin(replay, (next_ps - replay->origin_ps) / PS_PER_NS);
-    }
-    sample_links(replay);
-}
 
 /* Work that a link could not carry within its bin waits for the next. */
 static json_t *busy_percent_json(const uint64_t *busy_ps, uint64_t bin_ps, uint64_t bins)
@@ -77,12 +17,12 @@ static json_t *busy_percent_json(const uint64_t *busy_ps, uint64_t bin_ps, uint6
     return json_string(text->str);
 }
 
-static json_t *links_json(const Replay *replay, uint64_t bins)
+static json_t *links_json(const LinkHistory *links, uint64_t bins)
 {
-    const TimeHistogram *histogram = &replay->link_history.busy_ps;
+    const TimeHistogram *histogram = &links->busy_ps;
     json_t *list = json_array();
     for (unsigned i = 0, index = 0; i < histogram->series_count; i++) {
-        const Link *link = replay->machine->topology->links->pdata[i / 2];
+        const Link *link = link_graph_link(links->graph, i / 2);
         if (histogram->series[i])
             json_array_append_new(
                 list, json_pack("{s:i, s:o}", "link", index, "busy_percent",
@@ -157,47 +97,17 @@ static json_t *allocations_json(GPtrArray *histories, uint64_t last_ns)
     return list;
 }
 
-json_t *history_json(Replay *replay)
+json_t *history_json(Observers *observers)
 {
-    GPtrArray *histories = replay->driver->history->allocations;
-    TimeHistogram *links = &replay->link_history.busy_ps;
-    uint64_t end_ns = (replay->end_ps - replay->origin_ps) / PS_PER_NS;
+    GPtrArray *histories = observers->page_history.allocations;
+    TimeHistogram *links = &observers->link_history.busy_ps;
+    uint64_t end_ns = (observers->log.end_ps - observers->log.origin_ps) / PS_PER_NS;
     time_histogram_reach(links, end_ns);
     /* Work that a policy began in the background may end after the program. */
     for (guint i = 0; i < histories->len; i++)
         time_histogram_reach(
             links, ((AllocationHistory *)histories->pdata[i])->histogram.bin_ns * TIME_BINS - 1);
     return json_pack("{s:I, s:o, s:o}", "bin_ns", (json_int_t)links->bin_ns, "links",
-                     links_json(replay, end_ns / links->bin_ns + 1), "allocations",
-                     allocations_json(histories, links->bin_ns * TIME_BINS - 1));
-}
-
-static json_t *processor_json(UmsimProcessor processor)
-{
-    return processor == UMSIM_CPU ? json_string("cpu")
-                                  : json_sprintf("gpu%u", processor - UMSIM_GPU(0));
-}
-
-json_t *traffic_json(const Replay *replay)
-{
-    const Topology *topology = replay->machine->topology;
-    json_t *list = json_array();
-    UMSIM_FOR_EACH_PROCESSOR (from, replay->driver->everyone) {
-        UMSIM_FOR_EACH_PROCESSOR (to, replay->driver->everyone & ~UMSIM_ONLY(from)) {
-            RouteTraffic pushed = topology->traffic[from][to], pulled = topology->traffic[to][from];
-            uint64_t remote = SECTOR_BYTES * (pushed.sectors[OP_WRITE] + pushed.sectors[OP_ATOMIC] +
-                                              pulled.sectors[OP_READ] + pulled.sectors[OP_ATOMIC]);
-            uint64_t copied = 0;
-            remote += pushed.packed_bytes;
-            /* Copy engines are the GPUs'; what the CPU streams are its own accesses. */
-            *(from == UMSIM_CPU ? &remote : &copied) += pushed.streamed_out_bytes;
-            *(to == UMSIM_CPU ? &remote : &copied) += pulled.streamed_back_bytes;
-            if (remote || copied)
-                json_array_append_new(
-                    list, json_pack("{s:o, s:o, s:I, s:I}", "from", processor_json(from), "to",
-                                    processor_json(to), "remote_bytes", (json_int_t)remote,
-                                    "copied_bytes", (json_int_t)copied));
-        }
-    }
-    return list;
+                     links_json(&observers->link_history, end_ns / links->bin_ns + 1),
+                     "allocations", allocations_json(histories, links->bin_ns * TIME_BINS - 1));
 }

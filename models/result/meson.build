@@ -1,7 +1,8 @@
 sources += files(
   'energy.c',
   'history.c',
+  'lists.c',
+  'outcome_warnings.c',
   'result.c',
-  'sharing.c',
-  'warnings.c',
+  'totals.c',
 )

@@ -3,51 +3,16 @@
 #include "models/driver/driver_config.h"
 #include "models/hardware/machine_config.h"
 #include "models/policies/builtin.h"
+#include "models/policy_runtime/plugin.h"
 #include "models/setup/presets.h"
+#include "models/setup/run_config.h"
 #include "sim/io/json_path.h"
-#include "traces/trace.h"
-
-static const Setting run_settings[] = {
-    SETTING_QUANTITY(UNIT_COUNT, SETTING_MAY_BE_AUTO, RunConfig, gpus, "gpus", "auto", 1,
-                     TRACE_MOST_GPUS,
-                     "GPUs used; auto is the highest that the trace names, plus one"),
-    SETTING_SWITCH(RunConfig, spread, "spread", "off",
-                   "Ignore gpu= in the trace, and spread every kernel"),
-    SETTING_QUANTITY(UNIT_RATIO, SETTING_MAY_BE_AUTO, RunConfig, oversubscription, "oversub",
-                     "auto", MILLIONTHS / 100, MILLIONTHS *MILLIONTHS,
-                     "Footprint over total GPU memory, which it sets; auto leaves gpu.memory"),
-    SETTING_COUNT(RunConfig, warmup_launches, "warmup", "0", 0, TRACE_MOST_ITEMS,
-                  "Launches simulated before counting starts"),
-    SETTING_COUNT(RunConfig, seed, "seed", "1", 0, INT64_MAX,
-                  "Of the order in which SMs get CTAs, and of policies' random choices"),
-    SETTING_QUANTITY(UNIT_TIME, 0, RunConfig, time_step_ps, "time_step", "32ns", 1, PS_PER_US,
-                     "Events closer than this may run out of order; smaller is slower"),
-    SETTING_SWITCH(RunConfig, bundles_warps, "bundle_warps", "on",
-                   "In large grids, advance warps that stream through one page as one; faster"),
-    {0},
-};
-
-static const char *const device_memory_choices[] = {"managed", "keep", NULL};
-static const char *const atomics_choices[] = {"device", "system", NULL};
-
-static const Setting trace_settings[] = {
-    SETTING_SWITCH(TraceConfig, pacing, "pacing", "on",
-                   "Take a kernel's compute time from its native_ns"),
-    SETTING_CHOICE(device_memory_choices, TraceConfig, keeps_device_memory, "device_memory",
-                   "managed", "Whether kind=device is paged, or fixed on its GPU"),
-    SETTING_SWITCH(TraceConfig, follows_hints, "hints", "on",
-                   "Obey the program's advise and prefetch items"),
-    SETTING_CHOICE(atomics_choices, TraceConfig, atomics_are_system_wide, "atomics", "device",
-                   "The scope of atomics; device scope needs only write permission"),
-    {0},
-};
 
 Setup *setup_new(void)
 {
     Setup *setup = g_new(Setup, 1);
     *setup = (Setup){config_new(), policy_catalog_new(), NULL};
-    config_declare(setup->defaults, "run", run_settings);
-    config_declare(setup->defaults, "trace", trace_settings);
+    run_config_declare(setup->defaults);
     machine_config_declare(setup->defaults);
     driver_config_declare(setup->defaults);
     config_declare(setup->defaults, "policy", policy_role_settings);
@@ -65,6 +30,20 @@ void setup_free(Setup *setup)
     policy_catalog_free(setup->catalog);
     g_slist_free(setup->plugins);
     g_free(setup);
+}
+
+bool setup_load_plugin(Setup *setup, const char *path, GError **error)
+{
+    const UmsimPolicy *const *policies = plugin_open(path, error);
+    if (!policies)
+        return fail_at(error, path, 0);
+    if (g_slist_find(setup->plugins, policies))
+        return true;
+    setup->plugins = g_slist_prepend(setup->plugins, GSIZE_TO_POINTER((gsize)policies));
+    for (; *policies; policies++)
+        if (!policy_catalog_add(setup->catalog, *policies, setup->defaults, error))
+            return fail_at(error, path, 0);
+    return true;
 }
 
 static void override_free(void *data)

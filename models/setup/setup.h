@@ -42,12 +42,3 @@ Config *setup_configure(const Setup *setup, const char *system, const char *poli
 
 /* The policy presets, each with what its policies need. */
 json_t *setup_policies_json(const Setup *setup);
-
-/* The [run] and [trace] sections. */
-typedef struct {
-    uint64_t gpus, spread, oversubscription, warmup_launches, seed, time_step_ps, bundles_warps;
-} RunConfig;
-
-typedef struct {
-    uint64_t pacing, keeps_device_memory, follows_hints, atomics_are_system_wide;
-} TraceConfig;

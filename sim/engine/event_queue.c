@@ -4,8 +4,8 @@
 
 #define NO_STEP UINT64_MAX
 
-/* Of what holds a coming event. */
-enum { EXPECTED_LINES = 4 };
+/* So much of the struct that holds a coming event is fetched ahead. */
+enum { PREFETCHED_LINES = 4 };
 
 typedef struct {
     Event *event;
@@ -94,7 +94,7 @@ uint64_t event_queue_run(EventQueue *queue)
             Event *next = queue->next = event->next;
             /* Far enough ahead that an event may look into the two after it. */
             const char *third = next && next->next ? (const char *)next->next->next : NULL;
-            for (int line = 0; third && line < EXPECTED_LINES; line++)
+            for (int line = 0; third && line < PREFETCHED_LINES; line++)
                 __builtin_prefetch(third + line * CORE_LINE_BYTES);
             event->run(event);
             event = next;

@@ -34,7 +34,8 @@ typedef struct {
     uint64_t step;
     uint64_t pause_ps; /* steps from this time on wait for the next event_queue_run */
     unsigned step_shift;
-    Event *next; /* that will run after this one, if it is in the same step */
+    Event *next;       /* that will run after this one, if it is in the same step */
+    uint64_t progress; /* events add to it whenever something that was waiting gets done */
     bool stopped;
     GError *error;
     GSequence *distant;

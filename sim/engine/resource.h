@@ -24,6 +24,19 @@ static inline uint64_t resource_use(Resource *resource, uint64_t now_ps, uint64_
     return MAX(ready_ps + service_ps, served_ps);
 }
 
+/* How long a request that joins the queue now waits for its turn. */
+static inline uint64_t resource_wait_ps(Resource resource, uint64_t now_ps)
+{
+    return MAX(resource.free_ps, now_ps) - now_ps;
+}
+
+/* Work is booked when it joins the queue. This is how much of `booked_ps` has been served by now.
+ */
+static inline uint64_t resource_served_ps(Resource resource, uint64_t now_ps, uint64_t booked_ps)
+{
+    return booked_ps - MIN(booked_ps, resource_wait_ps(resource, now_ps));
+}
+
 /* Several alike, taken in turn. */
 typedef struct {
     Resource *servers;

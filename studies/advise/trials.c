@@ -1,6 +1,6 @@
 #include "studies/advise/trials.h"
 
-#include "sim/cores.h"
+#include "models/replay/batch.h"
 
 #include <string.h>
 
@@ -26,10 +26,8 @@ void trial_free(Trial *trial)
     g_free(trial);
 }
 
-static void run_trial(void *data, void *user)
+static void run_trial(const TrialBench *bench, Trial *trial)
 {
-    Trial *trial = data;
-    const TrialBench *bench = user;
     Config *config = config_copy(bench->config);
     /* The memory is sized already, which spares each variant a pass over the trace. */
     config_set(config, "run.oversub", "auto", "advise", 0, NULL);
@@ -46,12 +44,20 @@ static void run_trial(void *data, void *user)
     trial->result = replay_run(replay, &trial->error);
 }
 
+typedef struct {
+    const TrialBench *bench;
+    GPtrArray *trials;
+} Round;
+
+/* A trial keeps its own error, since failing is one of its outcomes. */
+static bool run_in_batch(void *user, size_t index, GError **error G_GNUC_UNUSED)
+{
+    const Round *round = user;
+    run_trial(round->bench, round->trials->pdata[index]);
+    return true;
+}
+
 void trials_run(const TrialBench *bench, GPtrArray *trials)
 {
-    TrialBench shared = *bench;
-    json_object_seed(0);
-    GThreadPool *pool = g_thread_pool_new(run_trial, &shared, (int)usable_cores(), FALSE, NULL);
-    for (guint i = 0; i < trials->len; i++)
-        g_thread_pool_push(pool, trials->pdata[i], NULL);
-    g_thread_pool_free(pool, FALSE, TRUE);
+    batch_run(&(Batch){trials->len, run_in_batch, .user = &(Round){bench, trials}}, NULL);
 }

@@ -1,5 +1,6 @@
 #include "studies/mix/mix.h"
 
+#include "models/setup/run_config.h"
 #include "sim/io/json_path.h"
 
 #include <math.h>

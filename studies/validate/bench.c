@@ -1,7 +1,7 @@
 #include "studies/validate/bench.h"
 
+#include "models/replay/batch.h"
 #include "models/replay/replay.h"
-#include "sim/cores.h"
 #include "sim/io/json_path.h"
 #include "studies/validate/formula.h"
 #include "traces/trace_file.h"
@@ -10,15 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TICK_US = 100000 };
-
 typedef struct {
     const Bench *bench;
     const Measurement *first_row;
     const Trace *trace;
     GArray *row_indices;
     bool wants_batches;
-    GError *error;
 } Run;
 
 struct Bench {
@@ -29,9 +26,9 @@ struct Bench {
 };
 
 typedef struct {
+    const Bench *bench;
     const GPtrArray *changes;
     double *values;
-    GAsyncQueue *finished;
 } Round;
 
 static void run_free(void *data)
@@ -109,7 +106,7 @@ static Run *add_run(Bench *bench, const Measurement *row, const char *source, GE
     if (!g_hash_table_contains(bench->traces, source))
         g_hash_table_insert(bench->traces, g_strdup(source), trace);
     Run *run = g_new(Run, 1);
-    *run = (Run){bench, row, trace, g_array_new(FALSE, FALSE, sizeof(guint)), false, NULL};
+    *run = (Run){bench, row, trace, g_array_new(FALSE, FALSE, sizeof(guint)), false};
     g_ptr_array_add(bench->runs, run);
     return run;
 }
@@ -190,12 +187,17 @@ static bool perform(const Run *run, const Round *round, GError **error)
     return result || fail_at(error, row->file, row->line);
 }
 
-static void perform_in_pool(void *data, void *user)
+static bool perform_in_batch(void *user, size_t index, GError **error)
 {
-    Run *run = data;
     const Round *round = user;
-    perform(run, round, &run->error);
-    g_async_queue_push(round->finished, run);
+    return perform(round->bench->runs->pdata[index], round, error);
+}
+
+static void tick(void *user, size_t finished)
+{
+    const Bench *bench = ((const Round *)user)->bench;
+    if (bench->options->tick)
+        bench->options->tick(bench->options->user, (double)finished / bench->runs->len);
 }
 
 double *bench_run(Bench *bench, const GPtrArray *changes, GError **error)
@@ -203,22 +205,8 @@ double *bench_run(Bench *bench, const GPtrArray *changes, GError **error)
     g_autofree double *values = g_new(double, bench->rows->len);
     for (guint i = 0; i < bench->rows->len; i++)
         values[i] = (double)NAN;
-    g_autoptr(GAsyncQueue) finished = g_async_queue_new();
-    Round round = {changes, values, finished};
-    json_object_seed(0);
-    GThreadPool *pool = g_thread_pool_new(perform_in_pool, &round, (int)usable_cores(), TRUE, NULL);
-    guint count = bench->runs->len;
-    for (guint i = 0; i < count; i++)
-        g_thread_pool_push(pool, bench->runs->pdata[i], NULL);
-    for (guint done = 0; done < count; done += g_async_queue_timeout_pop(finished, TICK_US) != NULL)
-        if (bench->options->tick)
-            bench->options->tick(bench->options->user, (double)done / count);
-    g_thread_pool_free(pool, FALSE, TRUE);
-    for (guint i = 0; i < count; i++) {
-        Run *run = bench->runs->pdata[i];
-        if (run->error)
-            sim_error_set(error, (SimErrorCode)run->error->code, "%s", run->error->message);
-        g_clear_error(&run->error);
-    }
-    return *error ? NULL : g_steal_pointer(&values);
+    Round round = {bench, changes, values};
+    return batch_run(&(Batch){bench->runs->len, perform_in_batch, tick, &round, false}, error)
+               ? g_steal_pointer(&values)
+               : NULL;
 }

@@ -1,6 +1,7 @@
 test_names += [
   'cli/refusals',
   'cli/run',
+  'cli/structure',
   'cli/trace_info',
   'cli/tree',
 ]

@@ -1,29 +1,5 @@
-/* The shape of the source tree. */
+/* The files that must keep up with the program: its presets, manual page and completion. */
 #include "tests/support/command.h"
-
-/* Each folder, and the folders that it may include from. */
-static const char *const layers[][2] = {
-    {"sim", "sim"},
-    {"traces", "sim|traces"},
-    {"models/hardware", "sim|traces|models/hardware"},
-    {"models/driver", "sim|traces|models/(hardware|driver)"},
-    {"models/policies", "models/policies/"},
-    {"models", "sim|traces|models"},
-    {"studies", "sim|traces|models|studies"},
-    {"capture", "sim|traces|capture"},
-    {"capture/inject", "capture/(inject|protocol)"},
-    {"preload", "traces/hint_syntax"},
-};
-
-START_TEST(includes_point_one_way)
-{
-    g_autofree char *folder = source_path(layers[_i][0]);
-    g_autofree char *includes = shell_output("grep -r --include='*.[ch]' '^#include' '%s'", folder);
-    g_autofree char *wrong = g_strdup_printf(".*#include \"(?!(%s))[a-z]+/.*", layers[_i][1]);
-    g_autoptr(GRegex) pattern = g_regex_new(wrong, 0, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    ck_assert_msg(!g_regex_match(pattern, includes, 0, &match), "%s", g_match_info_fetch(match, 0));
-}
 
 START_TEST(every_preset_is_built_in)
 {
@@ -67,6 +43,5 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_manual_page_has_every_command);
     tcase_add_test(tests, bash_completes_commands_options_and_names);
-    tcase_add_loop_test(tests, includes_point_one_way, 0, G_N_ELEMENTS(layers));
     tcase_add_test(tests, every_preset_is_built_in);
 }

@@ -78,7 +78,7 @@ static double page_fault_ns(const Inputs *in)
     double pages = MAX(1, MIN((double)in->target->driver->batch_faults / duplicates,
                               share_of(counts->visits, in->profile->rounds)));
     double blocks = MIN(pages, MAX(1, share_of(counts->block_visits, in->profile->rounds)));
-    return (in->prices.batch_ns + blocks * in->prices.visit_ns) / pages;
+    return (in->prices.batch_ns + blocks * in->prices.block_op_ns) / pages;
 }
 
 static double host_page_bytes(const Inputs *in)
@@ -152,7 +152,7 @@ static double nvidia_uvm_ns(const Inputs *in)
     const PatternCounts *counts = &in->profile->counts;
     const Totals *totals = in->totals;
     double at_once = MAX(1, share_of(counts->block_visits, in->profile->rounds));
-    double steps_ns = TREE_STEPS * (prices->batch_ns / sqrt(at_once) + prices->visit_ns);
+    double steps_ns = TREE_STEPS * (prices->batch_ns / sqrt(at_once) + prices->block_op_ns);
     double refetch_ns = steps_ns + prices->evict_ns + 2 * BLOCK_BYTES * prices->copy_ns;
     double work_ns = totals->fetched_blocks * (steps_ns + prices->set_up_ns) +
                      totals->fetched_bytes * (prices->copy_ns + prices->cpu_unmap_ns) +

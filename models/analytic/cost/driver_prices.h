@@ -2,10 +2,11 @@
 #pragma once
 
 #include "models/analytic/kernel/multiplicity.h"
+#include "models/driver/driver_config.h"
 
 typedef struct {
     double wake_ns, batch_ns;      /* a full batch, and its replay */
-    double visit_ns, set_up_ns;    /* mapping pages of one block; and more, the first time */
+    double block_op_ns, set_up_ns; /* mapping pages of one block; and more, the first time */
     double gpu_unmap_ns, evict_ns; /* for one block */
     double cpu_fault_ns;
     /* For each byte. */
@@ -22,8 +23,8 @@ static inline DriverPrices driver_prices(const AnalyticTarget *target)
     return (DriverPrices){
         .wake_ns = ns_of_ps(costs->wake_ps),
         .batch_ns = ns_of_ps(costs->batch_ps + target->driver->batch_faults * costs->fault_ps +
-                             costs->replay_ps + costs->replay_wait_ps),
-        .visit_ns = ns_of_ps(costs->block_ps + costs->gpu_map_ps),
+                             costs->fault_replay_ps + costs->fault_replay_wait_ps),
+        .block_op_ns = ns_of_ps(costs->block_ps + costs->gpu_map_ps),
         .set_up_ns = ns_of_ps(costs->block_setup_ps + costs->frame_ps),
         .gpu_unmap_ns = ns_of_ps(costs->gpu_unmap_ps),
         .evict_ns = ns_of_ps(costs->evict_ps + costs->gpu_unmap_ps),

@@ -102,7 +102,7 @@ static double moves_ns(const DriverPrices *prices, const LaunchWork *work, doubl
     if (!(work->moves > 0))
         return 0;
     double copy_ns = work->moved_bytes * prices->copy_ns;
-    double driver_ns = work->moves * prices->visit_ns + work->unmaps * prices->gpu_unmap_ns +
+    double driver_ns = work->moves * prices->block_op_ns + work->unmaps * prices->gpu_unmap_ns +
                        work->moved_bytes * prices->cpu_unmap_ns;
     double stalled_ns = driver_ns + copy_ns + work->moves * prices->batch_ns;
     gpus = MIN(gpus, work->moves);
@@ -126,7 +126,7 @@ static void add_launch(RentModel *model, const Phase *phase)
         work.evictions * (prices->evict_ns + (double)UMSIM_BLOCK_BYTES * prices->copy_ns) / gpus;
     if (work.new_blocks > 0)
         model->time_ns += prices->wake_ns + prices->batch_ns +
-                          work.new_blocks * (prices->visit_ns + prices->set_up_ns);
+                          work.new_blocks * (prices->block_op_ns + prices->set_up_ns);
 }
 
 static double cpu_faults_ns(RentModel *model, const BlockUse *use)

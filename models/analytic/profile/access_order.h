@@ -3,7 +3,6 @@
  * the GPUs take rounds in turn, and barriers hold. */
 #pragma once
 
-#include "models/driver/driver_config.h"
 #include "models/hardware/fabric/topology.h"
 #include "models/hardware/machine_config.h"
 
@@ -11,7 +10,7 @@
 typedef struct {
     const MachineConfig *hardware;
     const Topology *topology;
-    const DriverConfig *driver;
+    const struct DriverConfig *driver;
     unsigned gpus;
     bool spread;                                /* `gpu=` is ignored */
     uint64_t capturing_sms, capturing_clock_hz; /* of the GPU on which `native_ns` was measured */

@@ -1,17 +1,19 @@
 #include "models/analytic/profile/analysis.h"
 
 #include "models/analytic/profile/profiler.h"
+#include "models/hardware/mmu/fault_buffer.h"
+#include "models/setup/run_plan.h"
 
 AnalyticTarget target_of_replay(const Replay *replay)
 {
-    const Driver *driver = replay_driver(replay);
-    return (AnalyticTarget){&driver->machine->config,
-                            driver->machine->topology,
-                            &driver->config,
-                            driver->facts.gpu_count,
-                            replay_spreads(replay),
-                            replay_capturing_gpu(replay).sms,
-                            replay_capturing_gpu(replay).clock_hz};
+    const RunPlan *plan = replay_plan(replay);
+    return (AnalyticTarget){&plan->spec.config,
+                            plan->topology,
+                            &plan->driver,
+                            plan->spec.gpu_count,
+                            plan->run.spread,
+                            plan->programs->capturing.sms,
+                            plan->programs->capturing.clock_hz};
 }
 
 static void note_item(void *user, const TraceItem *item)
@@ -88,7 +90,7 @@ AccessProfile *analyze_replay_faults(Replay *replay, GError **error)
     AnalyticTarget target = target_of_replay(replay);
     Profiler *profiler =
         profiler_new(FROM_SIMULATED_FAULTS, target.gpus, target.hardware->gpu.memory_bytes);
-    replay_listen(replay, (DriverListener){profiler, note_item, add_batch});
+    replay_listen(replay, (ReplayListener){profiler, note_item, add_batch});
     g_autoptr(json_t) result = replay_run(replay, error);
     g_autoptr(AccessProfile) profile = profiler_finish(profiler);
     return result ? g_steal_pointer(&profile) : NULL;

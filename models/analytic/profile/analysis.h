@@ -5,7 +5,7 @@
 #include "models/analytic/profile/pattern.h"
 #include "models/replay/replay.h"
 
-/* The machine of a replay that has not run, which must outlive the target. */
+/* The machine of a replay, which must outlive the target. */
 AnalyticTarget target_of_replay(const Replay *replay);
 
 /* From every access, in one pass and without simulating. */

@@ -1,124 +1,136 @@
-#include "models/driver/migration/frames.h"
+#include "models/driver/migration/eviction.h"
 
+#include "models/driver/migration/frames.h"
 #include "models/driver/migration/mapping.h"
 #include "models/driver/migration/residency.h"
-#include "models/observers/page_history.h"
 
 enum { MOST_GROUPS = 16 };
 
-/* Victims in one block leave together. */
+/* Victims of one block that go to one place leave together, in one operation. */
 typedef struct {
-    Worker *worker;
-    UmsimProcessor gpu, destination;
     UmsimBlock *block;
+    UmsimProcessor destination;
     UmsimPages pages;
 } Victims;
 
-static void send_away(Victims *victims)
+/* The victims that have been chosen on one GPU, but not yet sent away. */
+typedef struct {
+    const Pager *pager;
+    Worker *worker;
+    UmsimProcessor gpu;
+    unsigned group_count;
+    Victims groups[MOST_GROUPS];
+} Departures;
+
+static void departures_begin(Departures *departures, const Pager *pager, Worker *worker,
+                             UmsimProcessor gpu)
 {
-    Driver *driver = victims->worker->driver;
+    departures->pager = pager;
+    departures->worker = worker;
+    departures->gpu = gpu;
+    departures->group_count = 0;
+}
+
+/* A peer takes what it has free frames for. It evicts nothing of its own for them, so one eviction
+ * never leads to another. Returns the pages that it took. */
+static UmsimPages move_to_peer(BlockOp *op, const Move *move)
+{
+    frames_renew(op, move->to, move->pages);
+    UmsimPages taken = frames_lacking(op, move->to, move->pages)
+                           ? frames_fill(op, move->to, move->pages)
+                           : move->pages;
+    residency_move(op, move, taken);
+    return taken;
+}
+
+static void send_away(const Departures *departures, const Victims *victims)
+{
+    const Pager *pager = departures->pager;
     if (!umsim_pages_any(victims->pages))
         return;
-    Visit visit = visit_begin(victims->worker, victims->block);
-    visit.evicts = true;
-    page_history_add(driver, PAGE_EVICTION, victims->block, victims->pages,
-                     victims->worker->clock_ps);
-    visit_spend(&visit, WORK_EVICT, driver->config.costs.evict_ps);
+    BlockOp op = block_op_begin_eviction(pager, departures->worker, victims->block);
+    REPORT(pager->observers, on_eviction, victims->block, victims->pages, op.worker->clock_ps);
+    block_op_spend(&op, WORK_EVICT, pager->config->costs.evict_ps);
     Move move = {
         .to = victims->destination, .pages = victims->pages, .cause = UMSIM_CAUSE_EVICTION};
     if (move.to != UMSIM_CPU)
-        move.pages = umsim_pages_without(move.pages, residency_move(&visit, &move));
+        move.pages = umsim_pages_without(move.pages, move_to_peer(&op, &move));
     move.to = UMSIM_CPU;
-    residency_move(&visit, &move);
-    mapping_follow_advice(&visit, victims->pages);
-    if (driver->config.map_remote_on_eviction && driver->machine->config.counters.enabled)
-        mapping_grant(&visit, victims->gpu, &(Grant){.pages = victims->pages});
-    visit_end(&visit);
-    victims->pages = (UmsimPages){0};
-}
-
-static void add_victims(Victims *victims, UmsimPages pages)
-{
-    Driver *driver = victims->worker->driver;
-    UmsimProcessor gpu = victims->gpu;
-    UmsimBlock *block = victims->block;
-    pages = umsim_pages_and(pages, block->sides[gpu].resident);
-    UMSIM_FOR_EACH_PAGE (page, &pages) {
-        UmsimFrame frame = frame_holding(driver, block, gpu, page);
-        if (!frame_is_evictable(driver, gpu, frame))
-            continue;
-        UmsimPages whole = frame_pages(driver, frame_at(driver, gpu, frame)->first_page);
-        victims->pages =
-            umsim_pages_or(victims->pages, umsim_pages_and(whole, block->sides[gpu].resident));
-        pages = umsim_pages_without(pages, whole);
-        frame_mark_empty(driver, gpu, frame);
-        driver->stats.gpus[gpu].evictions++;
+    if (umsim_pages_any(move.pages)) {
+        residency_need_host_memory(&op);
+        residency_move(&op, &move, move.pages);
     }
+    mapping_follow_advice(&op, victims->pages);
+    if (pager->config->map_remote_on_eviction && pager->space->spec->config.counters.enabled)
+        mapping_grant(&op, departures->gpu, &(Grant){.pages = victims->pages});
+    block_op_end(&op);
 }
-
-static bool is_possible(UmsimContext *policy, const Driver *driver, UmsimProcessor gpu,
-                        const UmsimEviction *eviction)
-{
-    if (!frame_is_evictable(driver, gpu, eviction->victim))
-        umsim_fail(policy, "cannot evict frame %u of gpu%u: it %s", eviction->victim,
-                   gpu - UMSIM_GPU(0),
-                   umsim_frame_block(policy, gpu, eviction->victim, NULL)
-                       ? "is in use (see umsim_frame_is_evictable)"
-                       : "holds no page");
-    else if (eviction->destination == gpu || eviction->destination > driver->facts.gpu_count)
-        umsim_fail(policy, "cannot evict from gpu%u to processor %u", gpu - UMSIM_GPU(0),
-                   eviction->destination);
-    return !driver->queue->stopped;
-}
-
-typedef struct {
-    Victims groups[MOST_GROUPS];
-    unsigned count;
-} Departures;
 
 static void send_all_away(Departures *departures)
 {
-    for (unsigned i = 0; i < departures->count; i++)
-        send_away(&departures->groups[i]);
-    departures->count = 0;
+    for (unsigned i = 0; i < departures->group_count; i++)
+        send_away(departures, &departures->groups[i]);
+    departures->group_count = 0;
 }
 
-static Victims *group_like(Departures *departures, Victims empty)
+static Victims *group_for(Departures *departures, UmsimBlock *block, UmsimProcessor destination)
 {
-    for (Victims *group = departures->groups; group < departures->groups + departures->count;
+    for (Victims *group = departures->groups; group < departures->groups + departures->group_count;
          group++)
-        if (group->block == empty.block && group->destination == empty.destination)
+        if (group->block == block && group->destination == destination)
             return group;
-    if (departures->count == MOST_GROUPS)
+    if (departures->group_count == MOST_GROUPS)
         send_all_away(departures);
-    departures->groups[departures->count] = empty;
-    return &departures->groups[departures->count++];
+    departures->groups[departures->group_count] = (Victims){block, destination, {{0}}};
+    return &departures->groups[departures->group_count++];
 }
 
-void eviction_make_room(Worker *worker, UmsimProcessor gpu, UmsimBlock *for_block, uint64_t wanted)
+/* The frames are emptied at once, so that the policy does not choose them again. */
+static void add_victims(Departures *departures, UmsimBlock *block, UmsimProcessor destination,
+                        UmsimPages pages)
 {
-    Driver *driver = worker->driver;
-    UmsimContext *policy = driver->policies.roles[ROLE_EVICTION];
+    const Pager *pager = departures->pager;
+    UmsimProcessor gpu = departures->gpu;
+    const FramePool *pool = &pager->pools[gpu];
+    Victims *victims = group_for(departures, block, destination);
+    pages = umsim_pages_and(pages, block->on[gpu].resident);
+    UMSIM_FOR_EACH_PAGE (page, &pages) {
+        UmsimFrame frame = frame_holding(pool, block, page);
+        if (!frame_is_evictable(pool, frame))
+            continue;
+        UmsimPages whole = frame_pages(pool, frame_at(pool, frame)->first_page);
+        victims->pages =
+            umsim_pages_or(victims->pages, umsim_pages_and(whole, block->on[gpu].resident));
+        pages = umsim_pages_without(pages, whole);
+        frames_empty(pager, gpu, frame);
+        pager->stats->gpus[gpu].evictions++;
+    }
+}
+
+void eviction_make_room(const Pager *pager, Worker *worker, UmsimProcessor gpu,
+                        UmsimBlock *for_block, uint64_t wanted)
+{
+    const Decisions *decisions = pager->decisions;
+    const FramePool *pool = &pager->pools[gpu];
     Departures departures;
-    departures.count = 0;
-    while (policy && driver->memories[gpu].filled + wanted > frames_capacity(driver, gpu)) {
+    departures_begin(&departures, pager, worker, gpu);
+    while (decisions->can_evict && pool->filled_frames + wanted > frame_pool_capacity(pool)) {
         UmsimEviction eviction = {gpu, for_block, UMSIM_NO_FRAME, {{0}}, UMSIM_CPU};
-        driver->deciding_worker = worker;
-        policy->policy.evict(policy, &eviction);
-        driver->deciding_worker = NULL;
-        if (eviction.victim == UMSIM_NO_FRAME || !is_possible(policy, driver, gpu, &eviction))
+        worker_pay(worker, decisions->choose_victim(decisions->policies, &eviction));
+        if (eviction.victim == UMSIM_NO_FRAME)
             break;
-        const Frame *frame = frame_at(driver, gpu, eviction.victim);
-        add_victims(group_like(&departures,
-                               (Victims){worker, gpu, eviction.destination, frame->block, {{0}}}),
-                    umsim_pages_or(frame_pages(driver, frame->first_page), eviction.also));
+        const Frame *frame = frame_at(pool, eviction.victim);
+        add_victims(&departures, frame->block, eviction.destination,
+                    umsim_pages_or(frame_pages(pool, frame->first_page), eviction.also));
     }
     send_all_away(&departures);
 }
 
-void eviction_evict_pages(Worker *worker, UmsimProcessor gpu, UmsimBlock *block, UmsimPages pages)
+void eviction_evict_pages(const Pager *pager, Worker *worker, UmsimProcessor gpu, UmsimBlock *block,
+                          UmsimPages pages)
 {
-    Victims victims = {worker, gpu, UMSIM_CPU, block, {{0}}};
-    add_victims(&victims, pages);
-    send_away(&victims);
+    Departures departures;
+    departures_begin(&departures, pager, worker, gpu);
+    add_victims(&departures, block, UMSIM_CPU, pages);
+    send_all_away(&departures);
 }

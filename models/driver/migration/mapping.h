@@ -1,36 +1,25 @@
-/* Who may access which pages, and the page tables that follow from it. A mapping always targets the
- * closest copy, and a page with several copies is read-only everywhere, unless it is mirrored. */
+/* Who may access which pages. A mapping always points to the closest copy, and a page with several
+ * copies is read-only everywhere, unless it is mirrored. */
 #pragma once
 
-#include "models/driver/driver.h"
+#include "models/driver/migration/block_op.h"
 
 typedef struct {
     UmsimPages pages;
-    UmsimPages writes,
-        atomics; /* what faults demand; the rest get the most that costs nobody anything */
+    /* Faults demand these permissions. The other pages get the most that costs nobody anything. */
+    UmsimPages writes, atomics;
     UmsimPages read_only;
 } Grant;
 
 /* Pages that are unpopulated or out of the processor's reach are passed over. */
-void mapping_grant(Visit *visit, UmsimProcessor processor, const Grant *grant);
+void mapping_grant(BlockOp *op, UmsimProcessor processor, const Grant *grant);
 
 /* Takes away `lost` and everything stronger, at once. Returns the pages that had it. */
-UmsimPages mapping_revoke(Visit *visit, UmsimProcessor processor, UmsimPages pages,
-                          Permission lost);
+UmsimPages mapping_revoke(BlockOp *op, UmsimProcessor processor, UmsimPages pages, Permission lost);
 
-/* With tlb.invalidation_walks, a GPU that maps none of the moving pages looks for them too. */
-void mapping_broadcast_invalidation(Visit *visit, UmsimProcessor gpu, UmsimPages pages);
-
-/* Maps the pages for every processor whose advice asks for it. */
-void mapping_follow_advice(Visit *visit, UmsimPages pages);
+/* Maps the pages for every processor whose accessed-by advice asks for it. */
+void mapping_follow_advice(BlockOp *op, UmsimPages pages);
 
 /* Pages on which some other processor may use atomics without a native link to their home. */
-UmsimPages mapping_foreign_atomics(const Driver *driver, UmsimBlock *block,
+UmsimPages mapping_foreign_atomics(const VaSpace *space, UmsimBlock *block,
                                    UmsimProcessor processor);
-
-/* Writes granted mappings to the page tables, except those to pages that are still moving. */
-void mapping_commit(const Driver *driver, UmsimBlock *block, UmsimPages still_moving);
-
-/* Writes these pages' entries anew from the masks and regions. */
-void mapping_rewrite(const Driver *driver, UmsimBlock *block, UmsimProcessor processor,
-                     UmsimPages pages);

@@ -1,7 +1,7 @@
 /* Moving, duplicating and dropping the copies of pages. */
 #pragma once
 
-#include "models/driver/driver.h"
+#include "models/driver/migration/block_op.h"
 
 typedef struct {
     UmsimProcessor to;
@@ -9,29 +9,16 @@ typedef struct {
     UmsimPages speculative; /* prefetched: they get frames last, and are copied separately */
     UmsimPages duplicate;   /* other copies of these stay, and become read-only */
     UmsimCause cause;
-    UmsimPages mirror; /* of the duplicates: GPUs' copies stay writable, and the host's goes */
+    UmsimPages mirror; /* of the duplicates: see mirroring.h */
     UmsimPages striped;
 } Move;
 
-/* Unmaps what would go stale, finds frames, and queues the copies; it maps nothing. Returns the
- * pages now resident, which are fewer than asked if the GPU has no room. */
-UmsimPages residency_move(Visit *visit, const Move *move);
+/* Makes `pages`, which are those of the move that have room at its destination, resident there. It
+ * unmaps what would go stale and queues the copies, but maps nothing. */
+void residency_move(BlockOp *op, const Move *move, UmsimPages pages);
 
-/* Counts pages whose content has just come to the processor unasked. */
-void residency_note_prefetched(Driver *driver, UmsimBlock *block, UmsimProcessor processor,
-                               UmsimPages pages);
+/* Makes sure that the block has memory on the host. */
+void residency_need_host_memory(BlockOp *op);
 
 /* Forgets the pages' content and mappings. */
-void residency_discard(Visit *visit, UmsimPages pages);
-
-/* Queues one leg of a copy and counts it; for memory that is not paged too. */
-void residency_copy_leg(Visit *visit, UmsimProcessor from, UmsimProcessor to, UmsimPages pages,
-                        uint64_t commands);
-
-/* Counts which of the pages that were prefetched to the processor have been used. */
-void residency_judge_prefetches(Driver *driver, UmsimBlock *block, UmsimProcessor processor,
-                                UmsimPages pages);
-
-/* The pages that the processor has accessed at any time. */
-UmsimPages residency_ever_used(const BlockSide *side);
-UmsimPages residency_used_since_allocated(const BlockSide *side);
+void residency_discard(BlockOp *op, UmsimPages pages);

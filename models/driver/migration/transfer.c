@@ -1,6 +1,6 @@
-/* The copies that a visit queues, run one after another once what they follow is done. */
-#include "models/driver/migration/mapping.h"
-#include "models/observers/checker.h"
+#include "models/driver/migration/transfer.h"
+
+#include "models/driver/state/ptes.h"
 
 typedef struct {
     UmsimProcessor from, to;
@@ -10,6 +10,7 @@ typedef struct {
 struct Transfer {
     Event event;
     CopyJob job;
+    Transfers *transfers;
     Worker *worker;
     UmsimBlock *block;
     Transfer *next; /* of the block */
@@ -22,44 +23,15 @@ struct Transfer {
     bool evicts;
 };
 
-Visit visit_begin(Worker *worker, UmsimBlock *block)
-{
-    Transfer *transfer = g_new(Transfer, 1);
-    *transfer = (Transfer){.worker = worker, .block = block};
-    return (Visit){
-        .worker = worker, .driver = worker->driver, .block = block, .transfer = transfer};
-}
+/* The transfers of one block, oldest first. */
+typedef struct {
+    Transfer *first, *last;
+} TransferQueue;
 
-void visit_spend(Visit *visit, WorkCause cause, uint64_t time_ps)
+Transfers transfers_new(Machine *machine, const VaSpace *space, DriverStats *stats,
+                        const DriverObservers *observers)
 {
-    worker_spend(visit->worker, visit->evicts ? WORK_EVICT : cause, time_ps);
-}
-
-void visit_note_moving(Visit *visit, UmsimPages pages)
-{
-    visit->transfer->moving = umsim_pages_or(visit->transfer->moving, pages);
-}
-
-void visit_add_copy(Visit *visit, UmsimProcessor from, UmsimProcessor to, uint64_t bytes,
-                    uint64_t commands)
-{
-    Transfer *transfer = visit->transfer;
-    transfer->steps = g_renew(CopyStep, transfer->steps, transfer->step_count + 1);
-    transfer->steps[transfer->step_count++] = (CopyStep){from, to, bytes, commands};
-    visit_spend(visit, from == UMSIM_NOWHERE ? WORK_ZERO : WORK_COPY,
-                commands * visit->driver->config.costs.copy_command_ps);
-    CopyStats *stats = &visit->driver->stats.copies[copy_direction(from, to)];
-    stats->bytes += bytes;
-    stats->commands += commands;
-}
-
-void visit_follow(Visit *visit, UmsimBlock *other)
-{
-    Transfer *leader = other->last_transfer;
-    if (leader && !(leader->followers && leader->followers->data == visit->transfer)) {
-        leader->followers = g_slist_prepend(leader->followers, visit->transfer);
-        visit->transfer->blockers++;
-    }
+    return (Transfers){machine, space, stats, observers, block_table_new(sizeof(TransferQueue))};
 }
 
 static void transfer_free(Transfer *transfer)
@@ -69,57 +41,73 @@ static void transfer_free(Transfer *transfer)
     g_free(transfer);
 }
 
-void block_free_transfers(UmsimBlock *block)
+void transfers_clear(Transfers *transfers)
 {
-    while (block->first_transfer) {
-        Transfer *transfer = block->first_transfer;
-        block->first_transfer = transfer->next;
-        transfer_free(transfer);
+    for (uint32_t i = 0; i < block_table_length(&transfers->queues); i++) {
+        const TransferQueue *queue = block_table_element(&transfers->queues, i);
+        for (Transfer *transfer = queue->first, *next = NULL; transfer; transfer = next) {
+            next = transfer->next;
+            transfer_free(transfer);
+        }
+    }
+    block_table_clear(&transfers->queues);
+}
+
+Transfer *transfer_new(Transfers *transfers, Worker *worker, UmsimBlock *block, bool evicts)
+{
+    Transfer *transfer = g_new(Transfer, 1);
+    *transfer =
+        (Transfer){.transfers = transfers, .worker = worker, .block = block, .evicts = evicts};
+    return transfer;
+}
+
+void transfer_note_moving(Transfer *transfer, UmsimPages pages)
+{
+    transfer->moving = umsim_pages_or(transfer->moving, pages);
+}
+
+void transfer_add_copy(Transfer *transfer, UmsimProcessor from, UmsimProcessor to, uint64_t bytes,
+                       uint64_t commands)
+{
+    transfer->steps = g_renew(CopyStep, transfer->steps, transfer->step_count + 1);
+    transfer->steps[transfer->step_count++] = (CopyStep){from, to, bytes, commands};
+    CopyStats *stats = &transfer->transfers->stats->copies[copy_direction(from, to)];
+    stats->bytes += bytes;
+    stats->commands += commands;
+}
+
+void transfer_follow(Transfer *transfer, const UmsimBlock *other)
+{
+    Transfer *leader = ((TransferQueue *)block_table_at(&transfer->transfers->queues, other))->last;
+    if (leader && !(leader->followers && leader->followers->data == transfer)) {
+        leader->followers = g_slist_prepend(leader->followers, transfer);
+        transfer->blockers++;
     }
 }
 
 static void complete(Transfer *transfer, uint64_t time_ps)
 {
-    UmsimBlock *block = transfer->block;
+    const Transfers *transfers = transfer->transfers;
     Worker *worker = transfer->worker;
-    Driver *driver = worker->driver;
-    block->first_transfer = transfer->next;
+    TransferQueue *queue = block_table_at(&transfers->queues, transfer->block);
+    queue->first = transfer->next;
     if (!transfer->next)
-        block->last_transfer = NULL;
+        queue->last = NULL;
     UmsimPages still_moving = {0};
     for (const Transfer *later = transfer->next; later; later = later->next)
         still_moving = umsim_pages_or(still_moving, later->moving);
-    mapping_commit(driver, block, still_moving);
-    if (driver->checking)
-        check_block(driver, block);
+    ptes_commit(transfers->space, transfer->block, still_moving);
+    REPORT(transfers->observers, on_commit, transfer->block);
 
     transfer->followers = g_slist_reverse(transfer->followers);
     for (GSList *link = transfer->followers; link; link = link->next) {
         Transfer *follower = link->data;
         follower->earliest_ps = MAX(follower->earliest_ps, time_ps);
         if (!--follower->blockers)
-            event_schedule(driver->queue, &follower->event, follower->earliest_ps);
+            event_schedule(transfers->machine->queue, &follower->event, follower->earliest_ps);
     }
     transfer_free(transfer);
-    if (!--worker->transfers && worker->awaits_transfers) {
-        worker->awaits_transfers = false;
-        worker->clock_ps = MAX(worker->clock_ps, time_ps);
-        worker_continue(worker, worker->next_step);
-    }
-}
-
-static void add_to_timeline(const Transfer *transfer, uint64_t end_ps)
-{
-    static const char *const names[] = {"copy to GPU", "copy to host", "copy to peer", "zero"};
-    const CopyJob *job = &transfer->job;
-    const char *name = names[copy_direction(job->from, job->to)];
-    g_autofree char *track =
-        g_strdup_printf("gpu%u %s", copy_owner(job->from, job->to) - UMSIM_GPU(0), name);
-    g_autofree char *block = g_strdup_printf("0x%" PRIx64, transfer->block->address);
-    timeline_add(transfer->worker->driver->timeline, track,
-                 transfer->evicts ? "eviction copy" : name, job->start_ps, end_ps,
-                 json_pack("{s:s, s:I, s:I}", "block", block, "bytes", (json_int_t)job->bytes,
-                           "copies", (json_int_t)job->commands));
+    worker_note_transfer_done(worker, time_ps);
 }
 
 static void take_next_step(Transfer *transfer, uint64_t time_ps);
@@ -127,12 +115,12 @@ static void take_next_step(Transfer *transfer, uint64_t time_ps);
 static void copy_done(CopyJob *job, uint64_t time_ps)
 {
     Transfer *transfer = CONTAINER_OF(job, Transfer, job);
-    Driver *driver = transfer->worker->driver;
+    const Transfers *transfers = transfer->transfers;
     WorkCause cause = job->from == UMSIM_NOWHERE ? WORK_ZERO : WORK_COPY;
-    driver->stats.work_ps[transfer->evicts ? WORK_EVICT : cause] += time_ps - job->start_ps;
-    driver->stats.copies[copy_direction(job->from, job->to)].time_ps += time_ps - job->start_ps;
-    if (driver->timeline)
-        add_to_timeline(transfer, time_ps);
+    uint64_t took_ps = time_ps - job->start_ps;
+    transfers->stats->work_ps[transfer->evicts ? WORK_EVICT : cause] += took_ps;
+    transfers->stats->copies[copy_direction(job->from, job->to)].time_ps += took_ps;
+    REPORT(transfers->observers, on_copy_done, transfer->block, job, transfer->evicts, time_ps);
     take_next_step(transfer, time_ps);
 }
 
@@ -145,7 +133,7 @@ static void take_next_step(Transfer *transfer, uint64_t time_ps)
     const CopyStep *step = &transfer->steps[transfer->steps_done++];
     transfer->job =
         (CopyJob){NULL, step->from, step->to, step->bytes, step->commands, time_ps, copy_done};
-    copy_submit(transfer->worker->driver->machine, &transfer->job);
+    machine_submit_copy(transfer->transfers->machine, &transfer->job);
 }
 
 static void start(Event *event)
@@ -154,17 +142,16 @@ static void start(Event *event)
 }
 
 /* It joins the block's queue only now, because evictions that it waits for may be of this block. */
-void visit_end(Visit *visit)
+void transfer_submit(Transfer *transfer)
 {
-    Transfer *transfer = visit->transfer;
-    UmsimBlock *block = visit->block;
-    visit_follow(visit, block);
-    *(block->last_transfer ? &block->last_transfer->next : &block->first_transfer) = transfer;
-    block->last_transfer = transfer;
-    visit->worker->transfers++;
-    transfer->evicts = visit->evicts;
-    transfer->earliest_ps = visit->worker->clock_ps;
+    transfer_follow(transfer, transfer->block);
+    TransferQueue *queue = block_table_at(&transfer->transfers->queues, transfer->block);
+    *(queue->last ? &queue->last->next : &queue->first) = transfer;
+    queue->last = transfer;
+    transfer->worker->transfers++;
+    transfer->earliest_ps = transfer->worker->clock_ps;
     transfer->event.run = start;
     if (!transfer->blockers)
-        event_schedule(visit->driver->queue, &transfer->event, transfer->earliest_ps);
+        event_schedule(transfer->transfers->machine->queue, &transfer->event,
+                       transfer->earliest_ps);
 }

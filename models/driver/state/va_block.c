@@ -1,10 +1,11 @@
 #include "models/driver/state/va_block.h"
 
-UmsimBlock *block_new(uint64_t address, unsigned processors, Region whole)
+UmsimBlock *block_new(uint64_t address, uint32_t number, unsigned processors, Region whole)
 {
-    UmsimBlock *block = g_malloc0(sizeof *block + processors * sizeof(BlockSide));
+    UmsimBlock *block = g_malloc0(sizeof *block + processors * sizeof(ProcessorState));
     block->address = address;
-    block->side_count = processors;
+    block->number = number;
+    block->processor_count = processors;
     block->allocations = g_ptr_array_new();
     block->regions = g_array_new(FALSE, FALSE, sizeof(Region));
     g_array_append_val(block->regions, whole);
@@ -13,21 +14,17 @@ UmsimBlock *block_new(uint64_t address, unsigned processors, Region whole)
 
 void block_free(UmsimBlock *block)
 {
-    for (BlockSide *side = block->sides; side < block->sides + block->side_count; side++) {
-        g_free(side->frames);
-        compact_clear(&side->uncommitted);
-        compact_clear(&side->held);
-        compact_clear(&side->once_used);
-        compact_clear(&side->used_before_free);
+    for (ProcessorState *state = block->on; state < block->on + block->processor_count; state++) {
+        g_free(state->frames);
+        compact_clear(&state->uncommitted);
+        compact_clear(&state->held);
     }
     compact_clear(&block->placed);
     compact_clear(&block->striped);
     compact_clear(&block->mirrored);
-    compact_clear(&block->once_written);
     compact_clear(&block->clean);
     g_ptr_array_unref(block->allocations);
     g_array_unref(block->regions);
-    g_free(block->versions);
     g_free(block);
 }
 
@@ -101,27 +98,44 @@ void block_note_taken(UmsimBlock *block, UmsimProcessor taker, UmsimPages pages)
         compact_add(&block->placed, pages);
 }
 
+UmsimProcessors block_copies(const UmsimBlock *block, unsigned page)
+{
+    UmsimProcessors copies = 0;
+    for (UmsimProcessor holder = 0; holder < block->processor_count; holder++)
+        copies |= (UmsimProcessors)umsim_pages_has(&block->on[holder].resident, page) << holder;
+    return copies;
+}
+
 UmsimPages block_resident_elsewhere(const UmsimBlock *block, UmsimProcessor processor)
 {
     UmsimPages pages = {0};
-    for (UmsimProcessor other = 0; other < block->side_count; other++)
+    for (UmsimProcessor other = 0; other < block->processor_count; other++)
         if (other != processor)
-            pages = umsim_pages_or(pages, block->sides[other].resident);
+            pages = umsim_pages_or(pages, block->on[other].resident);
     return pages;
 }
 
-UmsimPages block_held_by_others(const UmsimBlock *block, UmsimProcessor processor)
+UmsimPages block_accessed_pages(const UmsimBlock *block)
 {
     UmsimPages pages = {0};
-    UMSIM_FOR_EACH_PROCESSOR (holder, block->holders & ~UMSIM_ONLY(processor))
-        pages = umsim_pages_or(pages, compact_get(block->sides[holder].held));
+    for (UmsimProcessor processor = 0; processor < block->processor_count; processor++)
+        if (block->on[processor].leaf)
+            pages = umsim_pages_or(pages, leaf_accessed_pages(block->on[processor].leaf));
     return pages;
 }
 
-unsigned pages_count_runs(UmsimPages pages)
+UmsimPages block_dirty_pages(const UmsimBlock *block)
 {
-    unsigned runs = 0;
-    for (unsigned first = 0, end = 0; pages_next_run(&pages, &first, &end); first = end)
-        runs++;
-    return runs;
+    UmsimPages pages = {0};
+    for (UmsimProcessor processor = 0; processor < block->processor_count; processor++)
+        if (block->on[processor].leaf)
+            pages = umsim_pages_or(pages, block->on[processor].leaf->access_bits[DIRTY_BITS]);
+    return pages;
+}
+
+void block_clear_access_bits(UmsimBlock *block, UmsimPages pages)
+{
+    for (UmsimProcessor processor = 0; processor < block->processor_count; processor++)
+        if (block->on[processor].leaf)
+            leaf_clear_access_bits(block->on[processor].leaf, pages);
 }

@@ -1,69 +1,48 @@
-/* The driver's state for 2 MiB of address space: masks over host pages, for each processor. */
+/* A VA block: the driver's state for 2 MiB of address space, as masks over its host pages. */
 #pragma once
 
 #include "models/base/compact_pages.h"
-#include "models/hardware/machine.h"
+#include "models/hardware/mmu/page_table.h"
 
-typedef struct Action Action;
-typedef struct Transfer Transfer;
-
-/* Zeroed when the warm-up ends. */
-typedef struct {
-    AccessTally tally;
-    uint64_t gpu_faults, cpu_faults;
-    uint64_t copied_bytes[COPY_DIRECTIONS];
-    uint64_t evicted_bytes;
-} AllocationStats;
-
-typedef struct {
-    UmsimAllocation public;
-    AllocationStats stats;
-} Allocation;
-
-/* Pages up to `end_page` that are alike in kind and advice. */
+/* Consecutive pages of a block that are alike in kind and advice. */
 typedef struct {
     unsigned first_page, end_page;
     UmsimAdvice advice;
-    UmsimProcessor device;
+    UmsimProcessor device; /* the home of device memory, or UMSIM_NOWHERE */
 } Region;
 
+/* What one processor has of a block. */
 typedef struct {
     UmsimPages resident;
-    UmsimPages
-        may[PERMIT_ATOMIC];   /* mapped to read, write, use atomics; each within the one before */
-    CompactPages uncommitted; /* mapped by the driver, but not yet in the page table */
-    CompactPages held;        /* faulted on, and safe from others until the accesses complete */
-    UmsimPages prefetched;    /* brought unasked, and not yet seen to be used */
-    CompactPages once_used;   /* what the leaf's use bits said before they were cleared */
-    CompactPages used_before_free;
-    UmsimFrame *frames;
-    PageLeaf *leaf;
-} BlockSide;
+    UmsimPages permitted[PERMIT_ATOMIC]; /* see permitted_pages */
+    CompactPages uncommitted;            /* mapped by the driver, but not yet in the page table */
+    CompactPages held;                   /* see holds.h */
+    UmsimFrame *frames;                  /* see frame_pool.h; null until it has had one */
+    PageLeaf *leaf;                      /* null until the processor uses the block */
+} ProcessorState;
 
 struct UmsimBlock {
     uint64_t address;
-    unsigned side_count;
-    unsigned first_page, end_page; /* what is allocated */
-    GPtrArray *allocations;        /* that overlap it, ascending */
-    GArray *regions;               /* covering the whole block */
-    UmsimPages populated;
-    CompactPages placed;
-    CompactPages striped, mirrored; /* see UmsimFault */
-    CompactPages once_written;      /* by a GPU, as the use bits said before they were cleared */
-    CompactPages clean; /* the host's old copy is still good, unless a GPU has written since */
-    UmsimProcessors set_up, holders, has_uncommitted;
+    uint32_t number; /* in the order of creation: see block_table.h */
+    unsigned processor_count;
+    unsigned first_page, end_page;  /* what is allocated */
+    GPtrArray *allocations;         /* that overlap it, ascending */
+    GArray *regions;                /* covering the whole block */
+    UmsimPages populated;           /* with a copy anywhere */
+    CompactPages placed;            /* a GPU has taken these, and the CPU has not since */
+    CompactPages striped, mirrored; /* see striping.h and mirroring.h */
+    CompactPages clean; /* the host's old copy is still good, unless a dirty bit says otherwise */
+    UmsimProcessors set_up;                   /* the GPUs that have paid cost.block_setup */
+    UmsimProcessors holders, has_uncommitted; /* those whose masks of that name are not empty */
     bool has_host_memory;
-    Transfer *first_transfer, *last_transfer;
-    Action *latest_action; /* while it waits */
-    uint32_t batch_slot;
-    void **policy_state;
-    uint32_t *versions; /* for --check */
-    BlockSide sides[];
+    ProcessorState on[];
 };
 
-static inline UmsimPages *side_may(BlockSide *side, Permission permission)
+/* The pages that the processor may read, write or use atomics on. Each mask lies within the last.
+ */
+static inline UmsimPages *permitted_pages(ProcessorState *state, Permission permission)
 {
-    return &side->may[permission - PERMIT_READ];
+    return &state->permitted[permission - PERMIT_READ];
 }
 
 static inline bool kind_is_paged(UmsimMemoryKind kind)
@@ -76,7 +55,12 @@ static inline Region *block_region(const UmsimBlock *block, unsigned index)
     return &g_array_index(block->regions, Region, index);
 }
 
-UmsimBlock *block_new(uint64_t address, unsigned processors, Region whole);
+static inline UmsimPages block_allocated_pages(const UmsimBlock *block)
+{
+    return umsim_pages_range(block->first_page, block->end_page);
+}
+
+UmsimBlock *block_new(uint64_t address, uint32_t number, unsigned processors, Region whole);
 void block_free(UmsimBlock *block);
 
 const Region *block_region_at(const UmsimBlock *block, unsigned page);
@@ -91,12 +75,16 @@ void block_change_regions(UmsimBlock *block, unsigned first_page, unsigned end_p
 /* The position in `allocations` of the first that ends after the address. */
 guint block_allocation_position(const UmsimBlock *block, uint64_t address);
 
-/* Pages count as placed from when a GPU takes them until the CPU does. */
+/* Keeps `placed` up to date. */
 void block_note_taken(UmsimBlock *block, UmsimProcessor taker, UmsimPages pages);
 
-/* Pages with a copy on some processor other than this one. */
+/* The processors that have a copy of the page. */
+UmsimProcessors block_copies(const UmsimBlock *block, unsigned page);
+
+/* Pages with a copy on some processor other than this one, which may be UMSIM_NOWHERE. */
 UmsimPages block_resident_elsewhere(const UmsimBlock *block, UmsimProcessor processor);
 
-UmsimPages block_held_by_others(const UmsimBlock *block, UmsimProcessor processor);
-
-unsigned pages_count_runs(UmsimPages pages);
+/* Pages whose accessed or dirty bit, or whose dirty bit alone, is set in any page table. */
+UmsimPages block_accessed_pages(const UmsimBlock *block);
+UmsimPages block_dirty_pages(const UmsimBlock *block);
+void block_clear_access_bits(UmsimBlock *block, UmsimPages pages);

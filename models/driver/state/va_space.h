@@ -1,44 +1,84 @@
-/* Allocations, the blocks that they lie in, and the program's advice about them. */
+/* The VA space: the program's allocations, and the VA blocks that they lie in. */
 #pragma once
 
-#include "models/driver/driver.h"
+#include "models/driver/state/proximity.h"
+#include "models/driver/stats.h"
 
-void address_space_init(Driver *driver);
-void address_space_clear(Driver *driver);
+typedef struct {
+    UmsimAllocation public;
+    AllocationStats stats;
+} Allocation;
 
-/* Asks the placement policy what memory outside every allocation is. */
-void address_space_add_stand_in(Driver *driver);
+typedef struct {
+    const MachineSpec *spec;
+    const Topology *topology;
+    Proximity proximity;
+    GTree *live_allocations;
+    GPtrArray *allocations; /* all so far, by index; a mix leaves gaps for a while */
+    Allocation unallocated; /* stands for all memory outside every allocation */
+    AddressMap blocks_by_address;
+    GPtrArray *blocks;        /* by number */
+    GPtrArray *sorted_blocks; /* brought up to date when asked for */
+} VaSpace;
 
-/* The calls that follow take their time from the worker. */
+void va_space_init(VaSpace *space, const MachineSpec *spec, const Topology *topology);
+void va_space_clear(VaSpace *space);
+void va_space_reset_stats(VaSpace *space);
 
-/* False if device memory does not fit; the error is not located. */
-bool address_space_allocate(Worker *worker, const UmsimAllocation *declared, GError **error);
-void address_space_free(Worker *worker, uint64_t address);
-void address_space_advise(Worker *worker, const TraceItem *item);
+/* These two change only the list of allocations. The caller must update the blocks that exist. */
+Allocation *va_space_add_allocation(VaSpace *space, const UmsimAllocation *declared);
+void va_space_remove_allocation(VaSpace *space, const UmsimAllocation *allocation);
 
-/* Creates the block if need be. */
-UmsimBlock *address_space_block(Driver *driver, uint64_t address);
+/* The live allocation that holds the address, or the lowest that ends after it. Both may be null.
+ */
+const UmsimAllocation *va_space_allocation_at(const VaSpace *space, uint64_t address);
+const UmsimAllocation *va_space_allocation_from(const VaSpace *space, uint64_t address);
+
+/* The block at the address, which is created if need be. */
+UmsimBlock *va_space_block(VaSpace *space, uint64_t address);
+
+/* A new list of the range's blocks that exist. */
+GPtrArray *va_space_existing_blocks(const VaSpace *space, AddressRange range);
+
+/* All blocks in the order of their addresses. */
+const GPtrArray *va_space_sorted_blocks(VaSpace *space);
+
+static inline AddressRange allocation_range(const UmsimAllocation *allocation)
+{
+    return (AddressRange){allocation->address, allocation->bytes};
+}
+
+typedef struct {
+    unsigned first, end;
+} PageSpan;
 
 /* The pages of the block that the range overlaps. */
-void block_page_span(const Driver *driver, const UmsimBlock *block, AddressRange range,
-                     unsigned *first, unsigned *end);
+PageSpan block_page_span(const VaSpace *space, const UmsimBlock *block, AddressRange range);
+
+static inline UmsimPages span_pages(PageSpan span)
+{
+    return umsim_pages_range(span.first, span.end);
+}
+
+/* The kind and advice with which the allocation's pages start. */
+Region va_space_fresh_region(const VaSpace *space, const UmsimAllocation *allocation);
+void va_space_refresh_regions(const VaSpace *space, UmsimBlock *block, PageSpan span,
+                              const UmsimAllocation *allocation);
+
+/* Works out which of the block's pages are allocated, after its list of allocations has changed. */
+void va_space_update_extent(const VaSpace *space, UmsimBlock *block);
 
 /* A program that touches what it never allocated gets the whole block. */
-void address_space_admit_strays(const Driver *driver, UmsimBlock *block, UmsimPages touched);
+void va_space_admit_unallocated(const VaSpace *space, UmsimBlock *block, UmsimPages touched);
 
-/* The allocation that holds a byte of the range, or the stand-in. */
-Allocation *address_space_owner(Driver *driver, const UmsimBlock *block, uint64_t address,
-                                uint64_t bytes);
+/* The allocation that holds a byte of the range, or else `unallocated`. */
+Allocation *va_space_owner(VaSpace *space, const UmsimBlock *block, uint64_t address,
+                           uint64_t bytes);
+Allocation *va_space_page_owner(VaSpace *space, const UmsimBlock *block, unsigned page);
 
 /* Moves from *pages to *share the first page and all that have the same owner, which it returns. */
-Allocation *address_space_take_share(Driver *driver, const UmsimBlock *block, UmsimPages *pages,
-                                     UmsimPages *share);
+Allocation *va_space_take_share(VaSpace *space, const UmsimBlock *block, UmsimPages *pages,
+                                UmsimPages *share);
 
-/* For DriverHooks. */
-PageLeaf *address_space_first_use(void *data, UmsimProcessor processor, uint64_t address);
-TallySpan address_space_tally_at(void *data, const PageLeaf *leaf, uint64_t address);
-
-static inline UmsimProcessor processor_at(int place)
-{
-    return place == PLACE_CPU ? UMSIM_CPU : UMSIM_GPU(place);
-}
+/* Where the block's accesses are counted if one allocation covers it, and otherwise null. */
+AccessCounts *block_sole_counts(const UmsimBlock *block);

@@ -1,12 +1,11 @@
-/* A CPU fault is served by the faulting thread, alone and at once. */
-#include "models/driver/faults.h"
+#include "models/driver/threads/cpu_faults.h"
 
-#include "models/driver/migration/residency.h"
-#include "models/driver/state/va_space.h"
-#include "models/hardware/host/host_cpu.h"
+#include "models/driver/migration/block_op.h"
+#include "models/driver/migration/fault_service.h"
 
 typedef struct {
     Worker worker;
+    const ThreadEnvironment *env;
     CpuThread *thread;
     uint64_t address, copied_to;
     bool writes;
@@ -23,19 +22,16 @@ static void resume(Worker *worker)
 /* The CPU cannot touch device memory, so its accesses stand for the cudaMemcpy that they were. */
 static void copy_device_memory(CpuFault *fault, UmsimBlock *block, const Region *region)
 {
-    Driver *driver = fault->worker.driver;
+    const Pager *pager = fault->env->pager;
     fault->copied_to = MIN(cpu_thread_range_end(fault->thread),
-                           block->address + region->end_page * driver->facts.page_bytes);
-    unsigned first = 0, end = 0;
-    block_page_span(driver, block,
-                    (AddressRange){fault->address, fault->copied_to - fault->address}, &first,
-                    &end);
-    Visit visit = visit_begin(&fault->worker, block);
-    residency_copy_leg(&visit, fault->writes ? UMSIM_CPU : region->device,
-                       fault->writes ? region->device : UMSIM_CPU, umsim_pages_range(first, end),
-                       1);
-    visit_end(&visit);
-    driver->machine->progress++;
+                           block->address + region->end_page * pager->geometry->page_bytes);
+    AddressRange range = {fault->address, fault->copied_to - fault->address};
+    BlockOp op = block_op_begin(pager, &fault->worker, block);
+    block_op_copy(&op, fault->writes ? UMSIM_CPU : region->device,
+                  fault->writes ? region->device : UMSIM_CPU,
+                  span_pages(block_page_span(pager->space, block, range)), 1);
+    block_op_end(&op);
+    pager->machine->queue->progress++;
 }
 
 static void service(Worker *worker);
@@ -48,36 +44,37 @@ static void await_release(Worker *worker)
 static void service(Worker *worker)
 {
     CpuFault *fault = (CpuFault *)worker;
-    Driver *driver = worker->driver;
-    UmsimBlock *block = address_space_block(driver, fault->address);
-    unsigned page = page_in_block(&driver->machine->geometry, fault->address);
+    const Pager *pager = fault->env->pager;
+    UmsimBlock *block = va_space_block(pager->space, fault->address);
+    unsigned page = page_in_block(pager->geometry, fault->address);
     const Region *region = block_region_at(block, page);
     ServiceOutcome outcome = {0};
-    driver_note_turn(driver);
+    watchdog_note_turn(fault->env->watchdog);
     if (region->advice.kind == UMSIM_MEMORY_DEVICE) {
         copy_device_memory(fault, block, region);
     } else {
         Demand demand = {.block = block, .pages = umsim_pages_range(page, page + 1)};
         if (fault->writes)
             demand.writes = demand.pages;
-        outcome = service_demand(worker, &demand, UMSIM_CAUSE_FAULT);
+        outcome = service_demand(pager, worker, &demand, UMSIM_CAUSE_FAULT);
     }
     if (umsim_pages_any(outcome.throttled)) {
-        driver->stats.faults_throttled++;
+        pager->stats->faults_throttled++;
         worker->clock_ps = MAX(worker->clock_ps, outcome.retry_ps);
     }
-    worker_await_transfers(worker,
-                           outcome.blocked && !worker->held_blocks->len ? await_release : resume);
+    bool must_retry = outcome.blocked && hold_list_is_empty(&worker->holds);
+    actions_await_work(fault->env->actions, worker, must_retry ? await_release : resume);
 }
 
-void cpu_fault_begin(void *data, CpuThread *thread, uint64_t address, bool writes, uint64_t time_ps)
+void cpu_fault_begin(const ThreadEnvironment *env, CpuThread *thread, uint64_t address, bool writes,
+                     uint64_t time_ps)
 {
-    Driver *driver = data;
-    CpuFault *fault = worker_new(driver, sizeof *fault, UMSIM_CPU, time_ps);
+    CpuFault *fault = worker_new(env->pager->workers, sizeof *fault, UMSIM_CPU, time_ps);
+    fault->env = env;
     fault->thread = thread;
     fault->address = address;
     fault->writes = writes;
     fault->worker.owes_flush = true;
-    worker_spend(&fault->worker, WORK_FETCH, driver->config.costs.cpu_fault_ps);
+    worker_spend(&fault->worker, WORK_FETCH, env->pager->config->costs.cpu_fault_ps);
     worker_continue(&fault->worker, service);
 }

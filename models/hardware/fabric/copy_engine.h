@@ -1,11 +1,7 @@
 /* A GPU's copy engines: one per direction, each working through its jobs in order. */
 #pragma once
 
-#include "sim/engine/event_queue.h"
-#include <umsim/policy.h>
-
-typedef struct Gpu Gpu;
-typedef struct Machine Machine;
+#include "models/hardware/fabric/fabric.h"
 
 typedef enum { COPY_TO_GPU, COPY_TO_HOST, COPY_TO_PEER, COPY_ZERO, COPY_DIRECTIONS } CopyDirection;
 
@@ -21,7 +17,8 @@ typedef struct CopyJob {
 
 typedef struct {
     Event event;
-    Gpu *gpu;
+    const CopyConfig *config;
+    const FabricPort *port;
     CopyJob *first, *last;
     uint64_t bytes_sent;
 } CopyEngine;
@@ -41,7 +38,7 @@ static inline UmsimProcessor copy_owner(UmsimProcessor from, UmsimProcessor to)
     return from == UMSIM_NOWHERE || from == UMSIM_CPU ? to : from;
 }
 
-void copy_engine_init(CopyEngine *engine, Gpu *gpu);
+void copy_engine_init(CopyEngine *engine, const CopyConfig *config, const FabricPort *port);
 
 /* The job must live until it is done. */
-void copy_submit(Machine *machine, CopyJob *job);
+void copy_engine_submit(CopyEngine *engine, CopyJob *job);

@@ -1,16 +1,16 @@
 #include "models/hardware/fabric/gpu_choice.h"
 
 #include "models/hardware/fabric/routing.h"
+#include "traces/trace.h"
 
 typedef struct {
     double peer_bandwidth[TRACE_MOST_GPUS][TRACE_MOST_GPUS];
     Route to_host[TRACE_MOST_GPUS];
 } Survey;
 
-static void survey_routes(Topology *topology, unsigned gpus, Survey *survey)
+static void survey_routes(LinkGraph *graph, unsigned gpus, Survey *survey)
 {
-    g_autoptr(GArray) routes_by_link = g_array_new(FALSE, TRUE, sizeof(unsigned));
-    Router router = {topology, g_array_set_size(routes_by_link, 2 * topology->links->len)};
+    g_auto(Router) router = router_new(graph);
     for (unsigned gpu = 0; gpu < gpus; gpu++) {
         router_find(&router, gpu, -1, false, &survey->to_host[gpu]);
         for (unsigned peer = 0; peer < gpu; peer++) {
@@ -20,8 +20,8 @@ static void survey_routes(Topology *topology, unsigned gpus, Survey *survey)
             g_free(route.hops);
         }
     }
-    for (guint i = 0; i < topology->links->len; i++)
-        ((Link *)topology->links->pdata[i])->is_routed = false;
+    for (guint i = 0; i < graph->links->len; i++)
+        link_graph_link(graph, i)->is_routed = false;
 }
 
 /* What the GPU gets of its way to the host if all those chosen use theirs. */
@@ -66,30 +66,30 @@ static uint64_t grow_from(const Survey *survey, unsigned start, unsigned wanted,
     return chosen;
 }
 
-static void swap_nodes(Topology *topology, unsigned a, unsigned b)
+static void swap_nodes(LinkGraph *graph, unsigned a, unsigned b)
 {
-    void *name = topology->node_names->pdata[a];
-    topology->node_names->pdata[a] = topology->node_names->pdata[b];
-    topology->node_names->pdata[b] = name;
-    for (guint i = 0; i < topology->links->len; i++) {
-        unsigned *ends = ((Link *)topology->links->pdata[i])->ends;
+    void *name = graph->node_names->pdata[a];
+    graph->node_names->pdata[a] = graph->node_names->pdata[b];
+    graph->node_names->pdata[b] = name;
+    for (guint i = 0; i < graph->links->len; i++) {
+        unsigned *ends = link_graph_link(graph, i)->ends;
         for (int side = 0; side < 2; side++)
             ends[side] = ends[side] == a ? b : ends[side] == b ? a : ends[side];
     }
 }
 
-void choose_best_connected(Topology *topology, unsigned machine_gpus)
+void choose_best_connected(LinkGraph *graph, unsigned wanted_gpus, unsigned machine_gpus)
 {
     g_autofree Survey *survey = g_new0(Survey, 1);
-    survey_routes(topology, machine_gpus, survey);
-    uint64_t best = (UINT64_C(1) << topology->gpu_count) - 1;
+    survey_routes(graph, machine_gpus, survey);
+    uint64_t best = (UINT64_C(1) << wanted_gpus) - 1;
     for (unsigned start = 0; start < machine_gpus; start++) {
-        uint64_t chosen = grow_from(survey, start, topology->gpu_count, machine_gpus);
+        uint64_t chosen = grow_from(survey, start, wanted_gpus, machine_gpus);
         best = bandwidth_of(survey, chosen) > bandwidth_of(survey, best) ? chosen : best;
     }
     unsigned position = 0;
     FOR_EACH_BIT (gpu, best)
-        swap_nodes(topology, position++, (unsigned)gpu);
+        swap_nodes(graph, position++, (unsigned)gpu);
     for (unsigned gpu = 0; gpu < machine_gpus; gpu++)
         g_free(survey->to_host[gpu].hops);
 }

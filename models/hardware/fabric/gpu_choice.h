@@ -1,8 +1,9 @@
-/* Which of a machine's GPUs a smaller run gets; private to the topology. */
+/* Choosing the best-connected GPUs for a run that needs only some of a machine's, after AsymSched
+ * (Lepers et al., USENIX ATC 2015). */
 #pragma once
 
-#include "models/hardware/fabric/topology.h"
+#include "models/hardware/fabric/link_graph.h"
 
-/* Renumbers the nodes so that the first gpu_count have the most bandwidth to each other and to the
- * host. They keep their names. No route may exist yet. */
-void choose_best_connected(Topology *topology, unsigned machine_gpus);
+/* Renumbers the nodes so that the first `wanted_gpus` have the most bandwidth to each other and to
+ * the host. They keep their names. No route may exist yet. */
+void choose_best_connected(LinkGraph *graph, unsigned wanted_gpus, unsigned machine_gpus);

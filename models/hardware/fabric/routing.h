@@ -1,18 +1,17 @@
-/* Finding routes; private to the topology. */
+/* Finding routes through the graph of links, when a machine is set up. */
 #pragma once
 
-#include "models/hardware/fabric/topology.h"
-
-typedef enum { NODE_GPU, NODE_CPU, NODE_SWITCH } NodeKind;
-
-/* gpuN and cpuN; any other name is a switch. */
-NodeKind node_kind(const char *name);
+#include "models/hardware/fabric/link_graph.h"
 
 typedef struct {
-    Topology *topology;
-    GArray *routes_by_link; /* so that equally short routes take turns */
+    const LinkGraph *graph;
+    unsigned *routes_by_channel; /* so that equally short routes take turns */
 } Router;
 
-/* The route with the fewest hops from one node to another, or to the nearest CPU if `to` is
+Router router_new(const LinkGraph *graph);
+void router_clear(Router *router);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Router, router_clear)
+
+/* Finds the route with the fewest hops from one node to another, or to the nearest CPU if `to` is
  * negative. It passes through a GPU only between links that are `forwarded`. */
 bool router_find(Router *router, unsigned from, int to, bool peer_links_only, Route *route);

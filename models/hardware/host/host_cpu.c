@@ -15,7 +15,7 @@ struct CpuThread {
 };
 
 struct HostRun {
-    Machine *machine;
+    HostCpu *cpu;
     const HostAccess *access;
     uint64_t step_bytes;
     uint64_t bandwidth;
@@ -26,6 +26,21 @@ struct HostRun {
     Cursor *cursors;
     CpuThread threads[];
 };
+
+void host_cpu_init(HostCpu *cpu, const MachineSpec *spec, EventQueue *queue, const Ports *ports,
+                   const Route *routes)
+{
+    cpu->config = &spec->config.host;
+    cpu->queue = queue;
+    cpu->ports = ports;
+    cpu->routes = routes;
+    page_table_init(&cpu->page_table, UMSIM_CPU, spec, &ports->driver);
+}
+
+void host_cpu_clear(HostCpu *cpu)
+{
+    page_table_clear(&cpu->page_table);
+}
 
 /* The ranges advance together, so the one that is least far along goes next. */
 static Cursor *hindmost(const CpuThread *thread)
@@ -47,34 +62,32 @@ static uint64_t advance_to(const HostRun *run, Cursor *cursor, uint64_t address)
     return touches;
 }
 
-static void report_touch(const HostRun *run, const PageLeaf *leaf, PageEntry entry,
-                         uint64_t address)
+static void report_touch(const HostRun *run, const PageLeaf *leaf, Pte pte, uint64_t address)
 {
-    const Machine *machine = run->machine;
+    const HostCpu *cpu = run->cpu;
     UmsimAccess seen = {leaf->block,
                         address,
                         1,
-                        page_in_block(&machine->geometry, address),
+                        page_in_block(&cpu->page_table.geometry, address),
                         UMSIM_CPU,
-                        entry_home(entry),
+                        pte_home(pte),
                         run->access->writes,
                         1,
                         run->access->writes ? UMSIM_STORE : UMSIM_LOAD};
-    machine->hooks.observe(machine->hooks.driver, &seen);
+    ports_report_access(cpu->ports, &seen);
 }
 
 /* Touches pages for as long as they are mapped alike within the block; returns the bytes moved. */
-static uint64_t touch_mapped(const HostRun *run, Cursor *cursor, PageLeaf *leaf, PageEntry entry)
+static uint64_t touch_mapped(const HostRun *run, Cursor *cursor, PageLeaf *leaf, Pte pte)
 {
-    const Machine *machine = run->machine;
+    const HostCpu *cpu = run->cpu;
     uint64_t stop = MIN(cursor->end, (cursor->next | (UMSIM_BLOCK_BYTES - 1)) + 1), touches = 0;
-    while (cursor->next < stop && leaf_entry(machine, leaf, cursor->next) == entry) {
-        if (machine->hooks.observe)
-            report_touch(run, leaf, entry, cursor->next);
-        umsim_pages_add(&leaf->used[run->access->writes],
-                        page_in_block(&machine->geometry, cursor->next));
-        touches +=
-            advance_to(run, cursor, (cursor->next | (machine->config.host.page_bytes - 1)) + 1);
+    while (cursor->next < stop && leaf_pte(leaf, &cpu->page_table.geometry, cursor->next) == pte) {
+        if (cpu->ports->observer_count)
+            report_touch(run, leaf, pte, cursor->next);
+        umsim_pages_add(&leaf->access_bits[run->access->writes],
+                        page_in_block(&cpu->page_table.geometry, cursor->next));
+        touches += advance_to(run, cursor, (cursor->next | (cpu->config->page_bytes - 1)) + 1);
     }
     return touches * MIN(run->step_bytes, CPU_LINE_BYTES);
 }
@@ -82,7 +95,7 @@ static uint64_t touch_mapped(const HostRun *run, Cursor *cursor, PageLeaf *leaf,
 static void step(CpuThread *thread, uint64_t time_ps)
 {
     HostRun *run = thread->run;
-    Machine *machine = run->machine;
+    HostCpu *cpu = run->cpu;
     Cursor *cursor = thread->current = hindmost(thread);
     if (!cursor) {
         run->end_ps = MAX(run->end_ps, time_ps);
@@ -91,17 +104,18 @@ static void step(CpuThread *thread, uint64_t time_ps)
         return;
     }
     bool writes = run->access->writes;
-    PageLeaf *leaf = machine_leaf(machine, UMSIM_CPU, cursor->next);
-    PageEntry entry = leaf_entry(machine, leaf, cursor->next);
-    if (entry_permission(entry) < (writes ? PERMIT_WRITE : PERMIT_READ)) {
-        machine->hooks.cpu_fault(machine->hooks.driver, thread, cursor->next, writes, time_ps);
+    PageLeaf *leaf = page_table_leaf(&cpu->page_table, cursor->next);
+    Pte pte = leaf_pte(leaf, &cpu->page_table.geometry, cursor->next);
+    if (pte_permission(pte) < (writes ? PERMIT_WRITE : PERMIT_READ)) {
+        cpu->ports->driver.cpu_fault(cpu->ports->driver.driver, thread, cursor->next, writes,
+                                     time_ps);
         return;
     }
-    uint64_t bytes = touch_mapped(run, cursor, leaf, entry);
-    uint64_t carried_ps = route_stream(&machine->topology->routes[UMSIM_CPU][entry_home(entry)],
-                                       writes, bytes, machine->queue->now_ps, time_ps);
-    machine->progress++;
-    event_schedule(machine->queue, &thread->event,
+    uint64_t bytes = touch_mapped(run, cursor, leaf, pte);
+    uint64_t carried_ps =
+        route_stream(&cpu->routes[pte_home(pte)], writes, bytes, cpu->queue->now_ps, time_ps);
+    cpu->queue->progress++;
+    event_schedule(cpu->queue, &thread->event,
                    MAX(carried_ps, time_ps + transfer_time_ps(bytes, run->bandwidth)));
 }
 
@@ -131,12 +145,12 @@ static Cursor share_of(const HostRun *run, AddressRange range, uint64_t thread)
     return (Cursor){start, start, MIN(end, range.address + range.bytes)};
 }
 
-HostRun *host_run_start(Machine *machine, const HostAccess *access, uint64_t time_ps,
-                        HostRunDone done, void *owner)
+HostRun *host_run_start(HostCpu *cpu, const HostAccess *access, uint64_t time_ps, HostRunDone done,
+                        void *owner)
 {
-    const HostConfig *host = &machine->config.host;
+    const HostConfig *host = cpu->config;
     HostRun *run = g_malloc0(sizeof *run + access->threads * sizeof(CpuThread));
-    *run = (HostRun){machine,
+    *run = (HostRun){cpu,
                      access,
                      MAX(1, access->stride_bytes),
                      MIN(host->thread_bandwidth, host->memory_bandwidth / access->threads),
@@ -152,7 +166,7 @@ HostRun *host_run_start(Machine *machine, const HostAccess *access, uint64_t tim
                               .cursors = run->cursors + (size_t)i * access->range_count};
         for (uint32_t range = 0; range < access->range_count; range++)
             thread->cursors[range] = share_of(run, access->ranges[range], i);
-        event_schedule(machine->queue, &thread->event, time_ps);
+        event_schedule(cpu->queue, &thread->event, time_ps);
     }
     return run;
 }

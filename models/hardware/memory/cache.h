@@ -2,7 +2,7 @@
  * so that the caches of a whole GPU stay near the simulating core. */
 #pragma once
 
-#include "models/hardware/fabric/topology.h"
+#include "models/base/geometry.h"
 #include "sim/random.h"
 
 enum {
@@ -30,6 +30,10 @@ typedef struct {
     uint32_t ways; /* in use; 0 if there is no cache */
 } Cache;
 
+typedef struct {
+    uint64_t lookups, misses;
+} CacheStats;
+
 CacheShape cache_shape(uint64_t bytes);
 
 static inline Cache cache_new(CacheShape shape)
@@ -52,13 +56,13 @@ static inline uint32_t cache_set_index(const Cache *cache, uint64_t line)
     return hash_reduce((uint32_t)(fraction >> 32), cache->shape.sets);
 }
 
-/* For prefetching only: there may be no sets. */
+/* This is only an address to prefetch, since the cache may have no sets. */
 static inline const void *cache_set_of(const Cache *cache, uint64_t line)
 {
     return (const void *)((uintptr_t)cache->sets + cache_set_index(cache, line) * sizeof(CacheSet));
 }
 
-/* Those of one page's lines are consecutive. */
+/* The lines of one page have consecutive tags. */
 static inline uint32_t cache_tag(const Cache *cache, uint64_t line)
 {
     uint32_t above = (uint32_t)(line >> (32 - LINE_STATE_BITS)) * UINT32_C(0x85ebca6b);
@@ -66,7 +70,7 @@ static inline uint32_t cache_tag(const Cache *cache, uint64_t line)
 }
 
 /* Asks the simulating core for the sets of a few lines that will be needed soon. */
-ALWAYS_INLINE void cache_expect(const Cache *cache, uint64_t line)
+ALWAYS_INLINE void cache_core_prefetch(const Cache *cache, uint64_t line)
 {
     if (!cache->shape.sets)
         return;
@@ -82,7 +86,7 @@ static inline unsigned sector_count(unsigned sectors)
     return counts[sectors & ALL_SECTORS];
 }
 
-/* The rest are emptied. */
+/* Uses only the first `ways` of each set from now on, and empties the others. */
 void cache_set_ways(Cache *cache, uint32_t ways);
 
 /* The line's sectors and LINE_DIRTY, or 0; it does not count as a use. */

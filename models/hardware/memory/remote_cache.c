@@ -1,147 +1,179 @@
 #include "models/hardware/memory/remote_cache.h"
 
-#include "models/observers/line_audit.h"
+#include "models/hardware/memory/mshr.h"
+#include "sim/engine/address_map.h"
 
-enum { FILL_SLOTS = 1 << 14, LINES_PER_BLOCK = UMSIM_BLOCK_BYTES / LINE_BYTES };
+#include <string.h>
+
+enum { MSHRS = 1 << 14, LINES_PER_BLOCK = UMSIM_BLOCK_BYTES / LINE_BYTES };
+
+/* The directory keeps a bit for each GPU, from gpu0. */
+typedef uint32_t Sharers;
+G_STATIC_ASSERT(TRACE_MOST_GPUS <= 8 * sizeof(Sharers));
 
 struct UmsimCache {
-    Machine *machine;
+    RemoteCaches *owner;
     UmsimStorage storage;
     UmsimCoherence coherence;
-    AddressMap directory; /* by block: for each line, a bit per GPU from 0 */
+    AddressMap directory; /* by block number, to the Sharers of each of its lines */
     Cache tags[MOST_PROCESSORS];
-    LineInFlight *fills[MOST_PROCESSORS];
+    Mshr *mshrs[MOST_PROCESSORS];
 };
 
-UmsimCache *line_cache_new(Machine *machine, UmsimStorage storage, UmsimCoherence coherence,
-                           uint64_t share, uint64_t bytes)
-{
-    UmsimCache *cache = g_new(UmsimCache, 1);
-    *cache = (UmsimCache){.machine = machine, .storage = storage, .coherence = coherence};
-    address_map_init(&cache->directory);
-    UMSIM_FOR_EACH_PROCESSOR (gpu, machine->all_gpus) {
-        cache->tags[gpu] =
-            cache_new(storage == UMSIM_IN_L2 ? machine->gpus[gpu].l2.shape : cache_shape(bytes));
-        cache->fills[gpu] = g_new0(LineInFlight, FILL_SLOTS);
-        umsim_cache_resize(cache, gpu, share);
-    }
-    g_ptr_array_add(machine->line_caches, cache);
-    return cache;
-}
-
-void line_cache_free(void *data)
+static void remote_cache_free(void *data)
 {
     UmsimCache *cache = data;
     for (int gpu = 0; gpu < MOST_PROCESSORS; gpu++) {
         g_free(cache->tags[gpu].sets);
-        g_free(cache->fills[gpu]);
+        g_free(cache->mshrs[gpu]);
     }
     address_map_clear(&cache->directory, g_free);
     g_free(cache);
 }
 
-static bool is_gpu(const UmsimCache *cache, UmsimProcessor gpu)
+void remote_caches_init(RemoteCaches *caches, Fabric *fabric)
 {
-    return gpu - UMSIM_GPU(0) < cache->machine->topology->gpu_count;
+    *caches =
+        (RemoteCaches){.fabric = fabric, .all = g_ptr_array_new_with_free_func(remote_cache_free)};
 }
 
-void umsim_cache_resize(UmsimCache *cache, UmsimProcessor gpu, uint64_t share)
+void remote_caches_clear(RemoteCaches *caches)
 {
-    if (cache->storage != UMSIM_IN_L2 || !is_gpu(cache, gpu))
+    g_ptr_array_unref(caches->all);
+}
+
+void remote_caches_reset_stats(RemoteCaches *caches)
+{
+    memset(caches->stats, 0, sizeof caches->stats);
+}
+
+static GpuMemory *memory_of(const UmsimCache *cache, UmsimProcessor gpu)
+{
+    return cache->owner->fabric->gpu_memories[gpu];
+}
+
+static UmsimProcessors gpus_of(const UmsimCache *cache)
+{
+    return cache->owner->fabric->spec->gpus;
+}
+
+UmsimCache *remote_caches_add(RemoteCaches *caches, UmsimStorage storage, UmsimCoherence coherence,
+                              uint64_t share, uint64_t bytes)
+{
+    UmsimCache *cache = g_new(UmsimCache, 1);
+    *cache = (UmsimCache){.owner = caches, .storage = storage, .coherence = coherence};
+    address_map_init(&cache->directory);
+    UMSIM_FOR_EACH_PROCESSOR (gpu, gpus_of(cache)) {
+        cache->tags[gpu] = cache_new(storage == UMSIM_IN_L2 ? memory_of(cache, gpu)->l2.shape
+                                                            : cache_shape(bytes));
+        cache->mshrs[gpu] = g_new0(Mshr, MSHRS);
+        remote_cache_resize(cache, gpu, share);
+    }
+    g_ptr_array_add(caches->all, cache);
+    return cache;
+}
+
+void remote_cache_resize(UmsimCache *cache, UmsimProcessor gpu, uint64_t share)
+{
+    if (cache->storage != UMSIM_IN_L2 || !processors_has(gpus_of(cache), gpu))
         return;
     uint64_t nearest = (MIN(share, MILLIONTHS) * CACHE_WAYS + MILLIONTHS / 2) / MILLIONTHS;
     uint32_t ways = (uint32_t)CLAMP(nearest, 1, CACHE_WAYS - 1);
     cache_set_ways(&cache->tags[gpu], ways);
-    cache_set_ways(&cache->machine->gpus[gpu].l2, CACHE_WAYS - ways);
+    cache_set_ways(&memory_of(cache, gpu)->l2, CACHE_WAYS - ways);
 }
 
-bool umsim_cache_holds(const UmsimCache *cache, UmsimProcessor gpu, uint64_t address)
+bool remote_cache_holds(const UmsimCache *cache, UmsimProcessor gpu, uint64_t line)
 {
-    return is_gpu(cache, gpu) && cache_peek(&cache->tags[gpu], address / LINE_BYTES);
+    return processors_has(gpus_of(cache), gpu) && cache_peek(&cache->tags[gpu], line);
 }
 
-static uint32_t *sharers_of(const UmsimCache *cache, uint64_t line)
+static Sharers *sharers_of(const UmsimCache *cache, uint64_t line)
 {
-    uint32_t *block = address_map_find(&cache->directory, line / LINES_PER_BLOCK);
+    Sharers *block = address_map_find(&cache->directory, line / LINES_PER_BLOCK);
     return block ? &block[line % LINES_PER_BLOCK] : NULL;
 }
 
-UmsimProcessors umsim_cache_sharers(const UmsimCache *cache, uint64_t address)
+UmsimProcessors remote_cache_sharers(const UmsimCache *cache, uint64_t line)
 {
-    const uint32_t *sharers = sharers_of(cache, address / LINE_BYTES);
+    const Sharers *sharers = sharers_of(cache, line);
     return sharers ? (UmsimProcessors)*sharers << UMSIM_GPU(0) : 0;
 }
 
 static void add_sharer(UmsimCache *cache, UmsimProcessor gpu, uint64_t line)
 {
-    if (cache->machine->line_audit)
-        line_audit_fill(cache->machine->line_audit, gpu, line);
+    const CacheObserver *observer = &cache->owner->observer;
+    if (observer->user)
+        observer->on_fill(observer->user, gpu, line);
     if (cache->coherence == UMSIM_FLUSH)
         return;
     if (!sharers_of(cache, line))
         address_map_insert(&cache->directory, line / LINES_PER_BLOCK,
-                           g_new0(uint32_t, LINES_PER_BLOCK));
-    *sharers_of(cache, line) |= 1U << (gpu - UMSIM_GPU(0));
+                           g_new0(Sharers, LINES_PER_BLOCK));
+    *sharers_of(cache, line) |= 1U << gpu_number(gpu);
 }
 
-static uint64_t use_storage(const UmsimCache *cache, Gpu *gpu, unsigned sectors, uint64_t ready_ps)
+/* Returns when the L2 or DRAM that holds the cache has served the sectors. */
+static uint64_t use_storage(const UmsimCache *cache, UmsimProcessor gpu, unsigned sectors,
+                            uint64_t ready_ps)
 {
-    const Machine *machine = cache->machine;
+    GpuMemory *memory = memory_of(cache, gpu);
+    uint64_t now_ps = memory->queue->now_ps;
     unsigned count = sector_count(sectors);
     if (cache->storage != UMSIM_IN_MEMORY)
-        return resource_use(&gpu->l2_port, machine->queue->now_ps, ready_ps,
-                            machine->l2_ps[0][count]);
-    gpu->stats.memory_bytes += (uint64_t)count * SECTOR_BYTES;
-    return resource_use(&gpu->memory, machine->queue->now_ps, ready_ps,
-                        machine->memory_read_ps[count]);
+        return resource_use(&memory->l2_port, now_ps, ready_ps, memory->l2_ps[0][count]);
+    memory->stats.dram_bytes += (uint64_t)count * SECTOR_BYTES;
+    return resource_use(&memory->dram, now_ps, ready_ps, memory->dram_read_ps[count]);
 }
 
-static LineInFlight *fill_slot(const UmsimRequest *request)
+static Mshr *mshr_of(const UmsimRequest *request)
 {
-    return &request->cache->fills[request->requester][request->address / LINE_BYTES % FILL_SLOTS];
+    return &request->cache->mshrs[request->requester][request->address / LINE_BYTES % MSHRS];
 }
 
-static bool serve_store(const UmsimRequest *request, Gpu *gpu, uint64_t *done_ps)
+/* A write-back cache serves a store only if it owns those sectors already. */
+static bool serve_store(const UmsimRequest *request, uint64_t *done_ps)
 {
     UmsimCache *cache = request->cache;
+    UmsimProcessor gpu = request->requester;
     uint64_t line = request->address / LINE_BYTES;
     if (cache->coherence != UMSIM_WRITE_BACK || request->kind != UMSIM_STORE)
         return false;
     unsigned displaced = 0;
-    bool was_dirty = cache_peek(&cache->tags[gpu->id], line) & LINE_DIRTY;
-    bool adds = cache_access(&cache->tags[gpu->id], line,
-                             (request->sectors & ALL_SECTORS) | LINE_DIRTY, &displaced);
-    add_sharer(cache, gpu->id, line);
+    bool was_dirty = cache_peek(&cache->tags[gpu], line) & LINE_DIRTY;
+    bool adds = cache_access(&cache->tags[gpu], line, (request->sectors & ALL_SECTORS) | LINE_DIRTY,
+                             &displaced);
+    add_sharer(cache, gpu, line);
     *done_ps = use_storage(cache, gpu, request->sectors, request->ready_ps);
     return was_dirty && !adds;
 }
 
-bool line_cache_serve(UmsimRequest *request, bool paced, uint64_t *done_ps)
+bool remote_cache_serve(UmsimRequest *request, bool paced, uint64_t *done_ps)
 {
-    UmsimCache *cache = request->cache;
-    Machine *machine = cache->machine;
-    Gpu *gpu = &machine->gpus[request->requester];
     if (request->kind != UMSIM_LOAD)
-        return serve_store(request, gpu, done_ps);
+        return serve_store(request, done_ps);
+    UmsimCache *cache = request->cache;
+    RemoteCaches *caches = cache->owner;
+    UmsimProcessor gpu = request->requester;
     uint64_t line = request->address / LINE_BYTES;
-    const LineInFlight *fill = fill_slot(request);
-    uint64_t filled_ps = fill->line == line ? fill->ready_ps : 0;
+    uint64_t filled_ps = mshr_ready_ps(mshr_of(request), line);
     unsigned displaced = 0;
-    unsigned missing = cache_access(&cache->tags[gpu->id], line, request->sectors, &displaced);
+    unsigned missing = cache_access(&cache->tags[gpu], line, request->sectors, &displaced);
     if (cache->storage == UMSIM_IN_FLIGHT && filled_ps > request->ready_ps)
         missing = 0;
-    uint64_t latency_ps = memory_latency_ps(machine, cache->storage != UMSIM_IN_MEMORY);
+    uint64_t latency_ps =
+        memory_latency_ps(memory_of(cache, gpu), cache->storage != UMSIM_IN_MEMORY);
     uint64_t looked_ps = use_storage(cache, gpu, request->sectors, request->ready_ps);
-    gpu->stats.remote_cache_lookups++;
+    caches->stats[gpu].lookups++;
     if (!missing) {
-        if (machine->line_audit)
-            line_audit_hit(machine->line_audit, gpu->id, line);
-        /* native_ns has paid for as much latency as local memory has. */
+        if (caches->observer.user)
+            caches->observer.on_hit(caches->observer.user, gpu, line);
+        /* A paced kernel's native time has paid for as much latency as local memory has. */
         *done_ps = MAX(looked_ps + (paced ? 0 : latency_ps), filled_ps);
         return true;
     }
-    gpu->stats.remote_cache_misses++;
-    add_sharer(cache, gpu->id, line);
+    caches->stats[gpu].misses++;
+    add_sharer(cache, gpu, line);
     request->sectors = missing;
     /* Tags in memory show a miss only once they are read, and the fill is written there too. */
     if (cache->storage == UMSIM_IN_MEMORY)
@@ -149,66 +181,74 @@ bool line_cache_serve(UmsimRequest *request, bool paced, uint64_t *done_ps)
     return false;
 }
 
-void line_cache_await_fill(const UmsimRequest *request, uint64_t done_ps)
+void remote_cache_await_fill(const UmsimRequest *request, uint64_t done_ps)
 {
-    *fill_slot(request) = (LineInFlight){request->address / LINE_BYTES, done_ps};
-}
-
-bool line_caches_watch_writes(const Machine *machine)
-{
-    for (guint i = 0; i < machine->line_caches->len; i++)
-        if (((const UmsimCache *)machine->line_caches->pdata[i])->coherence != UMSIM_FLUSH)
-            return true;
-    return false;
+    *mshr_of(request) = (Mshr){request->address / LINE_BYTES, done_ps};
 }
 
 static void invalidate_line(UmsimCache *cache, const UmsimAccess *write, uint64_t line,
-                            uint32_t *sharers)
+                            Sharers *sharers)
 {
-    Machine *machine = cache->machine;
+    RemoteCaches *caches = cache->owner;
+    const Fabric *fabric = caches->fabric;
     UmsimProcessors writer = UMSIM_ONLY(write->requester);
     UmsimProcessors losers = (UmsimProcessors)*sharers << UMSIM_GPU(0), others = losers & ~writer;
     /* A store on its way home updates the writer's own copy. An owner that others have read from
      * loses that too, so that this store goes home. */
     if (write->home != write->requester && !(cache->coherence == UMSIM_WRITE_BACK && others))
         losers = others;
-    *sharers &= ~(uint32_t)(losers >> UMSIM_GPU(0));
+    *sharers &= ~(Sharers)(losers >> UMSIM_GPU(0));
     UMSIM_FOR_EACH_PROCESSOR (gpu, losers)
         cache_drop(&cache->tags[gpu], line);
     if (others && cache->coherence == UMSIM_BROADCAST)
-        others = machine->all_gpus & ~writer;
+        others = gpus_of(cache) & ~writer;
     UMSIM_FOR_EACH_PROCESSOR (gpu, others) {
-        machine->gpus[gpu].stats.remote_cache_invalidations++;
-        route_packet(&machine->topology->routes[write->requester][gpu], 0, sizeof(uint64_t),
-                     machine->queue->now_ps);
+        caches->stats[gpu].invalidations++;
+        route_packet(&fabric->topology->routes[write->requester][gpu], 0, sizeof(uint64_t),
+                     fabric->queue->now_ps);
     }
 }
 
-void line_caches_note_write(Machine *machine, const UmsimAccess *write)
+void written_lines(const UmsimAccess *write, uint64_t page_bytes, uint64_t *first, uint64_t *end)
 {
     /* The CPU's accesses are reported once a page. */
-    uint64_t span = write->requester == UMSIM_CPU ? machine->config.host.page_bytes : LINE_BYTES;
-    uint64_t first = write->address / span * span / LINE_BYTES;
-    uint64_t end = divide_up(write->address + write->bytes, span) * span / LINE_BYTES;
-    for (uint64_t line = first; machine->line_audit && line < end; line++)
-        line_audit_write(machine->line_audit, write->requester, line);
-    for (guint i = 0; i < machine->line_caches->len; i++) {
-        UmsimCache *cache = machine->line_caches->pdata[i];
-        uint32_t *sharers = sharers_of(cache, first);
+    uint64_t span = write->requester == UMSIM_CPU ? page_bytes : LINE_BYTES;
+    *first = write->address / span * span / LINE_BYTES;
+    *end = divide_up(write->address + write->bytes, span) * span / LINE_BYTES;
+}
+
+static void note_access(void *user, const UmsimAccess *access)
+{
+    const RemoteCaches *caches = user;
+    if (!access->writes)
+        return;
+    uint64_t first = 0, end = 0;
+    written_lines(access, caches->fabric->spec->geometry.page_bytes, &first, &end);
+    for (guint i = 0; i < caches->all->len; i++) {
+        UmsimCache *cache = caches->all->pdata[i];
+        Sharers *sharers = sharers_of(cache, first);
         for (uint64_t line = first; sharers && line < end; line++, sharers++)
             if (*sharers)
-                invalidate_line(cache, write, line, sharers);
+                invalidate_line(cache, access, line, sharers);
     }
 }
 
-void line_caches_synchronise(Gpu *gpu)
+void remote_caches_watch_writes(RemoteCaches *caches, Ports *ports)
 {
-    const Machine *machine = gpu->machine;
-    if (machine->line_audit)
-        line_audit_synchronise(machine->line_audit, gpu->id);
-    for (guint i = 0; i < machine->line_caches->len; i++) {
-        UmsimCache *cache = machine->line_caches->pdata[i];
+    bool any_is_coherent = false;
+    for (guint i = 0; i < caches->all->len; i++)
+        any_is_coherent |= ((const UmsimCache *)caches->all->pdata[i])->coherence != UMSIM_FLUSH;
+    if (any_is_coherent)
+        ports_add_observer(ports, (AccessObserver){caches, note_access});
+}
+
+void remote_caches_synchronise(RemoteCaches *caches, UmsimProcessor gpu)
+{
+    if (caches->observer.user)
+        caches->observer.on_synchronise(caches->observer.user, gpu);
+    for (guint i = 0; i < caches->all->len; i++) {
+        UmsimCache *cache = caches->all->pdata[i];
         if (cache->coherence == UMSIM_FLUSH)
-            cache_restart(&cache->tags[gpu->id], cache->tags[gpu->id].shape);
+            cache_restart(&cache->tags[gpu], cache->tags[gpu].shape);
     }
 }

@@ -1,33 +1,21 @@
-/* The time that an access to another processor's memory takes. */
+/* The time that an access takes from an SM, through L1 and over the fabric, to another processor's
+ * memory. Access counters and policies see the lines that L1 lacks. */
 #pragma once
 
-#include "models/hardware/memory/local_path.h"
+#include "models/hardware/memory/remote_access.h"
 
-/* The part of an access that lies within one page. */
-typedef struct {
-    Sm *sm;
-    PageLeaf *leaf;
-    UmsimProcessor home; /* may be UMSIM_STRIPED */
-    OpKind kind;
-    bool paced;
-    uint64_t address, bytes, ready_ps;
-} RemoteAccess;
+LineTiming access_remote(const RemoteAccess *access, UmsimProcessor home);
+LineTiming access_remote_line(const RemoteAccess *access, UmsimProcessor home, uint64_t line,
+                              unsigned sectors);
 
-LineTiming access_remote(const RemoteAccess *access);
+/* Whether an access counter or a policy must see the GPUs' remote requests. */
+static inline bool remote_requests_are_watched(const MachineSpec *spec, const Ports *ports)
+{
+    return ports->steering.choose_cache || ports->steering.send || spec->config.counters.enabled;
+}
 
-/* The same but quicker, for up to LONGEST_CURSOR_BYTES at one home, which no policy or access
- * counter sees. */
-LineTiming load_remote(Sm *sm, UmsimProcessor home, uint64_t address, uint64_t bytes,
+/* As access_remote but quicker, for up to LONGEST_CURSOR_BYTES that nobody watches. */
+LineTiming load_remote(Gpu *gpu, L1Cache *l1, UmsimProcessor home, uint64_t address, uint64_t bytes,
                        uint64_t ready_ps);
-LineTiming store_remote(Sm *sm, UmsimProcessor home, uint64_t address, uint64_t bytes,
-                        uint64_t ready_ps);
-
-/* Whether all its lines are in the GPU's own stripes. */
-bool stripes_are_local(const Sm *sm, uint64_t address, uint64_t bytes);
-
-/* Through the link policy, if there is one, and over the links. */
-LineTiming remote_send(Machine *machine, UmsimRequest *request);
-
-/* Lets the region around the address count again. Returns a bit for each 64 KiB of the block that
- * the counter saw touched. */
-uint32_t access_counter_clear(const Machine *machine, PageLeaf *leaf, uint64_t address);
+LineTiming store_remote(Gpu *gpu, L1Cache *l1, UmsimProcessor home, uint64_t address,
+                        uint64_t bytes, uint64_t ready_ps);

@@ -9,6 +9,11 @@ FaultBuffer fault_buffer_new(uint64_t capacity, uint64_t gap_ps)
                          .burst_mask = mask};
 }
 
+void fault_buffer_clear(FaultBuffer *buffer)
+{
+    g_free(buffer->bursts);
+}
+
 static uint64_t end_of_burst(const FaultBuffer *buffer, uint64_t number)
 {
     return number + 1 == buffer->end_burst ? buffer->put

@@ -4,20 +4,25 @@
 
 #include "models/hardware/mmu/page_table.h"
 
-typedef struct {
+typedef struct FaultEntry {
     uint64_t address;
     uint64_t arrival_ps;
-    uint32_t micro_tlb;
+    uint32_t utlb;
     Permission needed;
 } FaultEntry;
 
-/* Like entries, which arrive a gap apart, up to the next burst's position. */
+/* Equal entries that arrive a gap apart. They reach up to the next burst's position. */
 typedef struct {
     FaultEntry first;
     uint64_t position;
 } FaultBurst;
 
 typedef struct {
+    uint64_t raised, overflowed; /* entries */
+} FaultBufferStats;
+
+typedef struct {
+    FaultBufferStats stats;
     uint64_t get, put;
     uint64_t capacity, gap_ps;
     uint64_t last_arrival_ps;
@@ -27,6 +32,7 @@ typedef struct {
 } FaultBuffer;
 
 FaultBuffer fault_buffer_new(uint64_t capacity, uint64_t gap_ps);
+void fault_buffer_clear(FaultBuffer *buffer);
 
 static inline bool fault_buffer_is_empty(const FaultBuffer *buffer)
 {
@@ -52,6 +58,23 @@ static inline void fault_buffer_write(FaultBuffer *buffer, FaultEntry entry, uin
     *fault_buffer_burst(buffer, buffer->end_burst++) = (FaultBurst){entry, buffer->put};
     buffer->put += count;
     buffer->last_arrival_ps = start_ps + count * buffer->gap_ps;
+}
+
+/* Counts entries that found no room. Their faults come again after the next fault replay. */
+static inline void fault_buffer_overflow(FaultBuffer *buffer, uint64_t count)
+{
+    buffer->stats.raised += count;
+    buffer->stats.overflowed += count;
+}
+
+/* Writes as many of the entries as there is room for. */
+ALWAYS_INLINE void fault_buffer_raise(FaultBuffer *buffer, FaultEntry entry, uint64_t count)
+{
+    uint64_t fitting = MIN(count, fault_buffer_room(buffer));
+    buffer->stats.raised += count;
+    buffer->stats.overflowed += count - fitting;
+    if (fitting)
+        fault_buffer_write(buffer, entry, fitting);
 }
 
 /* The entry at `get`; there must be one. */

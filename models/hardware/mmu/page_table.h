@@ -1,64 +1,95 @@
-/* What one processor's page table says about one 2 MiB block. The driver writes it. */
+/* One processor's page table. It has a leaf of PTEs for each VA block that the processor has used.
+ * The driver writes the PTEs. The hardware reads them, and sets the accessed and dirty bits. */
 #pragma once
 
-#include "sim/units.h"
-#include <umsim/policy.h>
-
-enum { BLOCK_SHIFT = 21, BIG_PAGE_SHIFT = 16, SMALL_PAGE_SHIFT = 12, BIG_PAGES_PER_BLOCK = 32 };
+#include "models/hardware/machine_spec.h"
+#include "models/hardware/ports.h"
+#include "sim/engine/address_map.h"
 
 typedef enum { PERMIT_NONE, PERMIT_READ, PERMIT_WRITE, PERMIT_ATOMIC } Permission;
 
-/* A permission in the low two bits, and the page's home above them. */
-typedef uint8_t PageEntry;
+/* A page-table entry has a permission in its low two bits, and the page's home above them. */
+typedef uint8_t Pte;
 
-static inline PageEntry page_entry(UmsimProcessor home, Permission permission)
+static inline Pte pte_new(UmsimProcessor home, Permission permission)
 {
-    return (PageEntry)(home << 2 | permission);
+    return (Pte)(home << 2 | permission);
 }
 
-static inline Permission entry_permission(PageEntry entry)
+static inline Permission pte_permission(Pte pte)
 {
-    return (Permission)(entry & 3);
+    return (Permission)(pte & 3);
 }
 
-static inline UmsimProcessor entry_home(PageEntry entry)
+static inline UmsimProcessor pte_home(Pte pte)
 {
-    return entry >> 2;
+    return pte >> 2;
 }
 
-/* In order of distance: an access counts under the farthest that it touches. */
-typedef enum { REACH_LOCAL, REACH_PEER, REACH_HOST, REACH_KINDS } Reach;
-
-typedef struct {
-    uint64_t accesses[REACH_KINDS];
-} AccessTally;
-
+/* The access counters of one VA block: see access_counters.h. */
 typedef struct {
     uint32_t touched_parts; /* a bit per 64 KiB */
     uint16_t counts[BIG_PAGES_PER_BLOCK];
-} AccessCounters;
+} BlockCounters;
+
+enum { READ_BITS, DIRTY_BITS };
 
 typedef struct {
-    PageEntry *entries; /* per host page; null while all are `uniform` */
-    PageEntry uniform;
-    bool is_whole;      /* one 2 MiB mapping */
-    uint32_t big_pages; /* a bit per 64 KiB that is one mapping */
-    AccessTally *tally; /* of the allocation, if only one lies in the block */
-    UmsimBlock *block;
-    UmsimPages used[2];        /* read, written; set by GPU accesses, cleared by the driver */
-    AccessCounters counters[]; /* one if the machine counts, or none */
+    Pte *ptes; /* one for each host page; null while all are `uniform` */
+    Pte uniform;
+    bool is_whole;             /* one 2 MiB mapping */
+    uint32_t big_pages;        /* a bit per 64 KiB that is one mapping */
+    AccessCounts *sole_counts; /* of the allocation, if one covers the block */
+    UmsimBlock *block;         /* opaque here; it is only passed on in events */
+    UmsimPages access_bits[2]; /* indexed by whether the access writes */
+    BlockCounters counters[];  /* one if the machine counts, or none */
 } PageLeaf;
 
-typedef struct {
-    unsigned page_shift;
-    unsigned pages_per_block;
-    unsigned largest_shift[2]; /* of a mapping to host memory; to GPU memory */
-    unsigned fixed_shift;      /* gpu.page_size, or 0 */
-} PageGeometry;
+enum { RECENT_LEAF_BITS = 9 };
 
-static inline unsigned page_in_block(const PageGeometry *geometry, uint64_t address)
+typedef struct {
+    uint64_t last_address; /* of the block */
+    PageLeaf *leaf;
+} RecentLeaf;
+
+typedef struct {
+    PageGeometry geometry;
+    UmsimProcessor processor;
+    bool has_counters;
+    const DriverPort *driver;
+    AddressMap leaves; /* by block number */
+    RecentLeaf recent[1 << RECENT_LEAF_BITS];
+} PageTable;
+
+void page_table_init(PageTable *table, UmsimProcessor processor, const MachineSpec *spec,
+                     const DriverPort *driver);
+void page_table_clear(PageTable *table);
+
+/* For the driver's `add_leaf`. The new leaf maps nothing, and the table owns it. */
+PageLeaf *page_table_add_leaf(PageTable *table, uint64_t address, UmsimBlock *block);
+
+/* Null if the processor has never used the block. */
+static inline const PageLeaf *page_table_find_leaf(const PageTable *table, uint64_t address)
 {
-    return (unsigned)((address & (UMSIM_BLOCK_BYTES - 1)) >> geometry->page_shift);
+    return address_map_find(&table->leaves, address >> BLOCK_SHIFT);
+}
+
+PageLeaf *page_table_recall_leaf(PageTable *table, RecentLeaf *recent, uint64_t address);
+
+/* The leaf for the address, which the driver is asked to add if there is none. */
+ALWAYS_INLINE PageLeaf *page_table_leaf(PageTable *table, uint64_t address)
+{
+    uint64_t last_address = address | (UMSIM_BLOCK_BYTES - 1);
+    RecentLeaf *recent =
+        &table->recent[hash_quick(address >> BLOCK_SHIFT) >> (32 - RECENT_LEAF_BITS)];
+    return G_LIKELY(recent->last_address == last_address)
+               ? recent->leaf
+               : page_table_recall_leaf(table, recent, address);
+}
+
+static inline Pte leaf_pte(const PageLeaf *leaf, const PageGeometry *geometry, uint64_t address)
+{
+    return leaf->ptes ? leaf->ptes[page_in_block(geometry, address)] : leaf->uniform;
 }
 
 /* The size of the mapping that holds the address. */
@@ -74,11 +105,12 @@ static inline unsigned leaf_mapping_shift(const PageLeaf *leaf, const PageGeomet
                : SMALL_PAGE_SHIFT;
 }
 
-void leaf_free(void *leaf);
+/* Sets the PTEs of `pages`, and merges or splits the larger mappings around them. */
+void leaf_write(PageLeaf *leaf, const PageGeometry *geometry, const UmsimPages *pages, Pte pte);
 
-/* Sets the entries of `pages`, and merges or splits the larger mappings around them. */
-void leaf_write(PageLeaf *leaf, const PageGeometry *geometry, const UmsimPages *pages,
-                PageEntry entry);
+static inline UmsimPages leaf_accessed_pages(const PageLeaf *leaf)
+{
+    return umsim_pages_or(leaf->access_bits[READ_BITS], leaf->access_bits[DIRTY_BITS]);
+}
 
-/* The first run of consecutive pages at or after *first. False if there is none. */
-bool pages_next_run(const UmsimPages *pages, unsigned *first, unsigned *end);
+void leaf_clear_access_bits(PageLeaf *leaf, UmsimPages pages);

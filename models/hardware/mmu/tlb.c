@@ -1,7 +1,5 @@
 #include "models/hardware/mmu/tlb.h"
 
-#include <umsim/policy.h>
-
 Tlb tlb_new(uint64_t entries, uint64_t ways)
 {
     ways = ways && ways < entries ? ways : entries;
@@ -9,10 +7,9 @@ Tlb tlb_new(uint64_t entries, uint64_t ways)
     return (Tlb){g_new0(uint64_t, MAX(1, sets * ways)), (uint32_t)sets, (uint32_t)ways, 0, {0}};
 }
 
-void tlb_free(void *tlb)
+void tlb_clear(Tlb *tlb)
 {
-    g_free(((Tlb *)tlb)->entries);
-    g_free(tlb);
+    g_free(tlb->entries);
 }
 
 static bool is_within(uint64_t entry, uint64_t first_page, uint64_t last_page, unsigned shift)
@@ -45,7 +42,7 @@ void tlb_invalidate(Tlb *tlb, uint64_t first_address, uint64_t last_address)
     }
 }
 
-bool umsim_tlb_holds(const UmsimTlb *tlb, uint64_t entry)
+bool tlb_holds(const Tlb *tlb, uint64_t entry)
 {
     const uint64_t *set = tlb_set(tlb, entry >> TLB_SHIFT_BITS);
     for (uint32_t way = 0; way < tlb->ways && set[way]; way++)
@@ -54,22 +51,17 @@ bool umsim_tlb_holds(const UmsimTlb *tlb, uint64_t entry)
     return false;
 }
 
-uint64_t umsim_tlb_add(UmsimTlb *tlb, uint64_t entry)
+uint64_t tlb_add(Tlb *tlb, uint64_t entry)
 {
     uint64_t victim = tlb_next_victim(tlb, tlb_entry_address(entry), tlb_entry_shift(entry));
     return tlb_access(tlb, tlb_entry_address(entry), tlb_entry_shift(entry)) ? 0 : victim;
 }
 
-bool umsim_tlb_take(UmsimTlb *tlb, uint64_t entry)
+bool tlb_take(Tlb *tlb, uint64_t entry)
 {
     uint64_t page = entry >> TLB_SHIFT_BITS;
-    if (!umsim_tlb_holds(tlb, entry))
+    if (!tlb_holds(tlb, entry))
         return false;
     drop_from_set(tlb_set(tlb, page), tlb->ways, page, page, tlb_entry_shift(entry));
     return true;
-}
-
-uint64_t umsim_guest_entry(uint64_t entry)
-{
-    return tlb_entry(tlb_entry_address(entry) | TLB_GUEST_ADDRESS, tlb_entry_shift(entry));
 }

@@ -15,12 +15,7 @@ enum { TLB_SHIFT_BITS = 6 };
 
 /* 0 ways means fully associative. */
 Tlb tlb_new(uint64_t entries, uint64_t ways);
-
-/* For one on the heap. */
-void tlb_free(void *tlb);
-
-/* Added to the address of an entry that a GPU keeps for another. */
-#define TLB_GUEST_ADDRESS (UINT64_C(1) << 57)
+void tlb_clear(Tlb *tlb);
 
 static inline uint64_t tlb_entry(uint64_t address, unsigned shift)
 {
@@ -62,6 +57,14 @@ static inline uint64_t tlb_next_victim(const Tlb *tlb, uint64_t address, unsigne
 {
     return tlb->ways ? tlb_set(tlb, address >> shift)[tlb->ways - 1] : 0;
 }
+
+bool tlb_holds(const Tlb *tlb, uint64_t entry);
+
+/* Returns the entry that made room, or 0. */
+uint64_t tlb_add(Tlb *tlb, uint64_t entry);
+
+/* Removes the entry, and says whether it was there. */
+bool tlb_take(Tlb *tlb, uint64_t entry);
 
 /* Drops every entry that overlaps the range. */
 void tlb_invalidate(Tlb *tlb, uint64_t first_address, uint64_t last_address);

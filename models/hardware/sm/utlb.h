@@ -1,39 +1,36 @@
-/* Where a GPU's faulted accesses wait (micro-TLBs), and how the driver hears of them (the fault
- * buffer). A micro-TLB has faults pending on a bounded number of pages, and the rest queue behind
- * them, so a replay costs no work for warps that it cannot help. */
+/* The micro-TLBs (uTLBs) of one GPU, in which its faulted accesses wait for a fault replay.
+ *
+ * A uTLB has faults pending on a bounded number of pages, and reports each to the fault buffer. The
+ * other accesses queue behind those, so a fault replay costs no work for warps that it cannot help.
+ */
 #pragma once
 
-#include "models/hardware/mmu/fault_buffer.h"
-#include "sim/random.h"
-#include "traces/ops.h"
+#include "models/hardware/sm/warp.h"
+#include "sim/engine/pool.h"
 
-typedef struct Gpu Gpu;
-typedef struct Sm Sm;
-typedef struct Warp Warp;
-
-typedef struct PendingAccess PendingAccess;
+typedef struct FaultedAccess FaultedAccess;
 
 /* The part of a faulted access that lies within one page. */
-typedef struct PendingPiece {
-    struct PendingPiece *next;
-    PendingAccess *access;
+struct FaultedPiece {
+    FaultedPiece *next;
+    FaultedAccess *access;
     uint64_t address;
     uint32_t bytes;
     Permission needed;
-} PendingPiece;
+};
 
-struct PendingAccess {
-    PendingPiece first_piece; /* most have no other */
+struct FaultedAccess {
+    FaultedPiece first_piece; /* most have no other */
     Warp *warp;
-    AccessTally *tally;
+    AccessCounts *allocation_counts;
     uint32_t pieces;
     uint32_t count; /* of accesses, if it is a bundle's */
     OpKind kind;
-    Reach reach;
+    Locality locality;
 };
 
 typedef struct {
-    PendingPiece *first, *last;
+    FaultedPiece *first, *last;
 } PieceQueue;
 
 typedef struct {
@@ -45,33 +42,33 @@ typedef struct {
     bool throttled;
 } PendingFault;
 
-typedef struct {
+struct Utlb {
+    UtlbGroup *group;
     PendingFault *faults;
     uint32_t fault_count, next_to_raise;
     PieceQueue overflow;
     uint16_t *positions; /* a hash table by page: 1 + its index in `faults`, or 0 */
     uint32_t position_mask;
-} MicroTlb;
+};
 
-typedef struct {
-    MicroTlb *micro_tlbs;
-    uint32_t micro_tlb_count;
-    uint32_t first_to_replay;
+struct UtlbGroup {
+    Gpu *gpu;
+    FaultConfig config;
+    unsigned fault_shift; /* of the size of page that the GPU faults on */
+    Utlb *utlbs;
+    uint32_t count, first_to_retry;
     Random random;
-    FaultBuffer buffer;
-} FaultUnit;
+    Pool accesses, pieces; /* FaultedAccess and FaultedPiece */
+};
 
-void fault_unit_init(Gpu *gpu);
-void fault_unit_clear(FaultUnit *unit);
+/* Gives each of the GPU's SMs its uTLB. */
+void utlbs_init(UtlbGroup *group, Sm *sms);
+void utlbs_clear(UtlbGroup *group);
 
-/* A piece found no sufficient mapping. */
-void fault_unit_add(Sm *sm, PendingPiece *piece, uint64_t time_ps);
+/* Takes a piece that found no sufficient mapping. */
+void utlb_add_fault(Sm *sm, FaultedPiece *piece, uint64_t time_ps);
 
-/* Every pending access tries again: those now mapped complete, and the rest fault anew. */
-void fault_unit_replay(Gpu *gpu, uint64_t time_ps);
-
-/* So that the wait of the accesses behind this entry counts as throttling. */
-void fault_unit_mark_throttled(Gpu *gpu, const FaultEntry *entry);
-
-/* Appends a few of the pages being waited for, to explain a replay that is stuck. */
-void fault_unit_describe(const Gpu *gpu, GString *text);
+/* These three are the engine's replay_faults, mark_throttled and describe_faults. */
+void utlbs_replay_faults(UtlbGroup *group, uint64_t time_ps);
+void utlbs_mark_throttled(UtlbGroup *group, const FaultEntry *entry);
+void utlbs_describe_faults(const UtlbGroup *group, GString *text);

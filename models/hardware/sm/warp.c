@@ -16,13 +16,14 @@ enum { WIDEST_BUNDLE = 32 };
 ALWAYS_INLINE void stall_until(Warp *warp, Gpu *gpu, StallCause cause, uint64_t time_ps)
 {
     if (time_ps > warp->event.time_ps) {
-        gpu->stats.stall_ps[cause] +=
+        gpu->sm_stats.stall_ps[cause] +=
             (double)(int64_t)(time_ps - warp->event.time_ps) * warp->width;
         warp->event.time_ps = time_ps;
     }
 }
 
-/* False if some of them have faulted: a replay will wake the warp. */
+/* Moves the warp's clock past its loads. Returns false if some have faulted, in which case a fault
+ * replay will wake the warp. */
 ALWAYS_INLINE bool await_loads(Warp *warp, Gpu *gpu)
 {
     if (G_UNLIKELY(warp->faulted_accesses)) {
@@ -39,7 +40,8 @@ ALWAYS_INLINE bool await_loads(Warp *warp, Gpu *gpu)
     return true;
 }
 
-/* False if the warp is too far ahead to touch anything shared: the clock will wake it. */
+/* Returns false if the warp is too far ahead of the clock to touch anything shared. Its event is
+ * then scheduled. */
 ALWAYS_INLINE bool await_clock(Warp *warp, EventQueue *queue)
 {
     if (warp->event.time_ps < queue->step_end_ps)
@@ -60,17 +62,17 @@ ALWAYS_INLINE const Warp *first_warp_of(Event *event)
     return event->run == start_warps ? CONTAINER_OF(event, Cta, event)->warps : NULL;
 }
 
-static void expect_events(const EventQueue *queue)
+void warps_prefetch_next_events(const EventQueue *queue)
 {
     Event *next = queue->next, *after = next ? next->next : NULL;
     if (after && first_warp_of(after))
-        expect_ops(first_warp_of(after));
+        core_prefetch_ops(first_warp_of(after));
     else if (after && after->run == release_barrier)
-        expect_cta(CONTAINER_OF(after, Cta, event));
+        core_prefetch_cta(CONTAINER_OF(after, Cta, event));
     if (next && first_warp_of(next))
-        expect_tags(first_warp_of(next));
+        core_prefetch_tags(first_warp_of(next));
     else if (next && next->run == release_barrier)
-        expect_cta_ops(CONTAINER_OF(next, Cta, event), 0, MOST_EXPECTED_WARPS);
+        core_prefetch_cta_ops(CONTAINER_OF(next, Cta, event), 0, MOST_PREFETCHED_WARPS);
 }
 
 static void wake_waiting_warps(Cta *cta, uint8_t state, uint64_t time_ps)
@@ -79,34 +81,18 @@ static void wake_waiting_warps(Cta *cta, uint8_t state, uint64_t time_ps)
         if (warp->state == state) {
             stall_until(warp, cta->sm->gpu, STALL_BARRIER, time_ps);
             warp->state = WARP_RUNNING;
-            event_schedule(cta->grid->queue, &warp->event, warp->event.time_ps);
+            event_schedule(cta->shared->queue, &warp->event, warp->event.time_ps);
         }
-}
-
-static void end_cta(Event *event)
-{
-    Cta *cta = CONTAINER_OF(event, Cta, event);
-    expect_events(cta->grid->queue);
-    grid_end_cta(cta, event->time_ps);
-}
-
-/* New CTAs are dealt to the SMs in turn. Otherwise an SM whose CTAs end together, as after a
- * replay, would take a run of neighbours, and merge faults that are in truth raised apart. */
-static uint64_t await_refill_turn(const Cta *cta)
-{
-    const GpuConfig *gpu = &cta->grid->machine->config.gpu;
-    if (cta->grid->paced || !cta->grid->ctas_waiting_for_room)
-        return cta->latest_ps;
-    uint64_t turn_ps = MAX(cta->latest_ps, cta->sm->next_refill_ps);
-    cta->sm->next_refill_ps = turn_ps + gpu->cta_start_gap_ps * gpu->sms;
-    return turn_ps;
 }
 
 static void after_last_arrival(Cta *cta)
 {
-    cta->event.run = cta->live_warps ? release_barrier : end_cta;
-    event_schedule(cta->grid->queue, &cta->event,
-                   cta->live_warps ? cta->latest_ps : await_refill_turn(cta));
+    if (!cta->live_warps) {
+        cta->shared->cta_finished(cta);
+        return;
+    }
+    cta->event.run = release_barrier;
+    event_schedule(cta->shared->queue, &cta->event, cta->latest_ps);
 }
 
 ALWAYS_INLINE void after_arrival(Cta *cta, uint64_t time_ps)
@@ -133,8 +119,10 @@ ALWAYS_INLINE void arrive_at_barrier(Warp *warp, uint64_t time_ps)
 static void arrive_at_grid_barrier(Warp *warp)
 {
     warp->state = WARP_AT_GRID_BARRIER;
-    if (!warp->cta->at_grid_barrier)
-        grid_arrive_at_barrier(warp->cta, warp->event.time_ps);
+    if (warp->cta->at_grid_barrier)
+        return;
+    warp->cta->at_grid_barrier = true;
+    warp->cta->shared->cta_reached_grid_barrier(warp->cta, warp->event.time_ps);
 }
 
 void cta_pass_grid_barrier(Cta *cta, uint64_t time_ps)
@@ -149,7 +137,8 @@ static void read_ops(Warp *warp)
     warp->has_more_ops = reader->next_ops(reader, warp->index, &warp->ops);
 }
 
-/* Faulted accesses stay with the leader, which so holds up the CTA for them. */
+/* The bundle's warps go on alone. Its faulted accesses stay with the leader, so the CTA still waits
+ * for them. */
 static void dissolve_bundle(Warp *leader)
 {
     for (Warp *warp = leader + 1; warp < leader + leader->width; warp++) {
@@ -160,7 +149,7 @@ static void dissolve_bundle(Warp *leader)
         alone.faulted_accesses = 0;
         alone.width = 1;
         *warp = alone;
-        event_schedule(leader->cta->grid->queue, &warp->event, warp->event.time_ps);
+        event_schedule(leader->cta->shared->queue, &warp->event, warp->event.time_ps);
     }
     leader->width = 1;
 }
@@ -174,11 +163,11 @@ static bool fetch_ops(Warp *warp)
     return warp->ops.next != warp->ops.end;
 }
 
-/* Runs an op that is no access. False if the warp stops here. */
+/* Runs an op that is no access. Returns false if the warp stops here. */
 ALWAYS_INLINE bool run_other_op(Issuer by, const TraceOp *op)
 {
     Warp *warp = by.warp;
-    EventQueue *queue = by.grid->queue;
+    EventQueue *queue = by.shared->queue;
     if (op->kind == OP_COMPUTE) {
         warp->ops.next++;
         warp->event.time_ps += by.paced ? 0 : op->compute_ns * PS_PER_NS;
@@ -194,29 +183,28 @@ ALWAYS_INLINE bool run_other_op(Issuer by, const TraceOp *op)
     return op->kind == OP_WAIT;
 }
 
-/* A timed capture records no dependences. But a load that comes round again needs its register
- * back, so the loads of the turn before must have returned. */
-ALWAYS_INLINE bool repeats_loop(Issuer by, const TraceOp *op)
+ALWAYS_INLINE bool awaits_previous_turn(Issuer by, const TraceOp *op)
 {
-    return by.paced && (uint32_t)op->pc <= by.warp->last_load_pc &&
+    return by.paced && paced_load_repeats_loop((uint32_t)op->pc, by.warp->last_load_pc) &&
            (by.warp->loads_done_ps > by.warp->event.time_ps || by.warp->faulted_accesses);
 }
 
-/* False if the warp stops before it. */
+/* Returns false if the warp must wait before the access. */
 ALWAYS_INLINE bool run_access(Issuer by, OpKind kind, const TraceOp *op)
 {
     Warp *warp = by.warp;
-    EventQueue *queue = by.grid->queue;
-    if ((kind != OP_READ || warp->loads == by.grid->most_loads || repeats_loop(by, op)) &&
+    EventQueue *queue = by.shared->queue;
+    if ((kind != OP_READ || warp->loads == by.shared->most_loads || awaits_previous_turn(by, op)) &&
         (!await_loads(warp, by.gpu) || !await_clock(warp, queue)))
         return false;
-    /* Or its requests would pass those that other warps issue sooner. */
+    /* A warp that uses a link keeps to the clock. If it ran ahead, its requests would queue before
+     * those that other warps issue sooner. */
     if (warp->stall_cause == STALL_LINK && !await_clock(warp, queue))
         return false;
     warp->ops.next = op + 1;
     warp->last_load_pc = (uint32_t)op->pc;
     /* A store holds its warp until it is accepted, as a full set of loads does. */
-    warp->loads = kind == OP_WRITE ? by.grid->most_loads : warp->loads + 1;
+    warp->loads = kind == OP_WRITE ? by.shared->most_loads : warp->loads + 1;
     issue_access(by, kind, op);
     return true;
 }
@@ -239,7 +227,7 @@ ALWAYS_INLINE void run_ops(Issuer by)
 
 static void resume_warp(Warp *warp)
 {
-    if (warp->cta->grid->paced)
+    if (warp->cta->shared->paced)
         run_ops(issuer_of(warp, true));
     else
         run_ops(issuer_of(warp, false));
@@ -248,7 +236,7 @@ static void resume_warp(Warp *warp)
 static void run_warp(Event *event)
 {
     Warp *warp = CONTAINER_OF(event, Warp, event);
-    expect_events(warp->cta->grid->queue);
+    warps_prefetch_next_events(warp->cta->shared->queue);
     resume_warp(warp);
 }
 
@@ -257,12 +245,12 @@ static void run_warp(Event *event)
 static void release_barrier(Event *event)
 {
     Cta *cta = CONTAINER_OF(event, Cta, event);
-    Issuer by = {NULL, cta->grid, cta->sm, cta->sm->gpu, false};
+    Issuer by = {NULL, cta->shared, cta->sm, cta->sm->gpu, false};
     Warp *end = cta->warps + cta->warp_count;
     uint64_t time_ps = event->time_ps;
     cta->warps_at_barrier = 0;
-    expect_events(cta->grid->queue);
-    expect_cta_ops(cta, MOST_EXPECTED_WARPS, cta->warp_count);
+    warps_prefetch_next_events(cta->shared->queue);
+    core_prefetch_cta_ops(cta, MOST_PREFETCHED_WARPS, cta->warp_count);
     for (Warp *warp = cta->warps; warp < end; warp += warp->width) {
         if (warp->state != WARP_AT_BARRIER)
             continue;
@@ -274,7 +262,7 @@ static void release_barrier(Event *event)
             arrive_at_barrier(warp, take_sm(by, warp->width));
         } else {
             if (warp + warp->width < end)
-                expect_tags(warp + warp->width);
+                core_prefetch_tags(warp + warp->width);
             warp->state = WARP_RUNNING;
             resume_warp(warp);
         }
@@ -298,7 +286,7 @@ static void open_warps(Cta *cta)
     open_warp(cta, 0);
     if (count > 1)
         open_warp(cta, count - 1);
-    if (cta->grid->bundles_warps && cta->grid->launch->body->is_regular && count <= WIDEST_BUNDLE &&
+    if (cta->shared->bundles_warps && cta->shared->is_regular && count <= WIDEST_BUNDLE &&
         bundle_is_whole(cta->warps, count)) {
         cta->warps->width = (uint8_t)count;
         return;
@@ -312,17 +300,17 @@ static void start_warps(Event *event)
     Cta *cta = CONTAINER_OF(event, Cta, event);
     uint64_t time_ps = event->time_ps;
     unsigned count = cta->warp_count;
-    expect_events(cta->grid->queue);
-    expect_cta_ops(cta, 1, count);
+    warps_prefetch_next_events(cta->shared->queue);
+    core_prefetch_cta_ops(cta, 1, count);
     for (unsigned i = 0, width = 1; i < count; i += width) {
         Warp *warp = &cta->warps[i];
-        if (cta->grid->bundles_warps && warp->width == 1)
+        if (cta->shared->bundles_warps && warp->width == 1)
             warp->width = (uint8_t)bundle_width(warp, MIN(count - i, WIDEST_BUNDLE));
         width = warp->width;
         warp->event.time_ps = time_ps;
         warp->state = WARP_RUNNING;
         if (i + width < count)
-            expect_tags(warp + width);
+            core_prefetch_tags(warp + width);
         if (warp->ops.next != warp->ops.end)
             resume_warp(warp);
         else
@@ -335,49 +323,53 @@ static void start_without_warps(Event *event)
     after_arrival(CONTAINER_OF(event, Cta, event), event->time_ps);
 }
 
-/* Its ops are read now, so that what they need can be fetched before it starts. */
+/* The CTA's ops are read now, so that what they need can be fetched before it starts. */
 void cta_start(Cta *cta, uint64_t time_ps)
 {
     cta->live_warps = cta->warp_count = cta->reader->warps;
     if (cta->warp_count)
         open_warps(cta);
     cta->event.run = cta->warp_count ? start_warps : start_without_warps;
-    event_schedule(cta->grid->queue, &cta->event, time_ps);
+    event_schedule(cta->shared->queue, &cta->event, time_ps);
 }
 
-ALWAYS_INLINE void complete_piece(Issuer by, OpKind kind, PendingPiece *piece, PageLeaf *leaf,
+ALWAYS_INLINE void complete_piece(Issuer by, OpKind kind, FaultedPiece *piece, PageLeaf *leaf,
                                   uint64_t time_ps)
 {
-    PendingAccess *pending = piece->access;
-    Access access = {
-        by, kind, pending->count, time_ps, .reach = pending->reach, .tally = pending->tally};
-    perform_sole_piece(&access, leaf, leaf_entry(by.gpu->machine, leaf, piece->address),
+    FaultedAccess *faulted = piece->access;
+    Access access = {by,
+                     kind,
+                     faulted->count,
+                     time_ps,
+                     .locality = faulted->locality,
+                     .allocation_counts = faulted->allocation_counts};
+    perform_sole_piece(&access, leaf, leaf_pte(leaf, &by.gpu->page_table.geometry, piece->address),
                        piece->address, piece->bytes);
-    pending->reach = access.reach;
-    if (!--pending->pieces)
+    faulted->locality = access.locality;
+    if (!--faulted->pieces)
         count_access(&access);
 }
 
-void warp_complete_piece(PendingPiece *piece, PageLeaf *leaf, StallCause cause, uint64_t time_ps)
+void warp_complete_piece(FaultedPiece *piece, PageLeaf *leaf, StallCause cause, uint64_t time_ps)
 {
-    PendingAccess *pending = piece->access;
-    Warp *warp = pending->warp;
-    Issuer by = issuer_of(warp, warp->cta->grid->paced);
-    Machine *machine = by.gpu->machine;
-    if (by.paced && pending->kind == OP_READ)
+    FaultedAccess *faulted = piece->access;
+    Warp *warp = faulted->warp;
+    Issuer by = issuer_of(warp, warp->cta->shared->paced);
+    UtlbGroup *utlbs = by.sm->utlb->group;
+    if (by.paced && faulted->kind == OP_READ)
         complete_piece(issuer_of(warp, true), OP_READ, piece, leaf, time_ps);
     else
-        complete_piece(by, pending->kind, piece, leaf, time_ps);
-    if (piece != &pending->first_piece)
-        pool_return(&machine->pending_pieces, piece);
-    machine->progress++;
-    if (pending->pieces)
+        complete_piece(by, faulted->kind, piece, leaf, time_ps);
+    if (piece != &faulted->first_piece)
+        pool_return(&utlbs->pieces, piece);
+    by.shared->queue->progress++;
+    if (faulted->pieces)
         return;
-    pool_return(&machine->pending_accesses, pending);
+    pool_return(&utlbs->accesses, faulted);
     if (--warp->faulted_accesses || warp->state != WARP_FAULTED)
         return;
     warp->state = WARP_RUNNING;
     stall_until(warp, by.gpu, cause, time_ps);
     await_loads(warp, by.gpu);
-    event_schedule(machine->queue, &warp->event, warp->event.time_ps);
+    event_schedule(by.shared->queue, &warp->event, warp->event.time_ps);
 }

@@ -2,12 +2,33 @@
  * serves many accesses. */
 #pragma once
 
-#include "models/hardware/machine.h"
+#include "models/hardware/allocation_counts.h"
+#include "models/hardware/sm/sm.h"
 
-typedef struct Grid Grid;
 typedef struct Cta Cta;
+typedef struct FaultedPiece FaultedPiece;
 
-struct Warp {
+/* What all the warps of one grid share. */
+typedef struct {
+    EventQueue *queue;
+    AllocationCounts *allocation_counts;
+    bool paced;
+    bool is_observed;      /* some AccessObserver sees every access */
+    bool watches_requests; /* a policy or an access counter sees those to remote memory */
+    bool bundles_warps;
+    bool is_regular;    /* see KernelBody */
+    bool is_kernel;     /* see GridPlan */
+    uint8_t most_loads; /* that a warp has in flight */
+    Permission permission_for_atomics;
+    uint64_t issue_ps;
+    uint64_t end_ps; /* of all that the warps have done so far, the landing of stores included */
+    AccessCounts accesses;
+    /* Every warp of the CTA has ended, or one has reached the grid barrier. */
+    void (*cta_finished)(Cta *cta);
+    void (*cta_reached_grid_barrier)(Cta *cta, uint64_t time_ps);
+} WarpShared;
+
+typedef struct {
     Event event; /* its time is the warp's own clock */
     OpSpan ops;
     Cta *cta;
@@ -21,11 +42,11 @@ struct Warp {
     uint8_t stall_cause; /* of the slowest load */
     uint8_t state;
     bool has_more_ops;
-};
+} Warp;
 
 struct Cta {
     Event event; /* its start, the release of a barrier, or its end */
-    Grid *grid;
+    WarpShared *shared;
     Sm *sm;
     CtaReader *reader;
     uint64_t index;
@@ -43,4 +64,7 @@ void cta_start(Cta *cta, uint64_t time_ps);
 void cta_pass_grid_barrier(Cta *cta, uint64_t time_ps);
 
 /* Performs and frees a piece whose page is now mapped, and wakes the warp if it was the last. */
-void warp_complete_piece(PendingPiece *piece, PageLeaf *leaf, StallCause cause, uint64_t time_ps);
+void warp_complete_piece(FaultedPiece *piece, PageLeaf *leaf, StallCause cause, uint64_t time_ps);
+
+/* Fetches what the next two events will need into the simulating core's cache. */
+void warps_prefetch_next_events(const EventQueue *queue);

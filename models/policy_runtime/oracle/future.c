@@ -1,7 +1,5 @@
 #include "models/policy_runtime/oracle/future.h"
 
-#include "models/driver/state/va_space.h"
-
 /* A processor's accesses to a page count as one use while few others come between them. "Few" is
  * none for the first accesses, so that small traces are exact, and then grows to a limit. It
  * doubles for a page that keeps coming back within one launch, which bounds the memory needed. */
@@ -74,8 +72,9 @@ static bool continues_use(const Future *future, const PageFuture *page, UmsimPro
            page->launch == future->launches && future->accesses - page->latest_access <= widest;
 }
 
-void future_record(Future *future, const UmsimAccess *access)
+void future_record(void *user, const UmsimAccess *access)
 {
+    Future *future = user;
     uint64_t block_number = access->address >> BLOCK_SHIFT;
     if (!address_map_find(&future->blocks, block_number))
         address_map_insert(&future->blocks, block_number, g_new0(PageFuture, UMSIM_MOST_PAGES));
@@ -92,38 +91,33 @@ void future_record(Future *future, const UmsimAccess *access)
     page->latest_access = future->accesses += access->count;
 }
 
-/* The replay makes the same accesses to a page as the rehearsal did, if in another order. */
-void future_tick_off(Future *future, const UmsimAccess *access)
+/* The replay makes the same accesses to a page as the oracle pass did, if in another order. */
+void future_consume(void *user, const UmsimAccess *access)
 {
+    const Future *future = user;
     PageFuture *page = find_page(future, access->block, access->page);
     for (uint32_t left = access->count; left && page && page->next;) {
         Use *use = use_at(future, page->next);
-        uint32_t ticked = MIN(left, use->accesses);
-        left -= ticked;
-        use->accesses -= ticked;
+        uint32_t consumed = MIN(left, use->accesses);
+        left -= consumed;
+        use->accesses -= consumed;
         if (!use->accesses)
             page->next = use->next;
     }
 }
 
-uint64_t umsim_next_use(UmsimContext *context, const UmsimBlock *block, unsigned page)
+uint64_t future_next_use(const Future *future, const UmsimBlock *block, unsigned page)
 {
-    const Future *future = context->driver->future;
-    if (!policy_declares(context, UMSIM_NEEDS_FUTURE, __func__) || !future)
-        return UMSIM_NEVER;
     const PageFuture *found = find_page(future, block, page);
     return found && found->next ? found->next - 1 : UMSIM_NEVER;
 }
 
-const UmsimUse *umsim_use(UmsimContext *context, uint64_t number)
+const UmsimUse *future_use(Future *future, VaSpace *space, uint64_t number)
 {
-    Future *future = context->driver->future;
-    if (!policy_declares(context, UMSIM_NEEDS_FUTURE, __func__) || !future ||
-        number >= future->uses->len)
+    if (number >= future->uses->len)
         return NULL;
     const Use *use = use_at(future, (uint32_t)number + 1);
-    future->answer =
-        (UmsimUse){address_space_block(context->driver, use->block_number << BLOCK_SHIFT),
-                   use->page, use->processor, !use->accesses};
+    future->answer = (UmsimUse){va_space_block(space, use->block_number << BLOCK_SHIFT), use->page,
+                                use->processor, !use->accesses};
     return &future->answer;
 }

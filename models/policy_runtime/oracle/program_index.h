@@ -1,19 +1,22 @@
 /* What a compiler would know of the program's launches, read from the trace when a policy asks. */
 #pragma once
 
-#include "models/hardware/machine.h"
-#include "traces/trace.h"
+#include "models/policy_runtime/oracle/touches.h"
+#include "models/policy_runtime/world.h"
 
-typedef struct ProgramFacts ProgramFacts;
+typedef struct ProgramIndex ProgramIndex;
 
-void program_facts_free(ProgramFacts *facts);
+ProgramIndex *program_index_new(const PolicyWorld *world);
 
-/* `gpu` is the one that the item names, or NO_GPU. */
-UmsimKernel kernel_describe(const Machine *machine, const Launch *launch, const char *name,
-                            uint64_t index, UmsimProcessors gpus);
+/* It takes null. */
+void program_index_free(ProgramIndex *index);
 
-/* Where the item runs, and so whose stream 0 it is in. */
-UmsimProcessors item_gpus(const Machine *machine, const TraceItem *item, bool spreads);
+/* Null past the last launch. The next two need a launch that exists. */
+const UmsimKernel *program_index_kernel(const ProgramIndex *index, uint64_t launch);
 
-/* As the program declared it, before any policy's say; without its index. */
-UmsimAllocation allocation_describe(const TraceItem *item, int gpu);
+/* The index keeps the answer, and shares it between launches that are alike. */
+const Touches *program_index_kernel_touches(ProgramIndex *index, uint64_t launch);
+
+/* The caller frees the answer. */
+Touches *program_index_cta_touches(ProgramIndex *index, uint64_t launch, uint64_t first_cta,
+                                   uint64_t cta_count);

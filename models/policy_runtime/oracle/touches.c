@@ -1,6 +1,6 @@
 #include "models/policy_runtime/oracle/touches.h"
 
-#include "models/hardware/memory/cache.h"
+#include "models/base/geometry.h"
 #include "sim/engine/address_map.h"
 
 enum { PAGE_BYTES = 4096, PAGE_NUMBER_BITS = 45, MOST_REGULAR_RUNS = 2 };
@@ -9,12 +9,12 @@ enum { PAGE_BYTES = 4096, PAGE_NUMBER_BITS = 45, MOST_REGULAR_RUNS = 2 };
 typedef struct {
     uint64_t first, end;
     uint64_t bytes[2]; /* read, written */
-    uint32_t owner;    /* a position in `live`, or its length for the stand-in */
+    uint32_t owner;    /* a position in `live`, or its length for unallocated memory */
 } PageUse;
 
 typedef struct {
     const GPtrArray *live;
-    const UmsimAllocation *stand_in;
+    const UmsimAllocation *unallocated;
     uint32_t recent_owner;
     GArray *pages;           /* PageUse */
     AddressMap page_numbers; /* to a position in `pages`, plus one */
@@ -45,7 +45,7 @@ static UmsimTouch *totals_of(Collector *collector, uint32_t owner)
     if (G_UNLIKELY(!totals)) {
         address_map_insert(&collector->totals, owner, totals = g_new0(UmsimTouch, 1));
         totals->allocation =
-            owner < collector->live->len ? collector->live->pdata[owner] : collector->stand_in;
+            owner < collector->live->len ? collector->live->pdata[owner] : collector->unallocated;
     }
     return totals;
 }
@@ -163,10 +163,11 @@ static Touches *summarise(Collector *collector)
 }
 
 Touches *touches_collect(BodyReader *reader, uint64_t first_cta, uint64_t cta_count,
-                         const GPtrArray *live, const UmsimAllocation *stand_in)
+                         const GPtrArray *live, const UmsimAllocation *unallocated)
 {
-    Collector collector = {
-        .live = live, .stand_in = stand_in, .pages = g_array_new(FALSE, FALSE, sizeof(PageUse))};
+    Collector collector = {.live = live,
+                           .unallocated = unallocated,
+                           .pages = g_array_new(FALSE, FALSE, sizeof(PageUse))};
     address_map_init(&collector.page_numbers);
     address_map_init(&collector.totals);
     for (uint64_t next = first_cta, cta; next - first_cta < cta_count; next = cta + 1) {

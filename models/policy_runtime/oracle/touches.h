@@ -9,9 +9,9 @@ typedef struct {
     GArray *ranges;  /* UmsimRange, which they point into */
 } Touches;
 
-/* `live` holds the allocations in address order; `stand_in` owns whatever they do not. */
+/* `live` holds the allocations in address order; `unallocated` owns whatever they do not. */
 Touches *touches_collect(BodyReader *reader, uint64_t first_cta, uint64_t cta_count,
-                         const GPtrArray *live, const UmsimAllocation *stand_in);
+                         const GPtrArray *live, const UmsimAllocation *unallocated);
 void touches_free(Touches *touches);
 
 static inline const UmsimTouch *touches_first(const Touches *touches)

@@ -1,0 +1,40 @@
+/* A transfer is the GPU work that trails behind one operation on a VA block. Its copies run one
+ * after another, once the transfers that it follows are complete. Then the block's new mappings
+ * reach the page tables. The transfers of one block complete in order. */
+#pragma once
+
+#include "models/driver/migration/worker.h"
+#include "models/driver/observer.h"
+#include "models/driver/state/block_table.h"
+#include "models/driver/state/va_space.h"
+#include "models/hardware/machine.h"
+
+typedef struct Transfer Transfer;
+
+/* All the transfers under way. */
+typedef struct {
+    Machine *machine;
+    const VaSpace *space;
+    DriverStats *stats;
+    const DriverObservers *observers;
+    BlockTable queues;
+} Transfers;
+
+Transfers transfers_new(Machine *machine, const VaSpace *space, DriverStats *stats,
+                        const DriverObservers *observers);
+void transfers_clear(Transfers *transfers);
+
+Transfer *transfer_new(Transfers *transfers, Worker *worker, UmsimBlock *block, bool evicts);
+
+/* No mapping to these pages becomes visible before the transfer is complete. */
+void transfer_note_moving(Transfer *transfer, UmsimPages pages);
+
+/* From UMSIM_NOWHERE, it zeroes. */
+void transfer_add_copy(Transfer *transfer, UmsimProcessor from, UmsimProcessor to, uint64_t bytes,
+                       uint64_t commands);
+
+/* The transfer starts after all that is queued on the other block. */
+void transfer_follow(Transfer *transfer, const UmsimBlock *other);
+
+/* Queues it behind the block's earlier transfers, to start at the worker's clock or later. */
+void transfer_submit(Transfer *transfer);

@@ -1,0 +1,111 @@
+#include "models/driver/threads/allocation_calls.h"
+
+#include "models/driver/migration/eviction.h"
+#include "models/driver/migration/residency.h"
+#include "models/driver/state/ptes.h"
+
+void allocation_decide_kind(const Pager *pager, UmsimAllocation *allocation)
+{
+    pager->decisions->choose_memory_kind(pager->decisions->policies, allocation);
+    /* Without a coherent link, Linux pages malloc memory as the driver pages managed memory. */
+    if (allocation->kind == UMSIM_MEMORY_SYSTEM &&
+        !can_reach(pager->space->topology, UMSIM_CPU, UMSIM_GPU(0)))
+        allocation->kind = UMSIM_MEMORY_MANAGED;
+}
+
+/* Empties the pages, and makes them memory of the kind that the allocation is. */
+static void reset_pages(const Pager *pager, Worker *caller, UmsimBlock *block, PageSpan span,
+                        const UmsimAllocation *allocation)
+{
+    UmsimPages pages = span_pages(span);
+    bool was_fixed = false;
+    for (guint i = 0; i < block->regions->len; i++)
+        was_fixed |= !kind_is_paged(block_region(block, i)->advice.kind);
+    BlockOp op = block_op_begin(pager, caller, block);
+    residency_discard(&op, pages);
+    va_space_refresh_regions(pager->space, block, span, allocation);
+    UMSIM_FOR_EACH_PROCESSOR (processor, pager->space->spec->processors) {
+        ptes_rewrite(pager->space, block, processor, pages);
+        /* The mappings of fixed memory are in no mask, so discarding has not shot them down. */
+        if (was_fixed && processor != UMSIM_CPU && block->on[processor].leaf)
+            gmmu_shoot_down(&pager->machine->gpus[processor].mmu, block->address, &pages);
+    }
+    block_op_end(&op);
+}
+
+static void add_to_block(const Pager *pager, Worker *caller, UmsimBlock *block,
+                         Allocation *allocation)
+{
+    const UmsimAllocation *declared = &allocation->public;
+    PageSpan span = block_page_span(pager->space, block, allocation_range(declared));
+    g_ptr_array_insert(block->allocations, (int)block_allocation_position(block, declared->address),
+                       allocation);
+    Region fresh = va_space_fresh_region(pager->space, declared);
+    for (unsigned page = span.first, stop; page < span.end; page = stop) {
+        const Region *region = block_region_at(block, page);
+        stop = MIN(span.end, region->end_page);
+        if (region->advice.kind != fresh.advice.kind || region->device != fresh.device)
+            reset_pages(pager, caller, block, (PageSpan){page, stop}, declared);
+    }
+    va_space_update_extent(pager->space, block);
+}
+
+static bool reserve_device_memory(const Pager *pager, Worker *caller,
+                                  const UmsimAllocation *allocation, GError **error)
+{
+    FramePool *pool = &pager->pools[allocation->device];
+    frame_pool_reserve(pool, allocation->bytes);
+    eviction_make_room(pager, caller, allocation->device,
+                       va_space_block(pager->space, allocation->address), 0);
+    return !frame_pool_is_overfull(pool) ||
+           fail_input(error,
+                      "gpu%u has no room for this device memory; raise gpu.memory, or let it be "
+                      "paged with trace.device_memory=managed",
+                      gpu_number(allocation->device));
+}
+
+bool allocate_call(const Pager *pager, Worker *caller, const UmsimAllocation *declared,
+                   GError **error)
+{
+    UmsimAllocation decided = *declared;
+    allocation_decide_kind(pager, &decided);
+    g_autoptr(GPtrArray) blocks =
+        va_space_existing_blocks(pager->space, allocation_range(declared));
+    Allocation *allocation = va_space_add_allocation(pager->space, &decided);
+    for (guint i = 0; i < blocks->len; i++)
+        add_to_block(pager, caller, blocks->pdata[i], allocation);
+    return decided.kind != UMSIM_MEMORY_DEVICE ||
+           reserve_device_memory(pager, caller, &allocation->public, error);
+}
+
+static void remove_from_block(const Pager *pager, Worker *caller, UmsimBlock *block,
+                              const UmsimAllocation *allocation)
+{
+    VaSpace *space = pager->space;
+    g_ptr_array_remove_index(block->allocations,
+                             block_allocation_position(block, allocation->address));
+    PageSpan span = {0, pager->geometry->pages_per_block};
+    if (block->allocations->len) {
+        /* A page that is shared with a neighbour stays. */
+        span = block_page_span(space, block, allocation_range(allocation));
+        span.first += va_space_page_owner(space, block, span.first) != &space->unallocated;
+        span.end -= va_space_page_owner(space, block, span.end - 1) != &space->unallocated;
+    }
+    if (span.first < span.end)
+        reset_pages(pager, caller, block, span, &space->unallocated.public);
+    va_space_update_extent(space, block);
+}
+
+void free_call(const Pager *pager, Worker *caller, uint64_t address)
+{
+    const UmsimAllocation *allocation = va_space_allocation_at(pager->space, address);
+    pager->decisions->on_free(pager->decisions->policies, allocation);
+    va_space_remove_allocation(pager->space, allocation);
+    allocation_counts_forget(&pager->machine->allocation_counts);
+    g_autoptr(GPtrArray) blocks =
+        va_space_existing_blocks(pager->space, allocation_range(allocation));
+    for (guint i = 0; i < blocks->len; i++)
+        remove_from_block(pager, caller, blocks->pdata[i], allocation);
+    if (allocation->kind == UMSIM_MEMORY_DEVICE)
+        frame_pool_unreserve(&pager->pools[allocation->device], allocation->bytes);
+}

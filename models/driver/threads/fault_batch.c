@@ -1,0 +1,75 @@
+#include "models/driver/threads/fault_batch.h"
+
+#include <stdlib.h>
+
+FaultBatch fault_batch_new(Gpu *gpu, const DriverConfig *config)
+{
+    return (FaultBatch){.gpu = gpu,
+                        .config = config,
+                        .entries = g_new(FaultEntry, config->batch_faults),
+                        .demands = g_new(Demand, config->batch_faults),
+                        .positions = block_table_new(sizeof(uint32_t))};
+}
+
+void fault_batch_clear(FaultBatch *batch)
+{
+    g_free(batch->entries);
+    g_free(batch->demands);
+    block_table_clear(&batch->positions);
+}
+
+/* A position that is left from an earlier batch is recognised by pointing at another block. */
+static Demand *demand_for(FaultBatch *batch, UmsimBlock *block)
+{
+    uint32_t *position = block_table_at(&batch->positions, block);
+    if (*position >= batch->demand_count || batch->demands[*position].block != block) {
+        *position = batch->demand_count++;
+        batch->demands[*position] = (Demand){.block = block};
+    }
+    return &batch->demands[*position];
+}
+
+static void add_entry(FaultBatch *batch, const FaultEntry *entry)
+{
+    PageTable *table = &batch->gpu->page_table;
+    Demand *demand = demand_for(batch, page_table_leaf(table, entry->address)->block);
+    unsigned page = page_in_block(&table->geometry, entry->address);
+    batch->entries[batch->entry_count++] = *entry;
+    batch->duplicate_count += umsim_pages_has(&demand->pages, page);
+    umsim_pages_add(&demand->pages, page);
+    if (entry->needed >= PERMIT_WRITE)
+        umsim_pages_add(&demand->writes, page);
+    if (entry->needed == PERMIT_ATOMIC)
+        umsim_pages_add(&demand->atomics, page);
+}
+
+static int compare_demands(const void *a, const void *b)
+{
+    return ((const Demand *)a)->block->address < ((const Demand *)b)->block->address ? -1 : 1;
+}
+
+/* Like NVIDIA's driver, this reads PUT again only when it has caught up with the last reading. */
+void fault_batch_fetch(FaultBatch *batch, uint64_t time_ps)
+{
+    FaultBuffer *buffer = &batch->gpu->fault_buffer;
+    batch->entry_count = batch->duplicate_count = batch->demand_count = 0;
+    if (buffer->get >= batch->cached_put)
+        batch->cached_put = fault_buffer_put_at(buffer, time_ps);
+    while (buffer->get < batch->cached_put && batch->entry_count < batch->config->batch_faults) {
+        FaultEntry entry = fault_buffer_peek(buffer);
+        fault_buffer_skip_to(buffer, buffer->get + 1);
+        add_entry(batch, &entry);
+    }
+    qsort(batch->demands, batch->demand_count, sizeof(Demand), compare_demands);
+}
+
+/* After a batch that was mostly duplicates, the entries that came since are likely to be too. */
+uint64_t fault_batch_flush(FaultBatch *batch, uint64_t time_ps)
+{
+    FaultBuffer *buffer = &batch->gpu->fault_buffer;
+    if (batch->duplicate_count * MILLIONTHS > batch->entry_count * batch->config->reread_put_ratio)
+        batch->cached_put = fault_buffer_put_at(buffer, time_ps);
+    uint64_t flushed = batch->cached_put - buffer->get;
+    fault_buffer_skip_to(buffer, batch->cached_put);
+    return flushed;
+}

@@ -1,0 +1,30 @@
+/* A batch of one GPU's faults: fetching it from the fault buffer, sorting it by VA block, and
+ * flushing the buffer once it has been serviced. */
+#pragma once
+
+#include "models/driver/migration/fault_service.h"
+
+typedef struct {
+    Gpu *gpu;
+    const DriverConfig *config;
+    uint64_t cached_put; /* the buffer's PUT pointer, as the driver last read it */
+    FaultEntry *entries;
+    Demand *demands; /* one for each block, in the order of their addresses */
+    uint32_t entry_count, duplicate_count, demand_count;
+    BlockTable positions; /* in `demands`, where a block has one */
+} FaultBatch;
+
+FaultBatch fault_batch_new(Gpu *gpu, const DriverConfig *config);
+void fault_batch_clear(FaultBatch *batch);
+
+/* Replaces the batch with the next entries, which must have arrived by then. */
+void fault_batch_fetch(FaultBatch *batch, uint64_t time_ps);
+
+/* Discards entries that the coming fault replay will raise anew, and returns how many. */
+uint64_t fault_batch_flush(FaultBatch *batch, uint64_t time_ps);
+
+static inline BatchReport fault_batch_report(const FaultBatch *batch)
+{
+    return (BatchReport){batch->gpu->id, batch->entries, batch->entry_count, batch->duplicate_count,
+                         batch->demand_count};
+}

@@ -1,0 +1,41 @@
+#include "models/hardware/mmu/access_counters.h"
+
+void access_counter_unit_clear(AccessCounterUnit *unit)
+{
+    g_queue_clear(&unit->notifications);
+}
+
+/* Returns the 64 KiB parts that share a counter with the address. The first holds the count. */
+static uint32_t counter_parts(const AccessCounterUnit *unit, uint64_t address, unsigned *first)
+{
+    unsigned count = (unsigned)(unit->config->region_bytes >> BIG_PAGE_SHIFT);
+    *first = (address >> BIG_PAGE_SHIFT) % BIG_PAGES_PER_BLOCK & ~(count - 1);
+    return UINT32_MAX >> (BIG_PAGES_PER_BLOCK - count) << *first;
+}
+
+void access_counter_count(AccessCounterUnit *unit, PageLeaf *leaf, uint64_t address,
+                          uint64_t time_ps)
+{
+    unsigned first = 0;
+    counter_parts(unit, address, &first);
+    leaf->counters->touched_parts |= 1U << (address >> BIG_PAGE_SHIFT) % BIG_PAGES_PER_BLOCK;
+    if (leaf->counters->counts[first] == unit->config->threshold ||
+        ++leaf->counters->counts[first] < unit->config->threshold)
+        return;
+    g_queue_push_tail(&unit->notifications, GSIZE_TO_POINTER(address));
+    unit->driver->interrupt(unit->driver->driver, unit->gpu, time_ps);
+}
+
+uint64_t access_counter_take_notification(AccessCounterUnit *unit)
+{
+    return GPOINTER_TO_SIZE(g_queue_pop_head(&unit->notifications));
+}
+
+uint32_t access_counter_restart(const AccessCounterUnit *unit, PageLeaf *leaf, uint64_t address)
+{
+    unsigned first = 0;
+    uint32_t touched = leaf->counters->touched_parts & counter_parts(unit, address, &first);
+    leaf->counters->touched_parts &= ~touched;
+    leaf->counters->counts[first] = 0;
+    return touched;
+}

@@ -1,0 +1,17 @@
+#include <umsim/policy/scheduling.h>
+
+#include "models/policy_runtime/runtime.h"
+
+void umsim_hold_launch(UmsimContext *context)
+{
+    context->runtime->holds_launch = true;
+}
+
+void umsim_set_admission(UmsimContext *context, UmsimProcessor gpu, unsigned sms,
+                         unsigned spare_ctas)
+{
+    Engine *engine = context->world->machine->engine;
+    unsigned all = context->world->description.sms_per_gpu;
+    if (context_require_gpu(context, gpu, __func__))
+        engine->limit_admission(engine, gpu, all - CLAMP(sms, 1, all), spare_ctas);
+}

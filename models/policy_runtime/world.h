@@ -1,0 +1,16 @@
+/* All that the functions of the policy interface may see and act on. Others own it. */
+#pragma once
+
+#include "models/driver/threads/actions.h"
+
+typedef struct {
+    UmsimMachine description;
+    Machine *machine;
+    VaSpace *space;
+    FramePool *pools; /* by processor */
+    const Holds *holds;
+    Actions *actions;
+    Watchdog *watchdog;
+    const Trace *trace;
+    bool spreads; /* run.spread */
+} PolicyWorld;

@@ -1,0 +1,37 @@
+/* The parts of one replay, plugged together: a machine with its engine, a driver, the policies and
+ * the observers. No part knows another except through the ports that are connected here. */
+#pragma once
+
+#include "models/replay/replay.h"
+#include "models/result/sources.h"
+
+typedef struct {
+    const RunPlan *plan;
+    Warnings *warnings;
+    ReplayListener listener;
+    atomic_uint *progress; /* see ReplayOptions */
+    uint64_t ctas_done;
+    Future *recorded_future; /* null unless this is an oracle pass */
+
+    EventQueue *queue;
+    Machine *machine;
+    Driver *driver;
+    PolicyRuntime *policies;
+    Observers *observers;
+} Simulation;
+
+/* With `recorded_future`, it is an oracle pass that records into that. */
+Simulation *simulation_new(const RunPlan *plan, Config *config, const ReplayOptions *options,
+                           Warnings *warnings, Future *recorded_future, GError **error);
+void simulation_free(Simulation *simulation);
+
+void simulation_listen(Simulation *simulation, ReplayListener listener);
+
+/* The item takes effect now. */
+void simulation_announce_item(const Simulation *simulation, const TraceItem *item);
+void simulation_note_cta_done(Simulation *simulation);
+
+/* Every count starts again from this time. */
+void simulation_end_warm_up(Simulation *simulation, uint64_t time_ps);
+
+ResultSources simulation_result_sources(const Simulation *simulation);

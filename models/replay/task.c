@@ -1,0 +1,96 @@
+#include "models/replay/task.h"
+
+#include "models/observers/spans.h"
+#include "models/policy_runtime/oracle/items.h"
+
+static void finish(Task *task, uint64_t time_ps)
+{
+    streams_finish(&task->owner->streams, &task->entry, time_ps);
+    task->owner->task_done(task->owner, task->entry.item, time_ps);
+}
+
+static void add_span(const Task *task, const char *kind, const char *name, uint64_t end_ps)
+{
+    spans_add_call(task->owner->simulation->observers->timeline, kind, name,
+                   task->entry.item->stream, task->start_ps, end_ps);
+}
+
+/* Whether it comes before the program's first counted kernel, or after its last. */
+static bool is_outside_job(const Task *task)
+{
+    const RunPlan *plan = task->owner->simulation->plan;
+    const ProgramPlan *program = &plan->programs[task->owner->program];
+    size_t index = (size_t)(task->entry.item - trace_at(plan->trace, 0));
+    return index < program->first_counted_launch_item || index > program->last_launch_item;
+}
+
+static void host_access_done(void *data, uint64_t time_ps)
+{
+    Task *task = data;
+    host_run_free(g_steal_pointer(&task->host_run));
+    run_log_end_host_access(&task->owner->simulation->observers->log, is_outside_job(task),
+                            time_ps);
+    add_span(task, "host", task->entry.item->host.writes ? "host write" : "host read", time_ps);
+    finish(task, time_ps);
+}
+
+static void prefetch_done(void *task, uint64_t time_ps)
+{
+    add_span(task, "prefetches", "prefetch", time_ps);
+    finish(task, time_ps);
+}
+
+static void grid_done(void *data, uint64_t time_ps)
+{
+    Task *task = data;
+    launcher_free(g_steal_pointer(&task->launcher));
+    finish(task, time_ps);
+}
+
+static void launch(Event *event)
+{
+    Task *task = CONTAINER_OF(event, Task, entry.event);
+    LaunchOrder order = {task->entry.item, task->owner->program, task->launch_index, grid_done,
+                         task};
+    task->launcher = launcher_start(task->owner->simulation, &order, event->time_ps);
+}
+
+static void start(Event *event)
+{
+    Task *task = CONTAINER_OF(event, Task, entry.event);
+    Simulation *simulation = task->owner->simulation;
+    const RunPlan *plan = simulation->plan;
+    const TraceItem *item = task->entry.item;
+    uint64_t time_ps = task->start_ps = event->time_ps;
+    simulation_announce_item(simulation, item);
+    if (item->kind == ITEM_HOST) {
+        run_log_begin_host_access(&simulation->observers->log, is_outside_job(task), time_ps);
+        task->host_run =
+            host_run_start(&simulation->machine->cpu, &item->host, time_ps, host_access_done, task);
+    } else if (item->kind == ITEM_PREFETCH && plan->trace_config.follows_hints) {
+        prefetch_call_begin(&simulation->driver->prefetch_threads, item->range,
+                            processor_at(item->place), time_ps, prefetch_done, task);
+    } else if (item->kind == ITEM_KERNEL || item->kind == ITEM_FILL || item->kind == ITEM_COPY) {
+        event->run = launch;
+        event_schedule(simulation->queue, event, time_ps + plan->spec.config.gpu.launch_gap_ps);
+    } else {
+        finish(task, time_ps);
+    }
+}
+
+void task_queue(Task *task, TaskOwner *owner, const TraceItem *item, uint64_t launch_index,
+                uint64_t ready_ps)
+{
+    const RunPlan *plan = owner->simulation->plan;
+    *task = (Task){.entry = {.event.run = start, .item = item, .ready_ps = ready_ps},
+                   .owner = owner,
+                   .launch_index = launch_index};
+    streams_add(&owner->streams, &task->entry, item_gpus(&plan->spec, item, plan->run.spread));
+}
+
+void task_clear(Task *task)
+{
+    stream_entry_clear(&task->entry);
+    g_clear_pointer(&task->launcher, launcher_free);
+    g_clear_pointer(&task->host_run, host_run_free);
+}

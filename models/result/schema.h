@@ -1,0 +1,4 @@
+/* What readers of results may rely on. */
+#pragma once
+
+enum { RESULT_SCHEMA = 1 };

@@ -1,0 +1,15 @@
+/* All that a result is made from. */
+#pragma once
+
+#include "models/observers/observers.h"
+#include "models/policy_runtime/runtime.h"
+#include "models/setup/run_plan.h"
+
+typedef struct {
+    const RunPlan *plan;
+    const Machine *machine;
+    const VaSpace *space;
+    const DriverStats *driver;
+    const PolicyRuntime *policies;
+    Observers *observers;
+} ResultSources;

@@ -1,0 +1,15 @@
+/* The [run] and [trace] sections. run_config.c describes each key. */
+#pragma once
+
+#include "sim/config/config.h"
+
+typedef struct {
+    uint64_t gpus, spread, oversubscription, warmup_launches, seed, time_step_ps, bundles_warps;
+} RunConfig;
+
+typedef struct {
+    uint64_t pacing, keeps_device_memory, follows_hints, atomics_are_system_wide;
+} TraceConfig;
+
+void run_config_declare(Config *config);
+void run_config_read(Config *config, RunConfig *run, TraceConfig *trace);

@@ -1,0 +1,134 @@
+#include "models/setup/run_plan.h"
+
+#include "traces/footprint.h"
+
+static bool resolve_gpus(RunPlan *plan, Config *config, GError **error)
+{
+    const TraceItem *item = NULL;
+    int highest = trace_highest_gpu(plan->trace, !plan->run.spread, &item);
+    if (plan->run.gpus == SETTING_AUTO)
+        plan->run.gpus = (uint64_t)MAX(highest, 0) + 1;
+    config_resolve(config, "run.gpus", plan->run.gpus);
+    if (highest < (int)plan->run.gpus)
+        return true;
+    fail_input(error, "this names gpu%d, but the run has %" PRIu64 "; use --gpus %d%s", highest,
+               plan->run.gpus, highest + 1, item->place == highest ? "" : ", or --spread");
+    return fail_at(error, plan->trace->name, item->line);
+}
+
+static bool plan_program(RunPlan *plan, ProgramPlan *program, const Config *config, GError **error)
+{
+    uint64_t launches = 0, warm_up = plan->run.warmup_launches;
+    bool is_mixed = plan->trace->programs->len;
+    program->first_launch = plan->launches;
+    program->first_allocation = plan->allocations;
+    program->first_counted_launch_item = NO_ITEM;
+    program->rendezvous_item = is_mixed ? program->span.first_item : NO_ITEM;
+    for (size_t i = program->span.first_item; i < program->span.end_item; i++) {
+        const TraceItem *item = trace_at(plan->trace, i);
+        plan->allocations += item->kind == ITEM_ALLOC;
+        if (item->kind != ITEM_KERNEL)
+            continue;
+        if (launches + 1 == warm_up || (is_mixed && !launches))
+            program->rendezvous_item = warm_up ? i + 1 : i;
+        if (launches++ == warm_up)
+            program->first_counted_launch_item = i;
+        program->last_launch_item = i;
+        plan->ctas += item->launch.body->counts.ctas;
+    }
+    plan->launches += launches;
+    if (!warm_up || warm_up < launches)
+        return true;
+    fail_input(error,
+               "that leaves nothing to count, as %s has %" PRIu64 " launches (--repeat adds more)",
+               is_mixed ? program->span.origin->name : "the trace", launches);
+    return config_blame(config, "run.warmup", error);
+}
+
+static bool plan_programs(RunPlan *plan, const Config *config, GError **error)
+{
+    const Trace *trace = plan->trace;
+    plan->program_count = MAX(1, trace->programs->len);
+    plan->programs = g_new0(ProgramPlan, plan->program_count);
+    for (unsigned i = 0; i < plan->program_count; i++) {
+        plan->programs[i].span = trace->programs->len
+                                     ? g_array_index(trace->programs, TraceProgram, i)
+                                     : (TraceProgram){trace, 0, trace->items->len};
+        if (!plan_program(plan, &plan->programs[i], config, error))
+            return false;
+    }
+    return true;
+}
+
+static bool resolve_memory(RunPlan *plan, Config *config, Warnings *warnings, GError **error)
+{
+    if (plan->run.oversubscription == SETTING_AUTO)
+        return true;
+    if (config_assignment_order(config, "gpu.memory") >
+        config_assignment_order(config, "run.oversub")) {
+        warn(warnings, "gpu.memory was set after --oversub, and overrides it");
+        return true;
+    }
+    if (!trace_peak_live_blocks(plan->trace, &plan->peak_blocks, error))
+        return false;
+    uint64_t blocks =
+        divide_up(plan->peak_blocks * MILLIONTHS, plan->run.oversubscription * plan->run.gpus);
+    config_resolve(config, "gpu.memory",
+                   MIN(MAX(blocks, 1) * UMSIM_BLOCK_BYTES,
+                       config_find_setting(config, "gpu.memory", NULL)->most));
+    return true;
+}
+
+static bool read_meta_number(const Trace *trace, const char *key, uint64_t scale, uint64_t *value,
+                             GError **error)
+{
+    const char *text = trace_meta(trace, key);
+    uint64_t millionths = 0;
+    if (!text)
+        return true;
+    if (!quantity_parse(text, UNIT_RATIO, &millionths, NULL) || millionths < MILLIONTHS)
+        return fail_input(error, "%s: meta %s=%s is not a number of at least 1", trace->name, key,
+                          text);
+    *value = millionths / (MILLIONTHS / scale);
+    return true;
+}
+
+/* A trace that does not say where it was captured is taken to be from this machine. */
+static bool find_capturing_gpus(RunPlan *plan, const GpuConfig *simulated, GError **error)
+{
+    for (ProgramPlan *program = plan->programs; program < plan->programs + plan->program_count;
+         program++) {
+        const Trace *trace = program->span.origin;
+        CapturingGpu *gpu = &program->capturing;
+        *gpu = (CapturingGpu){simulated->sms, simulated->clock_hz};
+        if (!read_meta_number(trace, "sms", 1, &gpu->sms, error) ||
+            !read_meta_number(trace, "clock_mhz", MILLIONTHS, &gpu->clock_hz, error))
+            return false;
+    }
+    return true;
+}
+
+bool run_plan_make(RunPlan *plan, const Trace *trace, Config *config, Warnings *warnings,
+                   GError **error)
+{
+    *plan = (RunPlan){.trace = trace};
+    run_config_read(config, &plan->run, &plan->trace_config);
+    MachineConfig hardware;
+    if (!resolve_gpus(plan, config, error) || !plan_programs(plan, config, error) ||
+        !resolve_memory(plan, config, warnings, error) ||
+        !machine_config_read(config, &hardware, error) ||
+        !machine_config_check_size(&hardware, plan->run.gpus, error) ||
+        !find_capturing_gpus(plan, &hardware.gpu, error))
+        return false;
+    unsigned gpus = (unsigned)plan->run.gpus;
+    plan->spec = machine_spec(&hardware, gpus, plan->trace_config.atomics_are_system_wide);
+    plan->topology = topology_new(config, gpus, error);
+    driver_config_read(config, &plan->driver);
+    return plan->topology != NULL;
+}
+
+void run_plan_clear(RunPlan *plan)
+{
+    g_clear_pointer(&plan->topology, topology_free);
+    g_clear_pointer(&plan->programs, g_free);
+}
