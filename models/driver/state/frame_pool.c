@@ -56,18 +56,6 @@ bool frame_pool_is_overfull(const FramePool *pool)
     return reserved_frames(pool) + pool->filled_frames > pool->total_frames;
 }
 
-/* Where the block notes the frame that is attached to the page. */
-static UmsimFrame *slot_of(const FramePool *pool, const UmsimBlock *block, unsigned page)
-{
-    return &block->on[pool->gpu].frames[page >> __builtin_ctz(pool->geometry->pages_per_frame)];
-}
-
-UmsimFrame frame_holding(const FramePool *pool, const UmsimBlock *block, unsigned page)
-{
-    UmsimFrame frame = block->on[pool->gpu].frames ? *slot_of(pool, block, page) : UMSIM_NO_FRAME;
-    return frame_is_filled(pool, frame) ? frame : UMSIM_NO_FRAME;
-}
-
 bool frame_is_evictable(const FramePool *pool, UmsimFrame frame)
 {
     if (!frame_is_filled(pool, frame))
@@ -118,7 +106,7 @@ static void unlink_empty(FramePool *pool, UmsimFrame index)
 
 static void detach(const FramePool *pool, Frame *frame)
 {
-    *slot_of(pool, frame->block, frame->first_page) = UMSIM_NO_FRAME;
+    *frame_slot(pool, frame->block, frame->first_page) = UMSIM_NO_FRAME;
     frame->block = NULL;
 }
 
@@ -147,7 +135,7 @@ FilledFrame frame_pool_fill(FramePool *pool, UmsimBlock *block, unsigned first_p
 {
     if (!block->on[pool->gpu].frames)
         add_slots(pool, &block->on[pool->gpu]);
-    UmsimFrame *slot = slot_of(pool, block, first_page);
+    UmsimFrame *slot = frame_slot(pool, block, first_page);
     FilledFrame filled = {*slot, .was_attached = true};
     if (*slot == UMSIM_NO_FRAME)
         filled = take_frame(pool);
@@ -164,7 +152,7 @@ void frame_pool_detach_empty(FramePool *pool, const UmsimBlock *block)
 {
     for (unsigned page = 0; block->on[pool->gpu].frames && page < pool->geometry->pages_per_block;
          page += pool->geometry->pages_per_frame) {
-        UmsimFrame frame = *slot_of(pool, block, page);
+        UmsimFrame frame = *frame_slot(pool, block, page);
         if (frame != UMSIM_NO_FRAME && !frame_at(pool, frame)->filled)
             detach(pool, frame_at(pool, frame));
     }

@@ -72,8 +72,20 @@ static inline unsigned frame_next_first_page(const FramePool *pool, const UmsimP
              frame_next_first_page(pool, pages, (first) + (pool)->geometry->pages_per_frame))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* Where the block notes the frame that is attached to the page. */
+static inline UmsimFrame *frame_slot(const FramePool *pool, const UmsimBlock *block, unsigned page)
+{
+    return &block->on[pool->gpu].frames[page >> __builtin_ctz(pool->geometry->pages_per_frame)];
+}
+
 /* The page's frame if that is filled, and otherwise UMSIM_NO_FRAME. */
-UmsimFrame frame_holding(const FramePool *pool, const UmsimBlock *block, unsigned page);
+static inline UmsimFrame frame_holding(const FramePool *pool, const UmsimBlock *block,
+                                       unsigned page)
+{
+    UmsimFrame frame =
+        block->on[pool->gpu].frames ? *frame_slot(pool, block, page) : UMSIM_NO_FRAME;
+    return frame_is_filled(pool, frame) ? frame : UMSIM_NO_FRAME;
+}
 
 /* Whether the frame is filled, and none of its pages is held or claimed. */
 bool frame_is_evictable(const FramePool *pool, UmsimFrame frame);
