@@ -75,11 +75,17 @@ PolicyRuntime *runtime_new(const PolicyWorld *world, const RuntimeOptions *optio
     return runtime;
 }
 
-void runtime_free(PolicyRuntime *runtime)
+void runtime_finish(PolicyRuntime *runtime)
 {
-    for (unsigned i = 0; i < runtime->count; i++)
+    for (unsigned i = 0; !runtime->has_finished && i < runtime->count; i++)
         if (runtime->all[i]->policy.finish)
             runtime->all[i]->policy.finish(runtime->all[i]);
+    runtime->has_finished = true;
+}
+
+void runtime_free(PolicyRuntime *runtime)
+{
+    runtime_finish(runtime);
     for (unsigned i = 0; i < runtime->count; i++) {
         touches_free(runtime->cta_touches[i]);
         context_free(runtime->all[i]);

@@ -19,7 +19,7 @@ typedef struct {
 struct PolicyRuntime {
     PolicyWorld world;
     RuntimeOptions options;
-    bool is_starting;
+    bool is_starting, has_finished;
     UmsimContext *all[MOST_POLICIES];
     unsigned count;
     UmsimContext *roles[POLICY_ROLES]; /* null for none */
@@ -36,6 +36,10 @@ struct PolicyRuntime {
 /* Starts the policies that the configuration names. */
 PolicyRuntime *runtime_new(const PolicyWorld *world, const RuntimeOptions *options, GError **error);
 void runtime_free(PolicyRuntime *runtime);
+
+/* Calls each policy's `finish`, once only. A runtime that is freed without this does it then, since
+ * a policy may have things of its own to release. */
+void runtime_finish(PolicyRuntime *runtime);
 
 /* Starts a policy, unless it is in use already. `role` is POLICY_ROLES for any. */
 UmsimContext *runtime_bring_in(PolicyRuntime *runtime, const char *name, PolicyRole role,

@@ -96,6 +96,7 @@ static void run_programs(Simulation *simulation)
     }
     if (!simulation->queue->error && observers->checker)
         checker_check_end(observers->checker, observers->log.origin_ps);
+    runtime_finish(simulation->policies);
     programs_free(programs);
 }
 

@@ -3,6 +3,7 @@ test_names += [
   'policies/eviction_order',
   'policies/facts',
   'policies/golden',
+  'policies/hooks',
   'policies/numa_designs',
   'policies/numa_effects',
   'policies/numa_mechanisms',
