@@ -4,7 +4,7 @@
 
 #include <umsim/policy.h>
 
-/* What a decision costs the driver thread that asked for it. */
+/* What a call of the policies costs the driver thread that made it. */
 typedef struct {
     uint64_t time_ps;
     bool awaits_actions; /* the thread must wait for the actions that policies have queued */
@@ -14,7 +14,7 @@ typedef struct {
     void *policies;
     bool can_evict;
 
-    void (*choose_memory_kind)(void *policies, UmsimAllocation *allocation);
+    Toll (*choose_memory_kind)(void *policies, UmsimAllocation *allocation);
     /* Passes the fault through `throttle`, `migrate`, `place` and `replicate`. It leaves no `pages`
      * if there is nothing to do. */
     Toll (*choose_destinations)(void *policies, UmsimFault *fault);
@@ -23,11 +23,11 @@ typedef struct {
     Toll (*choose_prefetch)(void *policies, UmsimFault *fault);
     /* It leaves an evictable victim, or UMSIM_NO_FRAME. */
     Toll (*choose_victim)(void *policies, UmsimEviction *eviction);
-    void (*price_invalidation)(void *policies, UmsimInvalidation *invalidation);
+    Toll (*price_invalidation)(void *policies, UmsimInvalidation *invalidation);
 
-    void (*on_frame)(void *policies, const UmsimFrameEvent *event);
-    void (*on_move)(void *policies, const UmsimMove *move);
-    void (*on_revocation)(void *policies, const UmsimRevocation *revocation);
-    void (*on_free)(void *policies, const UmsimAllocation *allocation);
-    void (*on_batch)(void *policies, const UmsimBatch *batch);
+    Toll (*on_frame)(void *policies, const UmsimFrameEvent *event);
+    Toll (*on_move)(void *policies, const UmsimMove *move);
+    Toll (*on_revocation)(void *policies, const UmsimRevocation *revocation);
+    Toll (*on_free)(void *policies, const UmsimAllocation *allocation);
+    Toll (*on_batch)(void *policies, const UmsimBatch *batch);
 } Decisions;

@@ -16,6 +16,14 @@ typedef struct {
     bool is_oracle_pass;
 } RuntimeOptions;
 
+/* Who waits for the hooks that are running, and so pays the time that they charge. */
+typedef enum {
+    NOBODY_WAITS,
+    THREAD_WAITS, /* a driver thread, or the program in a call of the driver */
+    FAULT_WAITS,  /* such a thread, for a decision: umsim_hold_fault applies */
+    LAUNCH_WAITS, /* umsim_hold_launch applies */
+} Waiter;
+
 struct PolicyRuntime {
     PolicyWorld world;
     RuntimeOptions options;
@@ -25,8 +33,9 @@ struct PolicyRuntime {
     UmsimContext *roles[POLICY_ROLES]; /* null for none */
     Timers timers;
 
-    Toll *open_toll;   /* of the decision that is being made, or null */
-    bool holds_launch; /* a policy has asked for that, during on_launch */
+    /* The hooks that are running, if a thread waits for them: see runtime_open_toll. */
+    Waiter waiter;
+    Toll toll;
 
     ProgramIndex *program;               /* null until a policy asks */
     Touches *cta_touches[MOST_POLICIES]; /* each policy's latest answer */
@@ -49,6 +58,19 @@ void runtime_reset_counters(PolicyRuntime *runtime);
 
 /* Each policy's counters, under its name. */
 json_t *runtime_counters_json(const PolicyRuntime *runtime);
+
+/* What hooks charge between these two calls makes up the toll. */
+static inline void runtime_open_toll(PolicyRuntime *runtime, Waiter waiter)
+{
+    runtime->waiter = waiter;
+    runtime->toll = (Toll){0};
+}
+
+static inline Toll runtime_close_toll(PolicyRuntime *runtime)
+{
+    runtime->waiter = NOBODY_WAITS;
+    return runtime->toll;
+}
 
 /* Calls the hook of every policy that has it. */
 #define RUNTIME_NOTIFY(runtime, hook, event)                                                       \

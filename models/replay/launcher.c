@@ -8,6 +8,7 @@
 
 struct Launcher {
     Event held_start;
+    uint64_t decided_ps; /* when the policies' own work on the launch is done */
     Simulation *simulation;
     LaunchOrder order;
     GridPlan plan;
@@ -95,7 +96,11 @@ static void start_grid(Launcher *launcher, uint64_t time_ps)
 
 static void start_held_grid(Event *event)
 {
-    start_grid(CONTAINER_OF(event, Launcher, held_start), event->time_ps);
+    Launcher *launcher = CONTAINER_OF(event, Launcher, held_start);
+    if (event->time_ps < launcher->decided_ps)
+        event_schedule(launcher->simulation->queue, event, launcher->decided_ps);
+    else
+        start_grid(launcher, event->time_ps);
 }
 
 static void launch_kernel(Launcher *launcher, uint64_t time_ps)
@@ -122,8 +127,13 @@ static void launch_kernel(Launcher *launcher, uint64_t time_ps)
                        .copied_bytes = driver_stats_copied_bytes(&simulation->driver->stats)};
     if (simulation->recorded_future)
         future_note_launch(simulation->recorded_future);
-    if (kernel_hooks_launch(&launcher->hooks, simulation->policies, kernel))
+    Toll toll = kernel_hooks_launch(&launcher->hooks, simulation->policies, kernel);
+    simulation->driver->stats.work_ps[WORK_POLICY] += toll.time_ps;
+    launcher->decided_ps = time_ps + toll.time_ps;
+    if (toll.awaits_actions)
         actions_await(simulation->driver->threads.actions, &launcher->held_start);
+    else if (toll.time_ps)
+        event_schedule(simulation->queue, &launcher->held_start, launcher->decided_ps);
     else
         start_grid(launcher, time_ps);
 }

@@ -35,7 +35,59 @@ START_TEST(finish_runs_once_before_the_result_is_made)
     assert_contains(message, "policy probe: the books do not balance");
 }
 
+#define CHARGE_A_MILLISECOND(hook, Event)                                                          \
+    static void charge_in_##hook(UmsimContext *context, const Event *event G_GNUC_UNUSED)          \
+    {                                                                                              \
+        umsim_charge_time(context, PS_PER_MS);                                                     \
+    }
+
+CHARGE_A_MILLISECOND(on_batch, UmsimBatch)
+CHARGE_A_MILLISECOND(on_frame, UmsimFrameEvent)
+CHARGE_A_MILLISECOND(on_move, UmsimMove)
+CHARGE_A_MILLISECOND(on_launch, UmsimKernelEvent)
+CHARGE_A_MILLISECOND(on_free, UmsimAllocation)
+
+/* The CPU's set-up moves the page too, but is not part of the job. */
+START_TEST(time_charged_in_a_notification_delays_whoever_waits)
+{
+    const UmsimPolicy *probes[] = {
+        PROBE(.on_batch = charge_in_on_batch), PROBE(.on_frame = charge_in_on_frame),
+        PROBE(.on_move = charge_in_on_move), PROBE(.on_launch = charge_in_on_launch),
+        PROBE(.on_free = charge_in_on_free)};
+    const char *trace =
+        "umtrace 1\nalloc 0x200000 4096\nhost w 0x200000 4096\n" ON(0, READ) "free 0x200000\n";
+    /* Freeing the page empties its frame, which is a second event of that frame. */
+    const int64_t charges[] = {1, 2, 1, 1, 1};
+    g_autoptr(json_t) free_of_charge = RUN(trace, .set = WITH_PROBE, .plugin = PROBE());
+    g_autoptr(json_t) charged = RUN(trace, .set = WITH_PROBE, .plugin = probes[_i]);
+    assert_result(charged, "job_time_ns",
+                  number_in(free_of_charge, "job_time_ns") + charges[_i] * 1000000);
+}
+
+static void fetch_next_page_slowly(UmsimContext *context, const UmsimAccess *access)
+{
+    if (access->page)
+        return;
+    umsim_charge_time(context, PS_PER_MS);
+    umsim_act(context, UMSIM_MOVE, access->block, umsim_pages_range(1, 2), access->requester);
+}
+
+/* The page that the policy fetches is not there after 0.2 ms, but it is after 1.6. */
+START_TEST(time_charged_where_nobody_waits_delays_later_actions)
+{
+    const UmsimPolicy *probe = PROBE(.on_access = fetch_next_page_slowly);
+    g_autoptr(json_t) soon =
+        RUN(ARRAY ON(0, READ PAUSE "r 0 0x201000:4\n"), .set = WITH_PROBE, .plugin = probe);
+    g_autoptr(json_t) late =
+        RUN(ARRAY ON(0, READ EIGHT(PAUSE) "r 0 0x201000:4\n"), .set = WITH_PROBE, .plugin = probe);
+    assert_result(soon, "faults.gpu", 2);
+    assert_result(late, "faults.gpu", 1);
+    assert_result(late, "driver.policy_ns", 1000000);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, time_charged_in_a_notification_delays_whoever_waits, 0, 5);
+    tcase_add_test(tests, time_charged_where_nobody_waits_delays_later_actions);
     tcase_add_test(tests, finish_runs_once_before_the_result_is_made);
 }

@@ -34,7 +34,10 @@ uint64_t umsim_random(UmsimContext *context);
 uint64_t umsim_now_ps(const UmsimContext *context);
 void umsim_set_timer(UmsimContext *context, uint64_t delay_ps, uint64_t tag);
 
-/* Adds to the time that the driver spends on the decision being made. */
+/* Pays for the policy's own work in software. From a hook that the driver calls, that driver thread
+ * takes so much longer. From `on_launch`, the kernel starts so much later. From any other hook
+ * nobody waits, but the actions that are queued afterwards cannot start before the time has passed.
+ */
 void umsim_charge_time(UmsimContext *context, uint64_t time_ps);
 
 /* Ends the replay with a message. The hook should then return. From `start`, this refuses the

@@ -102,7 +102,7 @@ static void add_victims(Departures *departures, UmsimBlock *block, UmsimProcesso
         victims->pages =
             umsim_pages_or(victims->pages, umsim_pages_and(whole, block->on[gpu].resident));
         pages = umsim_pages_without(pages, whole);
-        frames_empty(pager, gpu, frame);
+        frames_empty(pager, departures->worker, gpu, frame);
         pager->stats->gpus[gpu].evictions++;
     }
 }

@@ -1,11 +1,11 @@
 #include "models/driver/migration/frames.h"
 
-static void notify(const Pager *pager, UmsimProcessor gpu, UmsimFrame index,
+static void notify(const Pager *pager, Worker *worker, UmsimProcessor gpu, UmsimFrame index,
                    UmsimFrameChange change)
 {
     const Frame *frame = frame_at(&pager->pools[gpu], index);
     UmsimFrameEvent event = {gpu, index, change, frame->block, frame->first_page};
-    pager->decisions->on_frame(pager->decisions->policies, &event);
+    worker_pay(worker, pager->decisions->on_frame(pager->decisions->policies, &event));
 }
 
 uint64_t frames_lacking(const BlockOp *op, UmsimProcessor gpu, UmsimPages pages)
@@ -27,7 +27,7 @@ static bool fill_one(BlockOp *op, FramePool *pool, unsigned first_page)
         transfer_follow(op->transfer, filled.taken_from);
     GpuDriverStats *stats = &pager->stats->gpus[pool->gpu];
     stats->peak_frames = MAX(stats->peak_frames, pool->filled_frames);
-    notify(pager, pool->gpu, filled.frame, UMSIM_FRAME_FILLED);
+    notify(pager, op->worker, pool->gpu, filled.frame, UMSIM_FRAME_FILLED);
     return !filled.was_attached && !(filled.was_never_used && pager->config->frames_arrive_zeroed);
 }
 
@@ -60,14 +60,14 @@ void frames_renew(const BlockOp *op, UmsimProcessor gpu, UmsimPages pages)
     FOR_EACH_FRAME (first, pool, &pages) {
         UmsimFrame frame = frame_holding(pool, op->block, first);
         if (frame != UMSIM_NO_FRAME)
-            notify(op->pager, gpu, frame, UMSIM_FRAME_RENEWED);
+            notify(op->pager, op->worker, gpu, frame, UMSIM_FRAME_RENEWED);
     }
 }
 
-void frames_empty(const Pager *pager, UmsimProcessor gpu, UmsimFrame frame)
+void frames_empty(const Pager *pager, Worker *worker, UmsimProcessor gpu, UmsimFrame frame)
 {
     frame_pool_empty(&pager->pools[gpu], frame);
-    notify(pager, gpu, frame, UMSIM_FRAME_EMPTIED);
+    notify(pager, worker, gpu, frame, UMSIM_FRAME_EMPTIED);
 }
 
 void frames_vacate(const BlockOp *op, UmsimProcessor gpu, UmsimPages pages)
@@ -77,6 +77,6 @@ void frames_vacate(const BlockOp *op, UmsimProcessor gpu, UmsimPages pages)
         UmsimFrame frame = frame_holding(pool, op->block, first);
         UmsimPages staying = umsim_pages_and(op->block->on[gpu].resident, frame_pages(pool, first));
         if (frame != UMSIM_NO_FRAME && !umsim_pages_any(staying))
-            frames_empty(op->pager, gpu, frame);
+            frames_empty(op->pager, op->worker, gpu, frame);
     }
 }

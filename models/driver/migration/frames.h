@@ -18,4 +18,4 @@ void frames_renew(const BlockOp *op, UmsimProcessor gpu, UmsimPages pages);
 void frames_vacate(const BlockOp *op, UmsimProcessor gpu, UmsimPages pages);
 
 /* Frees a victim's frame, whose pages the caller is about to send away. */
-void frames_empty(const Pager *pager, UmsimProcessor gpu, UmsimFrame frame);
+void frames_empty(const Pager *pager, Worker *worker, UmsimProcessor gpu, UmsimFrame frame);

@@ -14,7 +14,8 @@ static void invalidate(BlockOp *op, UmsimProcessor gpu, UmsimPages pages, bool i
     UmsimInvalidation invalidation = {op->block, gpu, pages, is_mapped, 0, wait_ps, true};
     if (walks_to_invalidate(op))
         invalidation.walks = divide_up(umsim_pages_count(pages), pager->pages_per_gpu_page);
-    pager->decisions->price_invalidation(pager->decisions->policies, &invalidation);
+    worker_pay(op->worker,
+               pager->decisions->price_invalidation(pager->decisions->policies, &invalidation));
     uint64_t clock_ps = op->worker->clock_ps, walked_ps = clock_ps;
     for (uint64_t i = 0; i < MIN(invalidation.walks, UMSIM_MOST_PAGES); i++)
         walked_ps = translation_walk(&pager->machine->gpus[gpu].mmu, op->block->address, clock_ps);

@@ -50,7 +50,7 @@ static void revoke_and_notify(BlockOp *op, UmsimProcessor loser, UmsimPages page
     const Decisions *decisions = op->pager->decisions;
     UmsimRevocation revocation = {op->block, mapping_revoke(op, loser, pages, lost), loser};
     if (umsim_pages_any(revocation.pages))
-        decisions->on_revocation(decisions->policies, &revocation);
+        worker_pay(op->worker, decisions->on_revocation(decisions->policies, &revocation));
 }
 
 /* Atomics without a native link are safe only while nobody else writes. So a new user of atomics

@@ -80,7 +80,7 @@ static void notify_of_move(const BlockOp *op, const Move *move, UmsimProcessor f
         told.pages =
             (duplicated ? umsim_pages_and : umsim_pages_without)(told.pages, move->duplicate);
         if (umsim_pages_any(told.pages))
-            decisions->on_move(decisions->policies, &told);
+            worker_pay(op->worker, decisions->on_move(decisions->policies, &told));
     }
 }
 

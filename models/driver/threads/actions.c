@@ -12,6 +12,7 @@ typedef struct {
     UmsimPages pages;
     UmsimProcessor processor;
     Event *waiter;
+    uint64_t ready_ps;
     UmsimPages prefetched; /* those that the prefetcher asked for */
 } Action;
 
@@ -21,6 +22,7 @@ struct Actions {
     Watchdog *watchdog;
     GQueue waiting;
     bool is_busy;
+    Resource deciding;                     /* see actions_charge */
     BlockTable latest;                     /* each block's latest Action, while that waits */
     uint64_t room_wanted[MOST_PROCESSORS]; /* frames, by the action that waits to make it */
 };
@@ -118,6 +120,11 @@ static void run_next_action(Worker *worker)
     actions->is_busy = next != NULL;
     if (!next)
         return;
+    if (next->ready_ps > worker->clock_ps) {
+        worker->clock_ps = next->ready_ps;
+        worker_continue(worker, run_next_action);
+        return;
+    }
     if (next->kind == WAKES_WAITER && worker->transfers) {
         worker_await_transfers(worker, run_next_action);
         return;
@@ -130,6 +137,7 @@ static void run_next_action(Worker *worker)
 
 static Action *enqueue(Actions *actions, Action action)
 {
+    action.ready_ps = actions->deciding.free_ps;
     Action *queued = g_memdup2(&action, sizeof action);
     g_queue_push_tail(&actions->waiting, queued);
     if (!actions->is_busy) {
@@ -165,7 +173,8 @@ uint64_t actions_pending(const Actions *actions)
 
 void actions_charge(Actions *actions, uint64_t time_ps)
 {
-    worker_spend(&actions->worker, WORK_POLICY, time_ps);
+    actions->pager->stats->work_ps[WORK_POLICY] += time_ps;
+    resource_queue(&actions->deciding, actions->pager->machine->queue->now_ps, time_ps);
 }
 
 void actions_await(Actions *actions, Event *waiter)

@@ -15,7 +15,8 @@ void actions_queue(Actions *actions, UmsimAction action, UmsimBlock *block, Umsi
 void actions_queue_room(Actions *actions, UmsimProcessor gpu, uint64_t frames);
 uint64_t actions_pending(const Actions *actions);
 
-/* Adds a policy's own time to the background thread. */
+/* A policy has spent this time in a hook that no thread waits for. Such times add up on one thread
+ * of the policies' own, and an action that is queued later cannot start before they have passed. */
 void actions_charge(Actions *actions, uint64_t time_ps);
 
 /* Schedules the event for when the actions queued so far are complete. */

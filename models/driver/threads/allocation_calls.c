@@ -4,13 +4,14 @@
 #include "models/driver/migration/residency.h"
 #include "models/driver/state/ptes.h"
 
-void allocation_decide_kind(const Pager *pager, UmsimAllocation *allocation)
+Toll allocation_decide_kind(const Pager *pager, UmsimAllocation *allocation)
 {
-    pager->decisions->choose_memory_kind(pager->decisions->policies, allocation);
+    Toll toll = pager->decisions->choose_memory_kind(pager->decisions->policies, allocation);
     /* Without a coherent link, Linux pages malloc memory as the driver pages managed memory. */
     if (allocation->kind == UMSIM_MEMORY_SYSTEM &&
         !can_reach(pager->space->topology, UMSIM_CPU, UMSIM_GPU(0)))
         allocation->kind = UMSIM_MEMORY_MANAGED;
+    return toll;
 }
 
 /* Empties the pages, and makes them memory of the kind that the allocation is. */
@@ -68,7 +69,7 @@ bool allocate_call(const Pager *pager, Worker *caller, const UmsimAllocation *de
                    GError **error)
 {
     UmsimAllocation decided = *declared;
-    allocation_decide_kind(pager, &decided);
+    worker_pay(caller, allocation_decide_kind(pager, &decided));
     g_autoptr(GPtrArray) blocks =
         va_space_existing_blocks(pager->space, allocation_range(declared));
     Allocation *allocation = va_space_add_allocation(pager->space, &decided);
@@ -99,7 +100,7 @@ static void remove_from_block(const Pager *pager, Worker *caller, UmsimBlock *bl
 void free_call(const Pager *pager, Worker *caller, uint64_t address)
 {
     const UmsimAllocation *allocation = va_space_allocation_at(pager->space, address);
-    pager->decisions->on_free(pager->decisions->policies, allocation);
+    worker_pay(caller, pager->decisions->on_free(pager->decisions->policies, allocation));
     va_space_remove_allocation(pager->space, allocation);
     allocation_counts_forget(&pager->machine->allocation_counts);
     g_autoptr(GPtrArray) blocks =

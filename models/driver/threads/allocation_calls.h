@@ -5,7 +5,7 @@
 #include "models/driver/migration/pager.h"
 
 /* Lets the placement policy, and then the machine, change what kind of memory it is. */
-void allocation_decide_kind(const Pager *pager, UmsimAllocation *allocation);
+Toll allocation_decide_kind(const Pager *pager, UmsimAllocation *allocation);
 
 /* Returns false if device memory does not fit. The error is not located. */
 bool allocate_call(const Pager *pager, Worker *caller, const UmsimAllocation *declared,

@@ -102,7 +102,7 @@ static void fetch(Worker *worker)
     thread->stats->blocks_in_batches += report.block_count;
     worker_spend(worker, WORK_FETCH, report.entry_count * thread->config->costs.fault_ps);
     UmsimBatch batch = {report.gpu, report.entry_count, report.block_count};
-    pager->decisions->on_batch(pager->decisions->policies, &batch);
+    worker_pay(worker, pager->decisions->on_batch(pager->decisions->policies, &batch));
     worker_continue(worker, service_next_block);
 }
 

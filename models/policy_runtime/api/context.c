@@ -90,11 +90,13 @@ void umsim_set_timer(UmsimContext *context, uint64_t delay_ps, uint64_t tag)
 
 void umsim_charge_time(UmsimContext *context, uint64_t time_ps)
 {
-    Toll *toll = context->runtime->open_toll;
-    if (toll)
-        toll->time_ps += time_ps;
-    else
+    PolicyRuntime *runtime = context->runtime;
+    /* The limit keeps sums of times from overflowing. The replay fails once it passes the limit. */
+    time_ps = MIN(time_ps, END_OF_TIME_PS);
+    if (runtime->waiter == NOBODY_WAITS)
         actions_charge(context->world->actions, time_ps);
+    else
+        runtime->toll.time_ps = MIN(runtime->toll.time_ps + time_ps, END_OF_TIME_PS);
 }
 
 void umsim_fail(UmsimContext *context, const char *format, ...)

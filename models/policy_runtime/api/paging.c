@@ -94,6 +94,5 @@ uint64_t umsim_pending_actions(const UmsimContext *context)
 
 void umsim_hold_fault(UmsimContext *context)
 {
-    if (context->runtime->open_toll)
-        context->runtime->open_toll->awaits_actions = true;
+    context->runtime->toll.awaits_actions |= context->runtime->waiter == FAULT_WAITS;
 }

@@ -4,7 +4,7 @@
 
 void umsim_hold_launch(UmsimContext *context)
 {
-    context->runtime->holds_launch = true;
+    context->runtime->toll.awaits_actions |= context->runtime->waiter == LAUNCH_WAITS;
 }
 
 void umsim_set_admission(UmsimContext *context, UmsimProcessor gpu, unsigned sms,

@@ -2,14 +2,15 @@
 
 #include "models/policy_runtime/dispatch/fault_hooks.h"
 
-static void choose_memory_kind(void *data, UmsimAllocation *allocation)
+static Toll choose_memory_kind(void *data, UmsimAllocation *allocation)
 {
-    const PolicyRuntime *runtime = data;
+    PolicyRuntime *runtime = data;
     UmsimContext *policy = runtime->roles[ROLE_PLACEMENT];
     if (runtime->options.is_oracle_pass)
         allocation->kind = UMSIM_MEMORY_EVERYWHERE;
     if (!policy || !policy->policy.allocate)
-        return;
+        return (Toll){0};
+    runtime_open_toll(runtime, THREAD_WAITS);
     policy->policy.allocate(policy, allocation);
     if (allocation->kind > UMSIM_MEMORY_EVERYWHERE ||
         !context_has_gpu(policy, allocation->device)) {
@@ -17,16 +18,15 @@ static void choose_memory_kind(void *data, UmsimAllocation *allocation)
                      allocation->kind, allocation->device);
         allocation->kind = UMSIM_MEMORY_MANAGED;
     }
+    return runtime_close_toll(runtime);
 }
 
 static Toll decide(PolicyRuntime *runtime, void (*hooks)(const PolicyRuntime *, UmsimFault *),
                    UmsimFault *fault)
 {
-    Toll toll = {0};
-    runtime->open_toll = &toll;
+    runtime_open_toll(runtime, FAULT_WAITS);
     hooks(runtime, fault);
-    runtime->open_toll = NULL;
-    return toll;
+    return runtime_close_toll(runtime);
 }
 
 static Toll choose_destinations(void *runtime, UmsimFault *fault)
@@ -64,48 +64,59 @@ static Toll choose_victim(void *data, UmsimEviction *eviction)
     PolicyRuntime *runtime = data;
     UmsimContext *policy = runtime->roles[ROLE_EVICTION];
     UmsimProcessor gpu = eviction->gpu;
-    Toll toll = {0};
-    runtime->open_toll = &toll;
+    runtime_open_toll(runtime, FAULT_WAITS);
     policy->policy.evict(policy, eviction);
-    runtime->open_toll = NULL;
     if (eviction->victim != UMSIM_NO_FRAME && !eviction_is_possible(policy, gpu, eviction))
         eviction->victim = UMSIM_NO_FRAME;
-    return toll;
+    return runtime_close_toll(runtime);
 }
 
-static void price_invalidation(void *data, UmsimInvalidation *invalidation)
+static Toll price_invalidation(void *data, UmsimInvalidation *invalidation)
 {
-    UmsimContext *policy = ((PolicyRuntime *)data)->roles[ROLE_TRANSLATION];
+    PolicyRuntime *runtime = data;
+    UmsimContext *policy = runtime->roles[ROLE_TRANSLATION];
+    runtime_open_toll(runtime, THREAD_WAITS);
     if (policy && policy->policy.invalidate)
         policy->policy.invalidate(policy, invalidation);
+    return runtime_close_toll(runtime);
 }
 
-static void on_frame(void *data, const UmsimFrameEvent *event)
+static Toll on_frame(void *data, const UmsimFrameEvent *event)
 {
-    const PolicyRuntime *runtime = data;
+    PolicyRuntime *runtime = data;
     for (unsigned i = 0; event->change == UMSIM_FRAME_EMPTIED && i < runtime->count; i++)
         frame_queues_remove(runtime->all[i]->frame_queues[event->gpu], event->frame);
+    runtime_open_toll(runtime, THREAD_WAITS);
     RUNTIME_NOTIFY(runtime, on_frame, event);
+    return runtime_close_toll(runtime);
 }
 
-static void on_move(void *runtime, const UmsimMove *move)
+static Toll on_move(void *runtime, const UmsimMove *move)
 {
+    runtime_open_toll(runtime, THREAD_WAITS);
     RUNTIME_NOTIFY((PolicyRuntime *)runtime, on_move, move);
+    return runtime_close_toll(runtime);
 }
 
-static void on_revocation(void *runtime, const UmsimRevocation *revocation)
+static Toll on_revocation(void *runtime, const UmsimRevocation *revocation)
 {
+    runtime_open_toll(runtime, THREAD_WAITS);
     RUNTIME_NOTIFY((PolicyRuntime *)runtime, on_revocation, revocation);
+    return runtime_close_toll(runtime);
 }
 
-static void on_free(void *runtime, const UmsimAllocation *allocation)
+static Toll on_free(void *runtime, const UmsimAllocation *allocation)
 {
+    runtime_open_toll(runtime, THREAD_WAITS);
     RUNTIME_NOTIFY((PolicyRuntime *)runtime, on_free, allocation);
+    return runtime_close_toll(runtime);
 }
 
-static void on_batch(void *runtime, const UmsimBatch *batch)
+static Toll on_batch(void *runtime, const UmsimBatch *batch)
 {
+    runtime_open_toll(runtime, THREAD_WAITS);
     RUNTIME_NOTIFY((PolicyRuntime *)runtime, on_batch, batch);
+    return runtime_close_toll(runtime);
 }
 
 Decisions driver_hooks(PolicyRuntime *runtime)

@@ -5,14 +5,14 @@
     RUNTIME_NOTIFY((hooks)->runtime, hook,                                                         \
                    (&(UmsimKernelEvent){&(hooks)->kernel, (hooks)->states[index_], gpu, cta}))
 
-bool kernel_hooks_launch(KernelHooks *hooks, PolicyRuntime *runtime, UmsimKernel kernel)
+Toll kernel_hooks_launch(KernelHooks *hooks, PolicyRuntime *runtime, UmsimKernel kernel)
 {
     *hooks = (KernelHooks){.runtime = runtime, .kernel = kernel, .handed_out = cta_ledger_new()};
     for (unsigned i = 0; i < runtime->count; i++)
         hooks->states[i] = g_malloc0(runtime->all[i]->policy.kernel_state_bytes);
-    runtime->holds_launch = false;
+    runtime_open_toll(runtime, LAUNCH_WAITS);
     NOTIFY_OF_KERNEL(hooks, on_launch, UMSIM_NOWHERE, 0);
-    return runtime->holds_launch;
+    return runtime_close_toll(runtime);
 }
 
 void kernel_hooks_clear(KernelHooks *hooks)

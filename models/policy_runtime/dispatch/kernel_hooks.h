@@ -12,8 +12,8 @@ typedef struct {
     CtaLedger handed_out;
 } KernelHooks;
 
-/* Tells the policies of the launch. Returns true if the kernel must wait for their actions. */
-bool kernel_hooks_launch(KernelHooks *hooks, PolicyRuntime *runtime, UmsimKernel kernel);
+/* Tells the policies of the launch, and returns what the kernel must wait for. */
+Toll kernel_hooks_launch(KernelHooks *hooks, PolicyRuntime *runtime, UmsimKernel kernel);
 void kernel_hooks_clear(KernelHooks *hooks);
 
 /* The range is empty if the GPU is to have no more for now. */
