@@ -1,8 +1,8 @@
 /* The unified-memory driver. It has three layers, and each uses only those below it:
  *
- *     threads/    who works, and when: interrupts, CPU faults, the program's calls, policies'
- * actions migration/  what is done to a VA block, and what that costs state/      what is where,
- * with no time, events or policies
+ *     threads/    who works, and when: interrupts, CPU faults, the program's calls, actions
+ *     migration/  what is done to a VA block, and what that costs
+ *     state/      what is where, with no time, events or policies
  *
  * Every decision is a policy's, through decisions.h. This file only holds the parts together, and
  * plugs them into the machine. */

@@ -9,6 +9,7 @@ sources += files(
   'migration/frames.c',
   'migration/invalidation.c',
   'migration/mapping.c',
+  'migration/page_action.c',
   'migration/residency.c',
   'migration/room.c',
   'migration/transfer.c',

@@ -85,8 +85,57 @@ START_TEST(time_charged_where_nobody_waits_delays_later_actions)
     assert_result(late, "driver.policy_ns", 1000000);
 }
 
+static void move_a_block_to_each_gpu(UmsimContext *context, const UmsimKernelEvent *launch)
+{
+    (void)launch;
+    uint64_t address = 0;
+    UMSIM_FOR_EACH_PROCESSOR (gpu, umsim_machine(context)->gpus) {
+        UmsimBlock *block = umsim_block_at(context, address += UMSIM_BLOCK_BYTES);
+        umsim_act(context, UMSIM_MOVE, block, umsim_paged(block), gpu);
+    }
+}
+
+/* Each move costs its thread 1 ms, and the host looks after 1.5 ms. */
+START_TEST(each_gpu_has_its_own_thread_for_actions)
+{
+    g_autoptr(json_t) result =
+        RUN("umtrace 1\nalloc 0x200000 0x800000\nhost w 0x200000 0x800000\n" ON(
+                0, "") "idle 1500000\n" ON(3, "r 0 0x800000:128\n"),
+            .set = WITH_PROBE PEERS "cost.block=1ms",
+            .plugin = PROBE(.on_launch = move_a_block_to_each_gpu));
+    assert_result(result, "faults.raised", 0);
+}
+
+/* The first block's move to gpu0 waits behind another, while gpu1's thread is idle. */
+static void move_there_and_on(UmsimContext *context, const UmsimKernelEvent *launch)
+{
+    (void)launch;
+    bool *has_run = umsim_state(context);
+    if (*has_run)
+        return;
+    *has_run = true;
+    UmsimBlock *first = umsim_block_at(context, 0x200000),
+               *other = umsim_block_at(context, 0x400000);
+    umsim_act(context, UMSIM_MOVE, other, umsim_paged(other), UMSIM_GPU(0));
+    umsim_act(context, UMSIM_MOVE, first, umsim_paged(first), UMSIM_GPU(0));
+    umsim_act(context, UMSIM_MOVE, first, umsim_paged(first), UMSIM_GPU(1));
+}
+
+START_TEST(actions_on_a_block_keep_their_order_across_threads)
+{
+    g_autoptr(json_t) result =
+        RUN("umtrace 1\nalloc 0x200000 0x400000\nhost w 0x200000 0x400000\n" ON(
+                0, "") "idle 2000000\n" ON(1, READ),
+            .set = WITH_PROBE PEERS,
+            .plugin = PROBE(.state_bytes = sizeof(bool), .on_launch = move_there_and_on));
+    assert_result(result, "faults.raised", 0);
+    ck_assert_int_eq(copied_bytes(result, "gpu0", "gpu1"), UMSIM_BLOCK_BYTES);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, each_gpu_has_its_own_thread_for_actions);
+    tcase_add_test(tests, actions_on_a_block_keep_their_order_across_threads);
     tcase_add_loop_test(tests, time_charged_in_a_notification_delays_whoever_waits, 0, 5);
     tcase_add_test(tests, time_charged_where_nobody_waits_delays_later_actions);
     tcase_add_test(tests, finish_runs_once_before_the_result_is_made);

@@ -113,14 +113,19 @@ typedef enum {
     UMSIM_REQUEST,      /* for the processor, through the policies, as its access counter would */
 } UmsimAction;
 
-/* Queues work for a background driver thread, which pays for it in time and traffic. Pages that
- * are unallocated or not paged are passed over. If the block's latest waiting action is the same,
- * the pages join that one. */
+/* Queues work for a background driver thread, which pays for it in time and traffic. Each GPU has
+ * such a thread, which takes in order the actions for that GPU, and those that send its pages to
+ * the CPU. The actions on one block keep their order, whichever threads they are on. Pages that are
+ * unallocated or not paged are passed over. If the block's latest waiting action is the same, the
+ * pages join that one. */
 void umsim_act(UmsimContext *context, UmsimAction action, UmsimBlock *block, UmsimPages pages,
                UmsimProcessor processor);
 
 /* All policies' actions that wait, or whose copies are under way. */
 uint64_t umsim_pending_actions(const UmsimContext *context);
+
+/* Those of the pending actions that are on one GPU's thread. */
+uint64_t umsim_pending_actions_of(const UmsimContext *context, UmsimProcessor gpu);
 
 /* From a decision on a fault: the faulted accesses wait until the actions queued so far are
  * complete. */

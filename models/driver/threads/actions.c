@@ -1,123 +1,141 @@
 #include "models/driver/threads/actions.h"
 
-#include "models/driver/migration/direct_move.h"
 #include "models/driver/migration/eviction.h"
-#include "models/driver/migration/fault_service.h"
-#include "models/driver/migration/mapping.h"
+#include "models/driver/migration/page_action.h"
 
+typedef struct ActionThread ActionThread;
+
+/* Someone who waits for every thread to finish what it had been given. */
 typedef struct {
-    enum { CHANGES_PAGES, MAKES_ROOM, WAKES_WAITER } kind;
-    UmsimAction action;
-    UmsimBlock *block;
-    UmsimPages pages;
-    UmsimProcessor processor;
     Event *waiter;
+    unsigned threads_left;
+    uint64_t done_ps;
+} Barrier;
+
+typedef struct Action {
+    enum { CHANGES_PAGES, MAKES_ROOM, JOINS_BARRIER } kind;
+    PageAction change;
+    Barrier *barrier; /* a counted reference */
     uint64_t ready_ps;
-    UmsimPages prefetched; /* those that the prefetcher asked for */
+    ActionThread *thread;
+    struct Action *successor; /* the next action on the block, which waits for this one */
+    bool is_blocked;          /* an earlier action on the block has yet to be performed */
+    bool is_passed_over;
 } Action;
 
-struct Actions {
+struct ActionThread {
     Worker worker;
+    Actions *actions;
+    UmsimProcessor gpu;
+    GQueue waiting;
+    GQueue passed_over; /* whose turn came while they were blocked */
+    bool is_busy;
+    uint64_t room_wanted; /* frames, by the action that waits to make it */
+};
+
+struct Actions {
     const Pager *pager;
     Watchdog *watchdog;
-    GQueue waiting;
-    bool is_busy;
-    Resource deciding;                     /* see actions_charge */
-    BlockTable latest;                     /* each block's latest Action, while that waits */
-    uint64_t room_wanted[MOST_PROCESSORS]; /* frames, by the action that waits to make it */
+    ActionThread *threads[MOST_PROCESSORS]; /* of the GPUs */
+    Resource deciding;                      /* see actions_charge */
+    BlockTable latest;                      /* each block's latest Action, while that waits */
 };
+
+static UmsimProcessors gpus_of(const Actions *actions)
+{
+    return actions->pager->machine->spec.gpus;
+}
 
 Actions *actions_new(const Pager *pager, Watchdog *watchdog)
 {
-    Actions *actions = worker_new(pager->workers, sizeof *actions, UMSIM_NOWHERE, 0);
-    actions->pager = pager;
-    actions->watchdog = watchdog;
-    actions->latest = block_table_new(sizeof(Action *));
+    Actions *actions = g_new(Actions, 1);
+    *actions = (Actions){pager, watchdog, .latest = block_table_new(sizeof(Action *))};
+    UMSIM_FOR_EACH_PROCESSOR (gpu, gpus_of(actions)) {
+        actions->threads[gpu] = worker_new(pager->workers, sizeof(ActionThread), UMSIM_NOWHERE, 0);
+        actions->threads[gpu]->actions = actions;
+        actions->threads[gpu]->gpu = gpu;
+    }
     return actions;
+}
+
+static void action_free(void *data)
+{
+    Action *action = data;
+    if (action->barrier)
+        g_rc_box_release(action->barrier);
+    g_free(action);
 }
 
 void actions_free(Actions *actions)
 {
-    g_queue_clear_full(&actions->waiting, g_free);
+    UMSIM_FOR_EACH_PROCESSOR (gpu, gpus_of(actions)) {
+        g_queue_clear_full(&actions->threads[gpu]->waiting, action_free);
+        g_queue_clear_full(&actions->threads[gpu]->passed_over, action_free);
+        worker_free(&actions->threads[gpu]->worker);
+    }
     block_table_clear(&actions->latest);
-    worker_free(&actions->worker);
+    g_free(actions);
 }
 
-/* Mappings that advice asks for stay, and so do those that a faulted access is about to use. */
-static void unmap_remote(BlockOp *op, UmsimProcessor processor, UmsimPages pages)
+static void run_next_action(Worker *worker);
+
+static void wake(ActionThread *thread)
 {
-    const UmsimBlock *block = op->block;
-    const ProcessorState *state = &block->on[processor];
-    pages = umsim_pages_without(pages, umsim_pages_or(state->resident, compact_get(state->held)));
-    for (guint i = 0; i < block->regions->len; i++) {
-        const Region *region = block_region(block, i);
-        if (!(region->advice.accessed_by & UMSIM_ONLY(processor)))
-            mapping_revoke(op, processor, umsim_pages_and(pages, block_paged_pages(block, region)),
-                           PERMIT_READ);
+    if (!thread->is_busy)
+        worker_continue(&thread->worker, run_next_action);
+    thread->is_busy = true;
+}
+
+static void unblock(Action *action, uint64_t time_ps)
+{
+    action->is_blocked = false;
+    action->ready_ps = MAX(action->ready_ps, time_ps);
+    if (action->is_passed_over) {
+        g_queue_remove(&action->thread->passed_over, action);
+        g_queue_push_head(&action->thread->waiting, action);
+        wake(action->thread);
     }
 }
 
-static void change_mappings(const Pager *pager, Worker *worker, const Action *action)
+static void perform(ActionThread *thread, const Action *action)
 {
-    BlockOp op = block_op_begin(pager, worker, action->block);
-    if (action->action == UMSIM_MAP)
-        mapping_grant(&op, action->processor, &(Grant){.pages = action->pages});
-    else
-        unmap_remote(&op, action->processor, action->pages);
-    block_op_end(&op);
-}
-
-static void move_pages(const Pager *pager, Worker *worker, const Action *action)
-{
-    UmsimBlock *block = action->block;
-    const UmsimPages *resident = &block->on[action->processor].resident;
-    UmsimPages absent =
-        umsim_pages_without(umsim_pages_and(action->prefetched, block->populated), *resident);
-    direct_move(pager, worker, block, action->pages, action->processor, UMSIM_CAUSE_POLICY,
-                action->action == UMSIM_DUPLICATE);
-    REPORT(pager->observers, on_prefetched, block, action->processor,
-           umsim_pages_and(absent, *resident));
-}
-
-/* Pages that cannot move just now are left alone: an action is a wish, and may be stale by now. */
-static void change_pages(const Pager *pager, Worker *worker, const Action *action)
-{
-    if (action->action == UMSIM_MOVE || action->action == UMSIM_DUPLICATE) {
-        move_pages(pager, worker, action);
-    } else if (action->action == UMSIM_REQUEST) {
-        worker->processor = action->processor;
-        service_demand(pager, worker, &(Demand){.block = action->block, .pages = action->pages},
-                       UMSIM_CAUSE_ACCESS_COUNTER);
-        worker->processor = UMSIM_NOWHERE;
-    } else if (action->action == UMSIM_EVICT) {
-        eviction_evict_pages(pager, worker, action->processor, action->block, action->pages);
-    } else {
-        change_mappings(pager, worker, action);
-    }
-}
-
-static void perform(Actions *actions, const Action *action)
-{
-    Worker *worker = &actions->worker;
+    Actions *actions = thread->actions;
+    Worker *worker = &thread->worker;
     if (action->kind == CHANGES_PAGES) {
-        Action **latest = block_table_at(&actions->latest, action->block);
+        Action **latest = block_table_at(&actions->latest, action->change.block);
         if (*latest == action)
             *latest = NULL;
-        change_pages(actions->pager, worker, action);
+        page_action_perform(actions->pager, worker, &action->change);
+        if (action->successor)
+            unblock(action->successor, worker->clock_ps);
     } else if (action->kind == MAKES_ROOM) {
-        uint64_t frames = actions->room_wanted[action->processor];
-        actions->room_wanted[action->processor] = 0;
-        eviction_make_room(actions->pager, worker, action->processor, NULL, frames);
+        uint64_t frames = thread->room_wanted;
+        thread->room_wanted = 0;
+        eviction_make_room(actions->pager, worker, thread->gpu, NULL, frames);
     } else {
-        event_schedule(worker->workers->queue, action->waiter, worker->clock_ps);
+        Barrier *barrier = action->barrier;
+        barrier->done_ps = MAX(barrier->done_ps, worker->clock_ps);
+        if (!--barrier->threads_left)
+            event_schedule(worker->workers->queue, barrier->waiter, barrier->done_ps);
     }
+}
+
+/* Null if the thread has nothing to do until another gives it work or unblocks some. */
+static const Action *next_runnable(ActionThread *thread)
+{
+    Action *next;
+    while ((next = g_queue_peek_head(&thread->waiting)) && next->is_blocked) {
+        next->is_passed_over = true;
+        g_queue_push_tail(&thread->passed_over, g_queue_pop_head(&thread->waiting));
+    }
+    return next && next->kind == JOINS_BARRIER && thread->passed_over.length ? NULL : next;
 }
 
 static void run_next_action(Worker *worker)
 {
-    Actions *actions = CONTAINER_OF(worker, Actions, worker);
-    const Action *next = g_queue_peek_head(&actions->waiting);
-    actions->is_busy = next != NULL;
+    ActionThread *thread = CONTAINER_OF(worker, ActionThread, worker);
+    const Action *next = next_runnable(thread);
+    thread->is_busy = next != NULL;
     if (!next)
         return;
     if (next->ready_ps > worker->clock_ps) {
@@ -125,35 +143,53 @@ static void run_next_action(Worker *worker)
         worker_continue(worker, run_next_action);
         return;
     }
-    if (next->kind == WAKES_WAITER && worker->transfers) {
+    if (next->kind == JOINS_BARRIER && worker->transfers) {
         worker_await_transfers(worker, run_next_action);
         return;
     }
-    g_autofree Action *action = g_queue_pop_head(&actions->waiting);
-    perform(actions, action);
-    watchdog_note_turn(actions->watchdog);
+    Action *action = g_queue_pop_head(&thread->waiting);
+    perform(thread, action);
+    action_free(action);
+    watchdog_note_turn(thread->actions->watchdog);
     worker_continue(worker, run_next_action);
 }
 
-static Action *enqueue(Actions *actions, Action action)
+static Action *enqueue(ActionThread *thread, Action action)
 {
-    action.ready_ps = actions->deciding.free_ps;
+    action.ready_ps = thread->actions->deciding.free_ps;
+    action.thread = thread;
     Action *queued = g_memdup2(&action, sizeof action);
-    g_queue_push_tail(&actions->waiting, queued);
-    if (!actions->is_busy) {
-        actions->is_busy = true;
-        worker_continue(&actions->worker, run_next_action);
-    }
+    g_queue_push_tail(&thread->waiting, queued);
+    wake(thread);
     return queued;
+}
+
+/* What goes to the CPU is the work of the GPU that it leaves, which so stays in order with that
+ * GPU's arrivals. */
+static ActionThread *thread_for(const Actions *actions, const UmsimBlock *block, UmsimPages pages,
+                                UmsimProcessor processor)
+{
+    if (processor != UMSIM_CPU)
+        return actions->threads[processor];
+    UMSIM_FOR_EACH_PROCESSOR (gpu, gpus_of(actions))
+        if (umsim_pages_any(umsim_pages_and(pages, block->on[gpu].resident)))
+            return actions->threads[gpu];
+    return actions->threads[UMSIM_GPU(0)];
 }
 
 void actions_queue(Actions *actions, UmsimAction action, UmsimBlock *block, UmsimPages pages,
                    UmsimProcessor processor, bool is_prefetch)
 {
-    Action **slot = block_table_at(&actions->latest, block), *latest = *slot;
-    if (!latest || latest->action != action || latest->processor != processor)
-        latest = *slot =
-            enqueue(actions, (Action){CHANGES_PAGES, action, block, .processor = processor});
+    Action **slot = block_table_at(&actions->latest, block), *earlier = *slot;
+    if (!earlier || earlier->change.what != action || earlier->change.processor != processor) {
+        *slot = enqueue(thread_for(actions, block, pages, processor),
+                        (Action){CHANGES_PAGES,
+                                 {action, block, .processor = processor},
+                                 .is_blocked = earlier != NULL});
+        if (earlier)
+            earlier->successor = *slot;
+    }
+    PageAction *latest = &(*slot)->change;
     latest->pages = umsim_pages_or(latest->pages, pages);
     if (is_prefetch)
         latest->prefetched = umsim_pages_or(latest->prefetched, pages);
@@ -161,14 +197,23 @@ void actions_queue(Actions *actions, UmsimAction action, UmsimBlock *block, Umsi
 
 void actions_queue_room(Actions *actions, UmsimProcessor gpu, uint64_t frames)
 {
-    if (!actions->room_wanted[gpu])
-        enqueue(actions, (Action){.kind = MAKES_ROOM, .processor = gpu});
-    actions->room_wanted[gpu] = MAX(actions->room_wanted[gpu], frames);
+    ActionThread *thread = actions->threads[gpu];
+    if (!thread->room_wanted)
+        enqueue(thread, (Action){.kind = MAKES_ROOM});
+    thread->room_wanted = MAX(thread->room_wanted, frames);
 }
 
-uint64_t actions_pending(const Actions *actions)
+static uint64_t pending_on(const ActionThread *thread)
 {
-    return actions->waiting.length + (uint64_t)actions->worker.transfers;
+    return (uint64_t)thread->waiting.length + thread->passed_over.length + thread->worker.transfers;
+}
+
+uint64_t actions_pending(const Actions *actions, UmsimProcessors gpus)
+{
+    uint64_t pending = 0;
+    UMSIM_FOR_EACH_PROCESSOR (gpu, gpus & gpus_of(actions))
+        pending += pending_on(actions->threads[gpu]);
+    return pending;
 }
 
 void actions_charge(Actions *actions, uint64_t time_ps)
@@ -179,7 +224,14 @@ void actions_charge(Actions *actions, uint64_t time_ps)
 
 void actions_await(Actions *actions, Event *waiter)
 {
-    enqueue(actions, (Action){.kind = WAKES_WAITER, .waiter = waiter});
+    Barrier *barrier = g_rc_box_new0(Barrier);
+    barrier->waiter = waiter;
+    UMSIM_FOR_EACH_PROCESSOR (gpu, gpus_of(actions)) {
+        barrier->threads_left++;
+        enqueue(actions->threads[gpu],
+                (Action){.kind = JOINS_BARRIER, .barrier = g_rc_box_acquire(barrier)});
+    }
+    g_rc_box_release(barrier);
 }
 
 static void await_own_transfers(Worker *worker)

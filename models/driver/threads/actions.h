@@ -1,4 +1,6 @@
-/* The background thread, which does in order what policies ask for. */
+/* The background threads, one for each GPU, which do what policies ask for. Each takes its own
+ * actions in order. The actions on one block keep their order across threads too: a thread passes
+ * over one whose predecessor is still waiting elsewhere, and comes back to it. */
 #pragma once
 
 #include "models/driver/migration/pager.h"
@@ -13,7 +15,7 @@ void actions_free(Actions *actions);
 void actions_queue(Actions *actions, UmsimAction action, UmsimBlock *block, UmsimPages pages,
                    UmsimProcessor processor, bool is_prefetch);
 void actions_queue_room(Actions *actions, UmsimProcessor gpu, uint64_t frames);
-uint64_t actions_pending(const Actions *actions);
+uint64_t actions_pending(const Actions *actions, UmsimProcessors gpus);
 
 /* A policy has spent this time in a hook that no thread waits for. Such times add up on one thread
  * of the policies' own, and an action that is queued later cannot start before they have passed. */

@@ -87,17 +87,20 @@ void accord_advance_streams(UmsimContext *context, uint64_t tag)
     (void)tag;
     Accord *accord = umsim_state(context);
     accord->timer_is_set = false;
+    bool is_held_up = false;
     for (unsigned idle = 0; idle++ < MOST_STREAMS;) {
-        if (umsim_pending_actions(context) >= MOST_PENDING_ACTIONS) {
-            set_timer(context, accord, umsim_parameter(context, MOVE_OVERHEAD) / TICKS_PER_MOVE);
-            return;
-        }
         Stream *stream = &accord->streams[accord->next_stream++ % MOST_STREAMS];
-        if (stream->blocks_left) {
+        if (!stream->blocks_left)
+            continue;
+        if (umsim_pending_actions_of(context, stream->gpu) >= MOST_PENDING_ACTIONS) {
+            is_held_up = true;
+        } else {
             advance(context, stream);
             idle = 0;
         }
     }
+    if (is_held_up)
+        set_timer(context, accord, umsim_parameter(context, MOVE_OVERHEAD) / TICKS_PER_MOVE);
 }
 
 /* The GPU's stream in the allocation, or else the one with least left to do. */

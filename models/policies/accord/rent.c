@@ -68,7 +68,7 @@ uint64_t accord_charge_rent(UmsimContext *context, const UmsimFault *fault, Umsi
     charge_ps = least(charge_ps, now_ps - block->paid_until_ps);
     block->paid_until_ps += charge_ps;
     /* A first notification comes early in a block's use; and the driver's copies share the link. */
-    if (!block->payers || umsim_pending_actions(context))
+    if (!block->payers || umsim_pending_actions_of(context, fault->requester))
         charge_ps /= 2;
     if (!block->rent_ps || now_ps - block->notified_ps > 2 * overhead_ps) {
         block->turn_ps = now_ps - block->notified_ps;

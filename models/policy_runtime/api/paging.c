@@ -89,7 +89,12 @@ void umsim_act(UmsimContext *context, UmsimAction action, UmsimBlock *block, Ums
 
 uint64_t umsim_pending_actions(const UmsimContext *context)
 {
-    return actions_pending(context->world->actions);
+    return actions_pending(context->world->actions, context->world->description.gpus);
+}
+
+uint64_t umsim_pending_actions_of(const UmsimContext *context, UmsimProcessor gpu)
+{
+    return gpu < UMSIM_NOWHERE ? actions_pending(context->world->actions, UMSIM_ONLY(gpu)) : 0;
 }
 
 void umsim_hold_fault(UmsimContext *context)
