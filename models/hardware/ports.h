@@ -44,11 +44,20 @@ typedef struct {
     void (*on_access)(void *user, const UmsimAccess *access);
 } AccessObserver;
 
+/* Sees what policies send by themselves, and the fences that wait for it. Null unless checking. */
+typedef struct {
+    void *user;
+    void (*on_store_sent)(void *user, UmsimProcessor from, UmsimProcessor to, uint64_t address);
+    void (*on_data_sent)(void *user, UmsimProcessor from, UmsimProcessor to); /* of no address */
+    void (*on_fence)(void *user, UmsimProcessor gpu);
+} SendObserver;
+
 enum { MOST_ACCESS_OBSERVERS = 8 };
 
 typedef struct {
     DriverPort driver;
     SteeringPort steering;
+    SendObserver sends;
     unsigned observer_count;
     AccessObserver observers[MOST_ACCESS_OBSERVERS];
 } Ports;

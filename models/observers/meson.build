@@ -8,5 +8,6 @@ sources += files(
   'check/checker.c',
   'check/line_audit.c',
   'check/mappings.c',
+  'check/mirror_audit.c',
   'check/versions.c',
 )

@@ -50,10 +50,13 @@ static void release_barrier(Event *event)
 static uint64_t pass_fence(const Grid *grid, uint64_t time_ps)
 {
     const SteeringPort *steering = &grid->env->ports->steering;
+    const SendObserver *sends = &grid->env->ports->sends;
     uint64_t passed_ps = time_ps;
     UMSIM_FOR_EACH_PROCESSOR (gpu, grid->plan.gpus) {
         UmsimFence fence = {gpu, 0};
         steering->fence(steering->policies, &fence);
+        if (sends->on_fence)
+            sends->on_fence(sends->user, gpu);
         passed_ps = MAX(passed_ps, MAX(time_ps + MIN(fence.delay_ps, END_OF_TIME_PS),
                                        dispatcher_of(grid, gpu)->sms->gpu->fabric.sent_until_ps));
     }

@@ -58,7 +58,8 @@ static void count_out(void *user, const UmsimBlock *block G_GNUC_UNUSED, UmsimPr
 Checker *checker_new(Machine *machine, Driver *driver)
 {
     Checker *checker = g_new(Checker, 1);
-    *checker = (Checker){machine, &driver->space, driver->pools, .versions = versions_new(machine)};
+    *checker = (Checker){machine, &driver->space, .pools = driver->pools};
+    versions_init(&checker->versions, machine);
     if (machine->remote_caches.all->len)
         checker->line_audit = line_audit_new(machine);
     ports_add_observer(&machine->ports, versions_access_observer(&checker->versions));

@@ -3,16 +3,12 @@
 #include "models/observers/check/mappings.h"
 #include "models/observers/check/violation.h"
 
-Versions versions_new(const Machine *machine)
-{
-    return (Versions){machine, block_table_new(sizeof(uint32_t *))};
-}
-
 void versions_clear(Versions *versions)
 {
     for (uint32_t i = 0; i < block_table_length(&versions->blocks); i++)
         g_free(*(uint32_t **)block_table_element(&versions->blocks, i));
     block_table_clear(&versions->blocks);
+    mirror_audit_free(versions->mirrors);
 }
 
 /* The version of each page's copy on the processor. UMSIM_NOWHERE has the latest that was written.
@@ -34,6 +30,8 @@ static void on_content_copied(void *versions, const UmsimBlock *block, UmsimProc
     uint32_t *target = versions_on(versions, block, to);
     UMSIM_FOR_EACH_PAGE (page, &pages)
         target[page] = source[page];
+    mirror_audit_note_copied(((Versions *)versions)->mirrors, block,
+                             umsim_pages_and(pages, compact_get(block->mirrored)), to);
 }
 
 static void on_access(void *user, const UmsimAccess *access)
@@ -55,9 +53,26 @@ static void on_access(void *user, const UmsimAccess *access)
         return;
     *copy = ++*latest;
     UmsimPages mirrored = compact_get(block->mirrored);
-    if (umsim_pages_has(&mirrored, access->page))
-        UMSIM_FOR_EACH_PROCESSOR (gpu, block_copies(block, access->page) & ~UMSIM_ONLY(UMSIM_CPU))
-            versions_on(versions, block, gpu)[access->page] = *latest;
+    if (!umsim_pages_has(&mirrored, access->page))
+        return;
+    /* The other copies count as current until the writer's fence shows that they are not. */
+    UmsimProcessors holders =
+        block_copies(block, access->page) & ~UMSIM_ONLY(UMSIM_CPU) & ~UMSIM_ONLY(access->home);
+    UMSIM_FOR_EACH_PROCESSOR (gpu, holders)
+        versions_on(versions, block, gpu)[access->page]++;
+    mirror_audit_note_write(versions->mirrors, access, holders & ~UMSIM_ONLY(access->requester));
+}
+
+static void on_store_missed(void *versions, const UmsimBlock *block, unsigned page,
+                            UmsimProcessor holder)
+{
+    versions_on(versions, block, holder)[page]--;
+}
+
+void versions_init(Versions *versions, Machine *machine)
+{
+    *versions = (Versions){machine, block_table_new(sizeof(uint32_t *)),
+                           mirror_audit_new(machine, on_store_missed, versions)};
 }
 
 DriverObserver versions_driver_observer(Versions *versions)

@@ -4,14 +4,15 @@
 
 #include "models/driver/observer.h"
 #include "models/driver/state/block_table.h"
-#include "models/hardware/machine.h"
+#include "models/observers/check/mirror_audit.h"
 
 typedef struct {
     const Machine *machine;
     BlockTable blocks;
+    MirrorAudit *mirrors;
 } Versions;
 
-Versions versions_new(const Machine *machine);
+void versions_init(Versions *versions, Machine *machine);
 void versions_clear(Versions *versions);
 
 DriverObserver versions_driver_observer(Versions *versions);

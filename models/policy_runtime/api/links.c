@@ -24,10 +24,14 @@ static FabricPort *port_to_send(UmsimContext *context, UmsimProcessor from, Umsi
                                 uint64_t bytes, uint64_t overhead_bytes)
 {
     Gpu *gpu = context_gpu(context, from);
-    if (route_between(context, from, to) && bytes <= TIB && overhead_bytes <= TIB)
-        return &gpu->fabric;
-    context_fail(context, "cannot send %" PRIu64 " bytes to processor %u", bytes, to);
-    return NULL;
+    if (!route_between(context, from, to) || bytes > TIB || overhead_bytes > TIB) {
+        context_fail(context, "cannot send %" PRIu64 " bytes to processor %u", bytes, to);
+        return NULL;
+    }
+    const SendObserver *sends = &context->world->machine->ports.sends;
+    if (sends->on_data_sent)
+        sends->on_data_sent(sends->user, gpu->id, to);
+    return &gpu->fabric;
 }
 
 uint64_t umsim_send_packet(UmsimContext *context, UmsimProcessor from, UmsimProcessor to,
@@ -49,6 +53,7 @@ void umsim_forward_store(UmsimContext *context, UmsimProcessor from, UmsimProces
                          uint64_t address, unsigned bytes)
 {
     Gpu *gpu = context_gpu(context, from);
+    const SendObserver *sends = &context->world->machine->ports.sends;
     unsigned offset = address % LINE_BYTES;
     bytes = CLAMP(bytes, 1, LINE_BYTES - offset);
     UMSIM_FOR_EACH_PROCESSOR (home, to & gpu->spec->gpus & ~UMSIM_ONLY(gpu->id)) {
@@ -66,6 +71,8 @@ void umsim_forward_store(UmsimContext *context, UmsimProcessor from, UmsimProces
                            .sectors,
             .source = home};
         fabric_hold_fence(&gpu->fabric, steered_send(gpu, &request).landed_ps);
+        if (sends->on_store_sent)
+            sends->on_store_sent(sends->user, gpu->id, home, address);
     }
 }
 
