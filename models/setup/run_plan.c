@@ -1,5 +1,6 @@
 #include "models/setup/run_plan.h"
 
+#include "models/hardware/host/iommu.h"
 #include "traces/footprint.h"
 
 static bool resolve_gpus(RunPlan *plan, Config *config, GError **error)
@@ -79,6 +80,32 @@ static bool resolve_memory(RunPlan *plan, Config *config, Warnings *warnings, GE
     return true;
 }
 
+/* A TLB is whole sets, so results show the entries that it really has. */
+static void round_tlb(Config *config, const char *key, uint64_t *entries, uint64_t ways,
+                      Warnings *warnings)
+{
+    uint64_t rounded = tlb_whole_sets_entries(*entries, ways);
+    if (rounded == *entries)
+        return;
+    warn(warnings,
+         "%s=%" PRIu64 " is not a multiple of the %" PRIu64 " ways, so the TLB has %" PRIu64
+         " entries",
+         key, *entries, ways, rounded);
+    config_resolve(config, key, *entries = rounded);
+}
+
+static void round_tlbs(MachineConfig *machine, Config *config, Warnings *warnings)
+{
+    static const char *const keys[TLB_LEVELS] = {"tlb.l1_entries", "tlb.l2_entries",
+                                                 "tlb.l3_entries"};
+    TlbConfig *tlbs = &machine->tlb;
+    for (int level = 0; level < TLB_LEVELS; level++)
+        round_tlb(config, keys[level], &tlbs->levels[level].entries, tlbs->levels[level].ways,
+                  warnings);
+    round_tlb(config, "tlb.host_entries", &tlbs->host_entries, tlbs->host_ways, warnings);
+    round_tlb(config, "host.iommu_entries", &machine->host.iommu_entries, IOTLB_WAYS, warnings);
+}
+
 static bool read_meta_number(const Trace *trace, const char *key, uint64_t scale, uint64_t *value,
                              GError **error)
 {
@@ -120,6 +147,7 @@ bool run_plan_make(RunPlan *plan, const Trace *trace, Config *config, Warnings *
         !machine_config_check_size(&hardware, plan->run.gpus, error) ||
         !find_capturing_gpus(plan, &hardware.gpu, error))
         return false;
+    round_tlbs(&hardware, config, warnings);
     unsigned gpus = (unsigned)plan->run.gpus;
     plan->spec = machine_spec(&hardware, gpus, plan->trace_config.atomics_are_system_wide);
     plan->topology = topology_new(config, gpus, error);

@@ -8,6 +8,7 @@ test_names += [
   'models/fault_handling',
   'models/properties',
   'models/timing',
+  'models/translation',
   'models/tree_prefetch',
   'models/history',
 ]

@@ -1,7 +1,5 @@
 #include "models/hardware/host/iommu.h"
 
-enum { IOTLB_WAYS = 8 };
-
 Iommu iommu_new(const HostConfig *config)
 {
     return (Iommu){tlb_new(config->iommu_entries, IOTLB_WAYS),

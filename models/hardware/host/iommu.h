@@ -4,6 +4,8 @@
 #include "models/hardware/machine_spec.h"
 #include "models/hardware/mmu/tlb.h"
 
+enum { IOTLB_WAYS = 8 };
+
 typedef struct {
     Tlb iotlb; /* it has no ways if the machine has no IOMMU */
     ResourcePool walkers;

@@ -17,6 +17,12 @@ enum { TLB_SHIFT_BITS = 6 };
 Tlb tlb_new(uint64_t entries, uint64_t ways);
 void tlb_clear(Tlb *tlb);
 
+/* The entries that such a TLB has: those of its whole sets. */
+static inline uint64_t tlb_whole_sets_entries(uint64_t entries, uint64_t ways)
+{
+    return ways && ways < entries ? entries / ways * ways : entries;
+}
+
 static inline uint64_t tlb_entry(uint64_t address, unsigned shift)
 {
     return address >> shift << TLB_SHIFT_BITS | shift;
