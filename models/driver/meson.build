@@ -2,6 +2,7 @@ sources += files(
   'driver.c',
   'driver_config.c',
   'migration/block_op.c',
+  'migration/cached_lines.c',
   'migration/direct_move.c',
   'migration/eviction.c',
   'migration/fault_event.c',

@@ -34,6 +34,6 @@ void gpu_reset_stats(Gpu *gpu)
 {
     gpu->sm_stats = (SmStats){0};
     gpu->mmu.stats = (MmuStats){0};
-    gpu->memory.stats = (MemoryStats){0};
+    gpu_memory_reset_stats(&gpu->memory);
     gpu->fault_buffer.stats = (FaultBufferStats){0};
 }

@@ -26,8 +26,34 @@ START_TEST(a_copy_comes_from_a_fast_peer_before_a_fast_cpu)
     ck_assert_int_eq(copied_bytes(result, "cpu", "gpu1"), 0);
 }
 
+#define REWRITE "host w 0x200000 4096\n"
+#define DUPLICATED ARRAY "advise 0x200000 0x200000 read-mostly\n" ON(0, READ) ON(1, READ)
+#define ANEW(kind) "free 0x200000\nalloc 0x200000 0x200000 kind=" kind "\n"
+
+/* Each kernel reads one line, so every miss of gpu0's L2 shows a line that had gone. */
+START_TEST(l2_forgets_a_page_that_leaves)
+{
+    const struct {
+        const char *trace, *set;
+        int misses;
+    } cases[] = {
+        {ARRAY ON(0, READ) ON(0, READ), NULL, 1},
+        {ARRAY ON(0, READ) REWRITE ON(0, READ) ANEW("managed") REWRITE ON(0, READ), NULL, 3},
+        {ARRAY ANEW("device") ON(0, READ) ANEW("device") ON(0, READ), "trace.device_memory=keep",
+         2},
+        /* gpu1's duplicate clears the accessed bits while gpu0 keeps its copy. */
+        {DUPLICATED ON(0, READ), NULL, 1},
+        {DUPLICATED REWRITE ON(0, READ), NULL, 2},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_t) result = RUN(cases[i].trace, .set = cases[i].set);
+        assert_result(result, "gpus.0.caches.l2_misses", cases[i].misses);
+    }
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, l2_forgets_a_page_that_leaves);
     tcase_add_test(tests, a_system_wide_atomic_revokes_other_writers);
     tcase_add_test(tests, a_copy_comes_from_a_fast_peer_before_a_fast_cpu);
 }

@@ -1,6 +1,7 @@
 #include "models/driver/migration/residency.h"
 
 #include "models/base/page_runs.h"
+#include "models/driver/migration/cached_lines.h"
 #include "models/driver/migration/frames.h"
 #include "models/driver/migration/invalidation.h"
 #include "models/driver/migration/mapping.h"
@@ -20,8 +21,13 @@ static void drop_copies(BlockOp *op, UmsimProcessor processor, UmsimPages pages)
         return;
     REPORT(op->pager->observers, on_drop, op->block, processor, pages);
     state->resident = umsim_pages_without(state->resident, pages);
-    if (processor != UMSIM_CPU)
-        frames_vacate(op, processor, pages);
+    if (processor == UMSIM_CPU)
+        return;
+    frames_vacate(op, processor, pages);
+    UmsimPages striped = umsim_pages_and(pages, compact_get(op->block->striped));
+    UMSIM_FOR_EACH_PROCESSOR (gpu, umsim_pages_any(striped) ? op->pager->space->spec->gpus
+                                                            : UMSIM_ONLY(processor))
+        cached_lines_drop(op, gpu, gpu == processor ? pages : striped);
 }
 
 /* The host takes the block's memory in one piece, and clears it unless copies will fill it. */
@@ -144,6 +150,7 @@ static void restart_access_bits(BlockOp *op, const Move *move, UmsimPages arrive
     compact_remove(&block->clean, umsim_pages_and(arrived, block_dirty_pages(block)));
     compact_add(&block->clean, umsim_pages_and(arrived, block->on[UMSIM_CPU].resident));
     REPORT(op->pager->observers, on_arrival, block, arrived);
+    cached_lines_remember(op, arrived);
     block_clear_access_bits(block, arrived);
     UmsimPages prefetched =
         umsim_pages_and(umsim_pages_and(arrived, move->speculative), block->populated);

@@ -18,6 +18,7 @@ void block_free(UmsimBlock *block)
         g_free(state->frames);
         compact_clear(&state->uncommitted);
         compact_clear(&state->held);
+        compact_clear(&state->was_accessed);
     }
     compact_clear(&block->placed);
     compact_clear(&block->striped);

@@ -17,8 +17,9 @@ typedef struct {
     UmsimPages permitted[PERMIT_ATOMIC]; /* see permitted_pages */
     CompactPages uncommitted;            /* mapped by the driver, but not yet in the page table */
     CompactPages held;                   /* see holds.h */
-    UmsimFrame *frames;                  /* see frame_pool.h; null until it has had one */
-    PageLeaf *leaf;                      /* null until the processor uses the block */
+    CompactPages was_accessed; /* of its copy, before the accessed bits were last cleared */
+    UmsimFrame *frames;        /* see frame_pool.h; null until it has had one */
+    PageLeaf *leaf;            /* null until the processor uses the block */
 } ProcessorState;
 
 struct UmsimBlock {

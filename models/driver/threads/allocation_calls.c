@@ -1,5 +1,6 @@
 #include "models/driver/threads/allocation_calls.h"
 
+#include "models/driver/migration/cached_lines.h"
 #include "models/driver/migration/eviction.h"
 #include "models/driver/migration/residency.h"
 #include "models/driver/state/ptes.h"
@@ -23,6 +24,8 @@ static void reset_pages(const Pager *pager, Worker *caller, UmsimBlock *block, P
     for (guint i = 0; i < block->regions->len; i++)
         was_fixed |= !kind_is_paged(block_region(block, i)->advice.kind);
     BlockOp op = block_op_begin(pager, caller, block);
+    UMSIM_FOR_EACH_PROCESSOR (gpu, was_fixed ? pager->space->spec->gpus : 0)
+        cached_lines_drop(&op, gpu, pages);
     residency_discard(&op, pages);
     va_space_refresh_regions(pager->space, block, span, allocation);
     UMSIM_FOR_EACH_PROCESSOR (processor, pager->space->spec->processors) {

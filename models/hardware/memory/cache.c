@@ -55,3 +55,21 @@ void cache_drop(Cache *cache, uint64_t line)
     if (held)
         *held &= ~(uint32_t)(ALL_SECTORS | LINE_DIRTY);
 }
+
+void cache_drop_lines(Cache *cache, uint64_t line, uint32_t lines)
+{
+    while (cache->ways && lines) {
+        uint32_t first_set = cache_set_index(cache, line);
+        uint32_t run = MIN(lines, cache->shape.sets - first_set);
+        /* Rounding in the index makes a line skip a set now and then. */
+        if (cache_set_index(cache, line + run - 1) != first_set + run - 1)
+            run = 1;
+        WayVector *sets = (WayVector *)(cache->sets + first_set);
+        WayVector tags = (WayVector){0} + cache_tag(cache, line);
+        for (uint32_t i = 0; i < run; i++, tags += 1 << LINE_STATE_BITS)
+            sets[i] &= ~((WayVector)((sets[i] ^ tags) >> LINE_STATE_BITS == 0) &
+                         (ALL_SECTORS | LINE_DIRTY));
+        line += run;
+        lines -= run;
+    }
+}

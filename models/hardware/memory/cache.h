@@ -93,6 +93,9 @@ void cache_set_ways(Cache *cache, uint32_t ways);
 unsigned cache_peek(const Cache *cache, uint64_t line);
 void cache_drop(Cache *cache, uint64_t line);
 
+/* As cache_drop for consecutive lines of one block. */
+void cache_drop_lines(Cache *cache, uint64_t line, uint32_t lines);
+
 ALWAYS_INLINE unsigned cache_access_ways(Cache *cache, uint64_t line, unsigned state,
                                          unsigned *displaced, unsigned way_count)
 {

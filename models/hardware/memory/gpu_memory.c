@@ -36,6 +36,12 @@ void gpu_memory_clear(GpuMemory *memory)
     g_free(memory->l2.sets);
 }
 
+void gpu_memory_reset_stats(GpuMemory *memory)
+{
+    memory->used_l2_in_warm_up = gpu_memory_has_used_l2(memory);
+    memory->stats = (MemoryStats){0};
+}
+
 void use_l2_for_lines(GpuMemory *memory, OpKind kind, uint64_t line, unsigned lines,
                       MemoryWork *work)
 {

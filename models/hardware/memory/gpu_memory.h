@@ -21,6 +21,7 @@ typedef struct {
     Cache l2;
     Resource l2_port, dram;
     MemoryStats stats;
+    bool used_l2_in_warm_up;
     uint64_t l1_latency_ps, l2_latency_ps, dram_latency_ps, dram_bandwidth;
     /* These service times are indexed by the number of sectors. */
     uint32_t l2_ps[2][SECTORS_PER_LINE + 1]; /* loads, then the rest */
@@ -31,6 +32,14 @@ typedef struct {
 
 void gpu_memory_init(GpuMemory *memory, const MachineConfig *config, const EventQueue *queue);
 void gpu_memory_clear(GpuMemory *memory);
+
+void gpu_memory_reset_stats(GpuMemory *memory);
+
+/* Paced kernels never do. */
+static inline bool gpu_memory_has_used_l2(const GpuMemory *memory)
+{
+    return memory->stats.l2.lookups || memory->used_l2_in_warm_up;
+}
 
 /* What the lines of one access ask of L2 and DRAM. They are added up, and then queue together. */
 typedef struct {
