@@ -203,8 +203,41 @@ START_TEST(the_interface_only_grows_at_its_ends)
     ck_assert_uint_eq(UMSIM_REQUEST, 5);
 }
 
+START_TEST(a_plug_in_built_with_the_first_release_still_works)
+{
+    g_free(unpack_tutorial());
+    g_autofree char *headers = source_path("tests/data/release-0.1");
+    g_autoptr(json_t) result =
+        shell_json("cc -shared -fPIC -I '%s' keep.c -o released.so && umsim run "
+                   "gen:triad,bytes=16MiB,passes=4 "
+                   "--oversub 1.25 --plugin released.so --policy nvidia-uvm+keep --json -",
+                   headers);
+    assert_result(result, "counters.keep.kept_frames", 14); /* 70% of 20 frames */
+}
+
+/* ctypes opens libraries with RTLD_LOCAL. */
+START_TEST(a_plug_in_loads_under_python_ctypes)
+{
+    install();
+    g_free(unpack_tutorial());
+    g_free(scratch_write("host.py",
+                         "import ctypes\n"
+                         "umsim = ctypes.CDLL('libumsim.so')\n"
+                         "umsim.umsim_run_new.restype = ctypes.c_void_p\n"
+                         "run = ctypes.c_void_p(umsim.umsim_run_new(b'gen:triad,bytes=8KiB'))\n"
+                         "umsim.umsim_run_add_plugin(run, b'keep.so')\n"
+                         "umsim.umsim_run_set(run, b'policy.eviction', b'keep')\n"
+                         "print(umsim.umsim_run_replay(run))\n"));
+    g_autofree char *status =
+        shell_output(INSTALLED "cc -shared -fPIC $(pkg-config --cflags umsim) keep.c -o keep.so && "
+                               "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 python3 host.py");
+    ck_assert_str_eq(status, "0\n");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_plug_in_built_with_the_first_release_still_works);
+    tcase_add_test(tests, a_plug_in_loads_under_python_ctypes);
     tcase_add_test(tests, the_tutorial_works_as_written);
     tcase_add_test(tests, every_declared_function_is_exported);
     tcase_add_test(tests, the_library_reports_errors_and_replays_again);
