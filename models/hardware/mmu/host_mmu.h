@@ -11,6 +11,7 @@ typedef struct {
     const EventQueue *queue;
     Tlb tlb;
     Walkers walkers;
+    GArray *booked; /* the walks for faults that may not be over, oldest first */
 } HostMmu;
 
 void host_mmu_init(HostMmu *mmu, const TlbConfig *config, const EventQueue *queue);
@@ -22,6 +23,6 @@ uint64_t host_mmu_translate(HostMmu *mmu, Lookup *lookup, unsigned shift, uint64
 /* Returns when a walk has found that the address is not mapped. */
 uint64_t host_mmu_walk_to_fault(HostMmu *mmu, Lookup *lookup, uint64_t ready_ps);
 
-/* A fault replay retries faults that are still on their way here. Their walks would otherwise stay
- * queued for nobody, and delay later faults. */
-void host_mmu_cancel_walks(HostMmu *mmu, uint64_t time_ps);
+/* A fault replay retries the GPU's faults that are still on their way here. Their walks would
+ * otherwise stay queued for nobody, and delay later faults. Other GPUs' walks move up. */
+void host_mmu_cancel_walks(HostMmu *mmu, UmsimProcessor gpu, uint64_t time_ps);

@@ -215,7 +215,7 @@ void utlbs_replay_faults(UtlbGroup *group, uint64_t time_ps)
     Gpu *gpu = group->gpu;
     /* Entries not yet written belong to accesses that are about to try again anyway. */
     if (fault_buffer_withdraw(&gpu->fault_buffer, time_ps))
-        host_mmu_cancel_walks(gpu->mmu.host, time_ps);
+        host_mmu_cancel_walks(gpu->mmu.host, gpu->id, time_ps);
     uint32_t most_faults = 0;
     uint64_t entries = 0;
     for (Utlb *utlb = group->utlbs; utlb < group->utlbs + group->count; utlb++) {
