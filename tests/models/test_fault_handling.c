@@ -1,4 +1,5 @@
 /* The mechanisms that hardware measurements called for, on round numbers. */
+#include "models/driver/state/holds.h"
 #include "tests/support/replays.h"
 
 #define BLOCKS "umtrace 1\nalloc 0x200000 0x800000 name=x\nhost w 0x200000 0x800000\n"
@@ -151,8 +152,26 @@ START_TEST(a_frame_is_refilled_only_after_its_eviction_is_copied_out)
     ck_assert_int_lt(replacing_ns, 2 * 131072 + 25000);
 }
 
+START_TEST(a_cpu_thread_keeps_its_holds_when_another_lets_go)
+{
+    UmsimBlock *block = block_new(0, 0, 2, (Region){.end_page = UMSIM_MOST_PAGES});
+    Holds holds = {0};
+    HoldList first = hold_list_new(), second = hold_list_new();
+    holds_add(&holds, &first, UMSIM_CPU, block, umsim_pages_range(0, 2));
+    holds_add(&holds, &second, UMSIM_CPU, block, umsim_pages_range(1, 4));
+    holds_release(&holds, &first, UMSIM_CPU);
+    UmsimPages barred = block_held_by_others(block, UMSIM_GPU(0));
+    ck_assert_uint_eq(barred.words[0], 0xe);
+    holds_release(&holds, &second, UMSIM_CPU);
+    ck_assert(!umsim_pages_any(block_held_by_others(block, UMSIM_GPU(0))));
+    hold_list_clear(&first);
+    hold_list_clear(&second);
+    block_free(block);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_cpu_thread_keeps_its_holds_when_another_lets_go);
     tcase_add_test(tests, a_batch_of_duplicates_flushes_the_faults_that_came_since);
     tcase_add_test(tests, a_frame_is_refilled_only_after_its_eviction_is_copied_out);
     tcase_add_test(tests, every_line_reports_its_page_up_to_a_limit);

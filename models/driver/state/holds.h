@@ -2,17 +2,20 @@
  * wait for it have been replayed. Until then it is not evicted, and no other processor takes it. */
 #pragma once
 
+#include "models/base/processors.h"
 #include "models/driver/state/va_block.h"
 
 /* The holds of the whole machine. */
 typedef struct {
-    unsigned holders;  /* the HoldLists that are not empty */
-    uint64_t releases; /* so far; each may make a frame evictable */
+    GQueue lists[MOST_PROCESSORS]; /* the HoldLists that are not empty */
+    unsigned holders;              /* their number */
+    uint64_t releases;             /* so far; each may make a frame evictable */
 } Holds;
 
 /* What one thread holds for one processor. */
 typedef struct {
-    GPtrArray *blocks;
+    GArray *holds;
+    GList link; /* in Holds */
 } HoldList;
 
 HoldList hold_list_new(void);
@@ -20,7 +23,7 @@ void hold_list_clear(HoldList *list);
 
 static inline bool hold_list_is_empty(const HoldList *list)
 {
-    return !list->blocks->len;
+    return !list->holds->len;
 }
 
 void holds_add(Holds *holds, HoldList *list, UmsimProcessor processor, UmsimBlock *block,
