@@ -14,7 +14,8 @@ static const Setting run_settings[] = {
     SETTING_COUNT(RunConfig, warmup_launches, "warmup", "0", 0, TRACE_MOST_ITEMS,
                   "Launches simulated before counting starts"),
     SETTING_COUNT(RunConfig, seed, "seed", "1", 0, INT64_MAX,
-                  "Of the order in which SMs get CTAs, and of policies' random choices"),
+                  "Of the order in which SMs get CTAs and faults are retried, and of policies' "
+                  "random choices"),
     SETTING_QUANTITY(UNIT_TIME, 0, RunConfig, time_step_ps, "time_step", "32ns", 1, PS_PER_US,
                      "Events closer than this may run out of order; smaller is slower"),
     SETTING_SWITCH(RunConfig, bundles_warps, "bundle_warps", "on",

@@ -169,8 +169,21 @@ START_TEST(a_cpu_thread_keeps_its_holds_when_another_lets_go)
     block_free(block);
 }
 
+/* One SM has no order of CTAs to draw. Its warp faults on 32 blocks, and a batch takes one fault.
+ */
+START_TEST(the_seed_decides_the_order_in_which_faults_are_retried)
+{
+    const char *trace = "umtrace 1\nalloc 0x200000 0x4000000\nhost w 0x200000 0x4000000\n" WARP_ON(
+        0) "r 0 0x200000:4:32:0x200000\n";
+    g_autoptr(json_t) first = RUN(trace, .set = "gpu.sms=1 driver.batch_size=1 run.seed=1");
+    g_autoptr(json_t) second = RUN(trace, .set = "gpu.sms=1 driver.batch_size=1 run.seed=2");
+    ck_assert(
+        !json_equal(json_at(first, "history.allocations"), json_at(second, "history.allocations")));
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, the_seed_decides_the_order_in_which_faults_are_retried);
     tcase_add_test(tests, a_cpu_thread_keeps_its_holds_when_another_lets_go);
     tcase_add_test(tests, a_batch_of_duplicates_flushes_the_faults_that_came_since);
     tcase_add_test(tests, a_frame_is_refilled_only_after_its_eviction_is_copied_out);

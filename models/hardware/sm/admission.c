@@ -106,7 +106,7 @@ void admit_wave(CtaDispatcher *dispatcher, CtaSupply *supply, uint64_t time_ps)
     for (bool admitted = true; admitted;) {
         admitted = false;
         for (uint32_t i = 0; i < count && supply->waiting_for_room; i++) {
-            uint32_t pick = i + hash_reduce((uint32_t)random_next(dispatcher->random), count - i);
+            uint32_t pick = i + hash_reduce((uint32_t)random_next(&dispatcher->random), count - i);
             uint32_t sm = order[pick];
             order[pick] = order[i];
             order[i] = sm;
@@ -146,7 +146,7 @@ static void admit_more(Event *event)
         admit_wave(dispatcher, dispatcher->supplies->pdata[i], event->time_ps);
 }
 
-void cta_dispatcher_init(CtaDispatcher *dispatcher, EventQueue *queue, Sm *sms, Random *random)
+void cta_dispatcher_init(CtaDispatcher *dispatcher, EventQueue *queue, Sm *sms, Random random)
 {
     *dispatcher = (CtaDispatcher){.event.run = admit_more,
                                   .queue = queue,

@@ -34,13 +34,13 @@ typedef struct {
     bool event_is_scheduled;
     EventQueue *queue;
     Sm *sms;
-    Random *random;
+    Random random;
     Resource starts;
     AdmissionLimit limit;
     GPtrArray *supplies; /* of the grids that run on this GPU, oldest first */
 } CtaDispatcher;
 
-void cta_dispatcher_init(CtaDispatcher *dispatcher, EventQueue *queue, Sm *sms, Random *random);
+void cta_dispatcher_init(CtaDispatcher *dispatcher, EventQueue *queue, Sm *sms, Random random);
 void cta_dispatcher_clear(CtaDispatcher *dispatcher);
 void cta_dispatcher_set_limit(CtaDispatcher *dispatcher, AdmissionLimit limit);
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-void utlbs_init(UtlbGroup *group, Sm *sms)
+void utlbs_init(UtlbGroup *group, Sm *sms, Random random)
 {
     Gpu *gpu = sms->gpu;
     const MachineConfig *config = &gpu->spec->config;
@@ -14,7 +14,7 @@ void utlbs_init(UtlbGroup *group, Sm *sms)
                          .fault_shift =
                              CLAMP(geometry->fixed_shift, SMALL_PAGE_SHIFT, geometry->page_shift),
                          .count = (uint32_t)divide_up(config->gpu.sms, config->faults.sms_per_utlb),
-                         .random = {gpu->id}};
+                         .random = random};
     group->utlbs = g_new(Utlb, group->count);
     uint32_t mask = (uint32_t)mask_for(4 * config->faults.per_utlb);
     for (unsigned i = 0; i < group->count; i++)

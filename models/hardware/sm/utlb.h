@@ -62,7 +62,7 @@ struct UtlbGroup {
 };
 
 /* Gives each of the GPU's SMs its uTLB. */
-void utlbs_init(UtlbGroup *group, Sm *sms);
+void utlbs_init(UtlbGroup *group, Sm *sms, Random random);
 void utlbs_clear(UtlbGroup *group);
 
 /* Takes a piece that found no sufficient mapping. */

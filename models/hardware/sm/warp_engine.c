@@ -6,7 +6,6 @@
 typedef struct {
     Engine engine;
     GridEnvironment env;
-    Random random;
     CtaDispatcher dispatchers[MOST_PROCESSORS];
     UtlbGroup utlbs[MOST_PROCESSORS];
 } WarpEngine;
@@ -61,11 +60,12 @@ Engine *warp_engine_new(Machine *machine, uint64_t seed, bool bundles_warps)
                                    .allocation_counts = &machine->allocation_counts,
                                    .bundles_warps = bundles_warps,
                                    .dispatchers = warps->dispatchers};
-    warps->random.state = seed;
+    Random seeds = {seed};
     UMSIM_FOR_EACH_PROCESSOR (gpu, machine->spec.gpus) {
         Sm *sms = sms_new(&machine->gpus[gpu]);
-        utlbs_init(&warps->utlbs[gpu], sms);
-        cta_dispatcher_init(&warps->dispatchers[gpu], machine->queue, sms, &warps->random);
+        utlbs_init(&warps->utlbs[gpu], sms, (Random){random_next(&seeds)});
+        cta_dispatcher_init(&warps->dispatchers[gpu], machine->queue, sms,
+                            (Random){random_next(&seeds)});
     }
     return &warps->engine;
 }
