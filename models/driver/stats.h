@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct {
     uint64_t faults_fetched, faults_duplicate, faults_flushed, faults_throttled, blocks_in_batches;
-    uint64_t cpu_faults, fault_replays, notifications, batch_time_ps;
+    uint64_t cpu_faults, cpu_faults_throttled, fault_replays, notifications, batch_time_ps;
     CopyStats copies[COPY_DIRECTIONS];
     uint64_t evicted_bytes, dropped_bytes, explicit_bytes;
     uint64_t work_ps[WORK_CAUSES];

@@ -51,6 +51,7 @@ void put_paging_totals(json_t *object, const ResultSources *sources)
     put(faults, "flushed", stats->faults_flushed);
     put(faults, "overflowed", totals.fault_buffer.overflowed);
     put(faults, "throttled", stats->faults_throttled);
+    put(faults, "cpu_throttled", stats->cpu_faults_throttled);
     put(faults, "blocks_in_batches", stats->blocks_in_batches);
     put(faults, "batch_time_ns", ps_to_ns(stats->batch_time_ps));
     put(faults, "replays", stats->fault_replays);

@@ -132,8 +132,28 @@ START_TEST(actions_on_a_block_keep_their_order_across_threads)
     ck_assert_int_eq(copied_bytes(result, "gpu0", "gpu1"), UMSIM_BLOCK_BYTES);
 }
 
+static void throttle_first_fault_of_each(UmsimContext *context, UmsimFault *fault)
+{
+    UmsimProcessors *throttled = umsim_state(context);
+    if (!(*throttled & UMSIM_ONLY(fault->requester)))
+        fault->throttled = fault->pages;
+    *throttled |= UMSIM_ONLY(fault->requester);
+}
+
+/* The warp's five lines are five entries for one page. */
+START_TEST(throttled_faults_are_counted_as_buffer_entries)
+{
+    g_autoptr(json_t) result = RUN(ARRAY ON(0, "r 0 0x200000:32:5:256\n"),
+                                   .set = "policy.thrashing=probe faults.per_page=16",
+                                   .plugin = PROBE(.state_bytes = sizeof(UmsimProcessors),
+                                                   .throttle = throttle_first_fault_of_each));
+    assert_result(result, "faults.throttled", 5);
+    assert_result(result, "faults.cpu_throttled", 1);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, throttled_faults_are_counted_as_buffer_entries);
     tcase_add_test(tests, each_gpu_has_its_own_thread_for_actions);
     tcase_add_test(tests, actions_on_a_block_keep_their_order_across_threads);
     tcase_add_loop_test(tests, time_charged_in_a_notification_delays_whoever_waits, 0, 5);

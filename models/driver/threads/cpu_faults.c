@@ -59,7 +59,7 @@ static void service(Worker *worker)
         outcome = service_demand(pager, worker, &demand, UMSIM_CAUSE_FAULT);
     }
     if (umsim_pages_any(outcome.throttled)) {
-        pager->stats->faults_throttled++;
+        pager->stats->cpu_faults_throttled++;
         worker->clock_ps = MAX(worker->clock_ps, outcome.retry_ps);
     }
     bool must_retry = outcome.blocked && hold_list_is_empty(&worker->holds);

@@ -197,12 +197,13 @@ static void note_throttled(FaultThread *thread, const UmsimBlock *block, const U
 {
     const FaultBatch *batch = &thread->batch;
     thread->throttled = true;
-    thread->stats->faults_throttled += umsim_pages_count(*pages);
     for (const FaultEntry *entry = batch->entries; entry < batch->entries + batch->entry_count;
          entry++)
         if (entry->address - block->address < UMSIM_BLOCK_BYTES &&
-            umsim_pages_has(pages, page_in_block(thread->env->pager->geometry, entry->address)))
+            umsim_pages_has(pages, page_in_block(thread->env->pager->geometry, entry->address))) {
+            thread->stats->faults_throttled++;
             engine_of(thread)->mark_throttled(engine_of(thread), thread->gpu->id, entry);
+        }
 }
 
 static void service_next_block(Worker *worker)
