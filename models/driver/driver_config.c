@@ -72,6 +72,9 @@ static const Setting cost_settings[] = {
     SETTING_TIME(DriverCosts, copy_page_ps, "copy_page", "0ns",
                  "Preparing a host page to be copied from or to"),
     SETTING_TIME(DriverCosts, evict_ps, "evict", "10us", "Choosing and locking a victim block"),
+    SETTING_TIME(DriverCosts, policy_step_ps, "policy_step", "100ns",
+                 "Per table entry that a policy reads or updates in software, beyond NVIDIA's own "
+                 "rules; an estimate, of one access to host memory"),
     {0},
 };
 

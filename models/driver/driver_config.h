@@ -16,7 +16,7 @@ typedef struct {
     uint64_t cpu_fault_ps, prefetch_call_ps;
     uint64_t cpu_unmap_ps, cpu_unmap_page_ps, cpu_map_page_ps, gpu_unmap_ps, gpu_map_ps;
     uint64_t gpu_flush_ps;
-    uint64_t frame_ps, host_page_ps, copy_command_ps, copy_page_ps, evict_ps;
+    uint64_t frame_ps, host_page_ps, copy_command_ps, copy_page_ps, evict_ps, policy_step_ps;
 } DriverCosts;
 
 typedef struct DriverConfig {

@@ -151,8 +151,20 @@ START_TEST(throttled_faults_are_counted_as_buffer_entries)
     assert_result(result, "faults.cpu_throttled", 1);
 }
 
+/* The CPU's first fault and the GPU's each look up one page. Only the GPU's is within the job. */
+START_TEST(a_policy_pays_for_the_table_entries_that_it_reads)
+{
+    const char *trace = "umtrace 1\nalloc 0x200000 4096\nhost w 0x200000 4096\n" ON(0, READ);
+    g_autoptr(json_t) unpaid =
+        RUN(trace, .policy = "bolosky", .set = "gpu.page_size=4KiB cost.policy_step=0ns");
+    g_autoptr(json_t) paid =
+        RUN(trace, .policy = "bolosky", .set = "gpu.page_size=4KiB cost.policy_step=1ms");
+    ck_assert_int_eq(number_in(paid, "job_time_ns") - number_in(unpaid, "job_time_ns"), 1000000);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_policy_pays_for_the_table_entries_that_it_reads);
     tcase_add_test(tests, throttled_faults_are_counted_as_buffer_entries);
     tcase_add_test(tests, each_gpu_has_its_own_thread_for_actions);
     tcase_add_test(tests, actions_on_a_block_keep_their_order_across_threads);

@@ -69,9 +69,16 @@ typedef struct {
     unsigned pages_per_frame;
     unsigned pages_per_gpu_page; /* that a fault brings at least: driver.migration_size */
     bool has_access_counters;
+    uint64_t policy_step_ps; /* cost.policy_step: one table entry's worth of a policy's work */
 } UmsimMachine;
 
 const UmsimMachine *umsim_machine(const UmsimContext *context);
+
+/* Pays for reading or updating this many entries of the policy's own tables, in software. */
+static inline void umsim_charge_steps(UmsimContext *context, uint64_t steps)
+{
+    umsim_charge_time(context, steps * umsim_machine(context)->policy_step_ps);
+}
 
 /* Who can map the memory of `home`; and who does so over a fast link with native atomics. */
 UmsimProcessors umsim_can_reach(const UmsimContext *context, UmsimProcessor home);

@@ -152,6 +152,7 @@ static double nvidia_uvm_ns(const Inputs *in)
     const PatternCounts *counts = &in->profile->counts;
     const Totals *totals = in->totals;
     double at_once = MAX(1, share_of(counts->block_visits, in->profile->rounds));
+    /* Blocks that fault together share batches, but not fully. The root is an empirical fit. */
     double steps_ns = TREE_STEPS * (prices->batch_ns / sqrt(at_once) + prices->block_op_ns);
     double refetch_ns = steps_ns + prices->evict_ns + 2 * BLOCK_BYTES * prices->copy_ns;
     double work_ns = totals->fetched_blocks * (steps_ns + prices->set_up_ns) +

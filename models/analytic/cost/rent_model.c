@@ -1,11 +1,14 @@
 #include "models/analytic/cost/rent_model.h"
 
+#include "models/policies/accord/defaults.h"
+
 /* The policy's defaults, as shares of a move's price. */
-#define BURST_RENT 0.06
-#define RENT_WITH_ROOM 0.5
+#define BURST_RENT (ACCORD_BURST_RENT_PERCENT / 100.0)
+#define RENT_WITH_ROOM (ACCORD_RENT_WITH_ROOM_PERCENT / 100.0)
 #define RENT_WHEN_FULL 1.0
 
-/* Its look-ahead lets the background thread take two of every three blocks of a CPU's sweep. */
+/* Its look-ahead moves part of a CPU's sweep in the background. The half that the CPU still waits
+ * for is an estimate. */
 #define CPU_SHARE_OF_SWEEP 0.5
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* GPUs map blocks where they are. A block moves once its remote use has cost a share of the move,
  * and what one block shows is applied to the next ones of its allocation. */
 #include "accord.h"
+#include "defaults.h"
 
 #include <stdlib.h>
 
@@ -10,6 +11,9 @@ enum {
     PURCHASES_THAT_CONVINCE = 2,
     CPU_BLOCKS_AHEAD = 2, /* the driver takes about twice as long over a block as a CPU thread */
 };
+
+#define TEXT_OF(number) #number
+#define PERCENT(number) TEXT_OF(number) "%"
 
 #define ASK(delegate, hook, event) umsim_policy_of(delegate)->hook(delegate, event)
 
@@ -292,6 +296,8 @@ static void migrate(UmsimContext *context, UmsimFault *fault)
     accord->known_bytes += allocation->is_known ? 0 : fault->allocation->bytes;
     allocation->is_known = true;
     block->is_left_alone = is_left_to_nvidia(context, fault);
+    /* A decision reads the entries of the block and of its allocation. */
+    umsim_charge_steps(context, block->is_left_alone ? 0 : 2);
     if (block->is_left_alone)
         ASK(accord->migration, migrate, fault);
     else if (fault->requester == UMSIM_CPU)
@@ -373,10 +379,11 @@ const UmsimPolicy accord_policy = {
         (const UmsimParameter[]){
             {"move_overhead", UMSIM_TIME, "60us", 1000000, UINT64_C(1000000000000),
              "What a move costs whatever its size: waking the driver, a fault batch and a replay"},
-            {"burst_rent", UMSIM_RATIO, "6%", 0, 100 * MILLION,
+            {"burst_rent", UMSIM_RATIO, PERCENT(ACCORD_BURST_RENT_PERCENT), 0, 100 * MILLION,
              "Of a move's price, what one burst of remote use must cost for a block to move while "
              "everything fits"},
-            {"rent_with_room", UMSIM_RATIO, "50%", 0, 100 * MILLION,
+            {"rent_with_room", UMSIM_RATIO, PERCENT(ACCORD_RENT_WITH_ROOM_PERCENT), 0,
+             100 * MILLION,
              "Of a move's price, what remote use must have cost before a block takes a free frame"},
             {"probe_rent", UMSIM_COUNT, "1", 1, 1024,
              "While swaps do not pay, one is tried after remote use has cost this many moves, and "

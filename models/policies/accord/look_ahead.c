@@ -35,6 +35,7 @@ static bool treat_block(UmsimContext *context, Stream *stream, UmsimBlock *block
     UmsimProcessor gpu = stream->gpu;
     AccordBlock *state = umsim_block_state(context, block);
     UmsimPages populated = umsim_populated(block);
+    umsim_charge_steps(context, 1);
     if (state->is_left_alone)
         return false;
     if (stream->kind == STREAM_MAPS) {

@@ -87,6 +87,7 @@ static void on_access(UmsimContext *context, const UmsimAccess *access)
 static bool is_regular(UmsimContext *context, UmsimProcessor gpu)
 {
     unsigned set_pages = umsim_machine(context)->pages_per_frame;
+    umsim_charge_steps(context, umsim_frame_capacity(context, gpu));
     uint64_t regular = 0, touched = 0;
     for (UmsimFrame frame = 0; frame < umsim_frame_capacity(context, gpu); frame++) {
         unsigned touches =
@@ -104,6 +105,7 @@ static UmsimFrame newest_old_set(UmsimContext *context, UmsimProcessor gpu)
     for (UmsimFrame frame;
          (frame = umsim_lowest_frame(context, gpu, YOUNG, &walk)) != UMSIM_NO_FRAME &&
          walk < gpu_state(context, gpu)->interval_starts[1];) {
+        umsim_charge_steps(context, 1);
         uint64_t touches = *touches_of(context, gpu, frame);
         uint64_t order = touches == umsim_machine(context)->pages_per_frame ? 0 : touches + 1;
         umsim_rank_frame(context, gpu, frame, OLD, ((order + 1) << STAMP_BITS) - 1 - walk);

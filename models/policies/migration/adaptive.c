@@ -53,6 +53,7 @@ static void migrate(UmsimContext *context, UmsimFault *fault)
     State *state = umsim_state(context);
     if (fault->requester == UMSIM_CPU || fault->cause != UMSIM_CAUSE_FAULT)
         return;
+    umsim_charge_steps(context, 1);
     log_fault(context, state, fault);
     if (state->is_full && state->has_random) {
         umsim_count(context, DELAYED_FAULTS, 1);

@@ -15,6 +15,7 @@ static UmsimPages frozen_pages(UmsimContext *context, const UmsimFault *fault)
 
 static void migrate(UmsimContext *context, UmsimFault *fault)
 {
+    umsim_charge_steps(context, umsim_pages_count(fault->pages));
     UmsimPages frozen = frozen_pages(context, fault);
     umsim_map_in_place(context, fault, frozen);
     UmsimPages taken = umsim_pages_without(umsim_pages_and(fault->writes, fault->pages),

@@ -65,6 +65,7 @@ static void interleave(UmsimContext *context, Period *period, UmsimBlock *block,
 static void treat_page(UmsimContext *context, Period *period, Verdict verdict, const Block *state,
                        unsigned page)
 {
+    umsim_charge_steps(context, 1);
     uint32_t *counts = umsim_page_counts(context, state->block, page);
     UmsimProcessors users = 0;
     double load = 0;
@@ -110,6 +111,7 @@ static void on_access(UmsimContext *context, const UmsimAccess *access)
         end_period(context, period);
     /* A random gap, so that sampling does not fall in step with a loop. */
     period->unsampled = umsim_random(context) % (2 * every - 1);
+    umsim_charge_steps(context, 1);
     double weight = (double)(every > access->count ? every : access->count);
     period->accesses += weight;
     period->local += access->home == access->requester ? weight : 0;

@@ -109,6 +109,7 @@ static void on_launch(UmsimContext *context, const UmsimKernelEvent *event)
     uint64_t needed = 0, left = capacity;
     for (size_t i = 0; i < count; i++)
         needed += candidates[i].blocks;
+    umsim_charge_steps(context, count);
     bool fits = needed <= capacity;
     for (const Candidate *c = candidates; !fits && c < candidates + count; c++)
         if (is_unanalysable(c->touch)) {

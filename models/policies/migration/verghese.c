@@ -11,6 +11,7 @@ typedef struct {
 static void treat_hot_page(UmsimContext *context, const UmsimAccess *access, Page *page,
                            const uint32_t *counts)
 {
+    umsim_charge_steps(context, umsim_machine(context)->gpu_count);
     bool is_shared = false;
     UMSIM_FOR_EACH_PROCESSOR (gpu, umsim_machine(context)->gpus & ~UMSIM_ONLY(access->requester))
         is_shared |= counts[gpu] > umsim_parameter(context, SHARING);

@@ -112,6 +112,7 @@ static void run_ahead(UmsimContext *context, State *state)
     uint64_t most_blocks = umsim_frame_capacity(context, UMSIM_GPU(0)) * machine->pages_per_frame /
                            machine->pages_per_block * umsim_parameter(context, SHARE) / MILLION;
     while (lookout->blocks_asked < lookout->blocks_used + most_blocks) {
+        umsim_charge_steps(context, 1);
         const Need *need =
             lookout->latest ? lookout->latest->next : lookout->history.kernels[0]->first;
         if (need) {
@@ -138,6 +139,7 @@ static void on_launch(UmsimContext *context, const UmsimKernelEvent *event)
 {
     State *state = umsim_state(context);
     Lookout *lookout = &state->lookout;
+    umsim_charge_steps(context, HISTORY);
     Kernel *kernel = identify(context, event->kernel);
     umsim_count(
         context,
@@ -189,6 +191,7 @@ static void prefetch(UmsimContext *context, UmsimFault *fault)
     umsim_policy_of(state->tree)->prefetch(state->tree, fault);
     if (fault->requester == UMSIM_CPU || !state->launch)
         return;
+    umsim_charge_steps(context, 1);
     const Need *need = note_need(context, state->history.kernels[0], fault);
     uint64_t used = blocks_before_this_launch(state) + need->position;
     if (lookout->launch == state->launch && used >= lookout->blocks_asked) {

@@ -145,6 +145,7 @@ static void on_access(UmsimContext *context, const UmsimAccess *access)
     object->accesses += access->count;
     if (object->accesses < umsim_parameter(context, WINDOW))
         return;
+    umsim_charge_steps(context, (uint64_t)object->sample.pages);
     object->pattern = classify(context, object);
     umsim_count(context, object->pattern, 1);
     object->window = ++((State *)umsim_state(context))->windows;

@@ -41,6 +41,7 @@ static void send_rest(UmsimContext *context, Object object, UmsimBlock *leader,
         return;
     for (uint64_t address = object.address; address < object.address + object.bytes;
          address = (address | (UMSIM_BLOCK_BYTES - 1)) + 1) {
+        umsim_charge_steps(context, 1);
         UmsimBlock *block = umsim_block_at(context, address);
         sent = umsim_block_state(context, block);
         *sent = arrives ? only : *sent & ~only;

@@ -8,6 +8,7 @@ static void prefetch(UmsimContext *context, UmsimFault *fault)
         return;
     const UmsimAllocation *allocation = fault->allocation;
     const UmsimMachine *machine = umsim_machine(context);
+    umsim_charge_steps(context, umsim_pages_count(fault->pages));
     unsigned reach = (unsigned)umsim_parameter(context, NEIGHBOURS) / 2, last = 0;
     UMSIM_FOR_EACH_PAGE (page, &fault->pages) {
         fault->prefetch = umsim_pages_or(

@@ -30,6 +30,7 @@ static void prefetch(UmsimContext *context, UmsimFault *fault)
     Stream *stream = umsim_allocation_state(context, allocation);
     if (stream->requester != fault->requester)
         *stream = (Stream){.requester = fault->requester};
+    umsim_charge_steps(context, umsim_pages_count(fault->pages));
     UMSIM_FOR_EACH_PAGE (page, &fault->pages)
         observe(stream, fault->block_address + page * page_bytes);
     if (!stream->stride || stream->repeats < umsim_parameter(context, CONFIRMATIONS))

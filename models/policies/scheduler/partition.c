@@ -133,11 +133,13 @@ static void on_launch(UmsimContext *context, const UmsimKernelEvent *event)
     }
     for (const UmsimTouch *touch = umsim_kernel_touches(context, kernel->index); touch;
          touch = touch->next)
-        for (UmsimBlock *block = NULL; (block = umsim_touched_block(context, touch, block));)
+        for (UmsimBlock *block = NULL; (block = umsim_touched_block(context, touch, block));) {
+            umsim_charge_steps(context, 1);
             arrange(context, kernel, block,
                     umsim_pages_and(umsim_touched_pages(context, touch, block, false),
                                     umsim_paged(block)),
                     may_copy(context, touch));
+        }
     umsim_hold_launch(context);
 }
 

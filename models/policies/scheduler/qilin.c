@@ -38,6 +38,7 @@ static void on_launch(UmsimContext *context, const UmsimKernelEvent *event)
     Launch *launch = event->kernel_state;
     const double *speeds = (launch->model = model_of(context, kernel))->ctas_per_ps;
     launch->start_ps = umsim_now_ps(context);
+    umsim_charge_steps(context, umsim_machine(context)->gpu_count);
     bool measured = true;
     UMSIM_FOR_EACH_PROCESSOR (gpu, kernel->gpus)
         measured &= speeds[gpu] > 0;
