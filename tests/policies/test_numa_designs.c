@@ -87,13 +87,7 @@ static const Load own_pages = {{.columns = 64,
                                 .piece_stride = 4 * KIB,
                                 .launches = 2},
                                WARM(1)};
-static const Load own_pages_cold = {{.columns = 64,
-                                     .bytes = 64 * KIB,
-                                     .x_step = 64 * KIB,
-                                     .piece_stride = 4 * KIB,
-                                     .launches = 2,
-                                     .drift = MIB},
-                                    WARM(1)};
+static const Load shared_ranks = {.generator = "gen:pagerank,bytes=1MiB,passes=2", .set = ""};
 static const Load one_page = {{SAME(4), .launches = 2}, WARM(1)};
 
 #define FIRST "first-touch"
@@ -151,7 +145,7 @@ static const struct {
     {"asymsched", FIRST, &uneven, "accesses.remote_host", &all_read, &own},
 
     {"least-tlb", FIRST, &iommu, WALKS, &own_pages, &one_page},
-    {"trans-fw", "on-touch", &slow_walkers, "stalls.fault_ns", &own_pages_cold, &own},
+    {"trans-fw", "on-touch", &slow_walkers, "stalls.fault_ns", &shared_ranks, &own},
     {"idyll", "access-counter", &walkers, "driver.unmap_ns", &own_of_gpu0_often, &own},
     {"valkyrie", FIRST, &busy_tlb, WALKS, &few_pages, &own_pages},
     {"mosaic", FIRST, &walkers, WALKS, &own_pages, &one_page},
