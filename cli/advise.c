@@ -8,7 +8,7 @@
 
 static char *describe_time(const json_t *object, const char *path)
 {
-    return quantity_describe(json_number_at(object, path) * PS_PER_NS, UNIT_TIME);
+    return quantity_describe(json_number_or(object, path, 0) * PS_PER_NS, UNIT_TIME);
 }
 
 static void print_hint(const json_t *hint)
@@ -42,10 +42,10 @@ static void print_advice(const json_t *advice)
            json_number_at(advice, "replays"));
     for (size_t i = 0; i < json_array_size(hints); i++)
         print_hint(json_array_get(hints, i));
-    if (*json_text_at(advice, "cuda"))
-        printf("\n%s", json_text_at(advice, "cuda"));
-    if (*json_text_at(advice, "modprobe"))
-        printf("\n%s\n", json_text_at(advice, "modprobe"));
+    if (*json_text_or(advice, "cuda", ""))
+        printf("\n%s", json_text_or(advice, "cuda", ""));
+    if (*json_text_or(advice, "modprobe", ""))
+        printf("\n%s\n", json_text_or(advice, "modprobe", ""));
 }
 
 static void print_machines(const json_t *machines)
@@ -66,7 +66,7 @@ static void print_machines(const json_t *machines)
             table_add(table, "%s",
                       !k && !json_is_true(json_at(machine, "validated"))
                           ? "unvalidated: no measurement supports this machine"
-                          : json_text_at(kind, "problem"));
+                          : json_text_or(kind, "problem", ""));
         }
     }
     putchar('\n');

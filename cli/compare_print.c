@@ -46,7 +46,7 @@ static void add_value(Table *table, const json_t *value)
 
 static char *change_text(const json_t *change)
 {
-    double percent = 100 * json_number_at(change, "change");
+    double percent = 100 * json_number_or(change, "change", 0);
     return json_is_null(json_object_get(change, "change")) ? g_strdup("from 0")
            : percent == 0                                  ? g_strdup("0")
            : fabs(percent) < 0.01                          ? g_strdup_printf("%+.1g%%", percent)
@@ -135,7 +135,7 @@ void print_difference(const json_t *difference, bool as_markdown)
                     json_number_at(outcomes, "same"), json_number_at(outcomes, "changed"),
                     json_number_at(outcomes, "missing"), json_number_at(outcomes, "added"),
                     json_number_at(outcomes, "no_result"));
-    double time_ratio = json_number_at(difference, "time_ratio");
+    double time_ratio = json_number_or(difference, "time_ratio", 0);
     if (time_ratio > 0 && time_ratio != 1)
         print_paragraph(as_markdown, "Job time: %+.2f%% (geometric mean).", 100 * (time_ratio - 1));
     print_settings(json_object_get(difference, "config"), as_markdown);
@@ -210,7 +210,7 @@ static const char *label_text(const json_t *labels, size_t index)
 /* Three significant digits. One of fewer runs than `usual_runs` says how many. */
 static void add_ratio(Table *table, const json_t *cell, const char *field, double usual_runs)
 {
-    double ratio = json_number_at(cell, field), runs = json_number_at(cell, "runs");
+    double ratio = json_number_or(cell, field, 0), runs = json_number_at(cell, "runs");
     int decimals = ratio > 0 ? CLAMP(2 - (int)floor(log10(ratio * 1.0005)), 0, 6) : 0;
     if (runs == 0)
         table_add(table, "-");
@@ -224,7 +224,7 @@ static Table *overall_table(const json_t *means)
 {
     const json_t *rows = json_object_get(means, "rows");
     const char *headings[] = {
-        json_text_at(means, "row_axis"), ">speed-up", ">least", ">most", ">n", NULL};
+        json_text_or(means, "row_axis", ""), ">speed-up", ">least", ">most", ">n", NULL};
     Table *table = table_new_with(headings);
     for (size_t y = 0; y < json_array_size(rows); y++) {
         const json_t *cell = json_array_get(json_array_get(json_object_get(means, "cells"), y), 0);
@@ -245,8 +245,8 @@ static Table *crossed_table(const json_t *means)
     g_auto(GStrv) headings = g_new0(char *, width + 2);
     g_autofree double *runs = g_new0(double, width + 1);
     bool is_of_single_runs = true;
-    headings[0] = g_strdup_printf("%s / %s", json_text_at(means, "row_axis"),
-                                  json_text_at(means, "column_axis"));
+    headings[0] = g_strdup_printf("%s / %s", json_text_or(means, "row_axis", ""),
+                                  json_text_or(means, "column_axis", ""));
     for (size_t x = 0; x < width; x++) {
         headings[x + 1] = g_strconcat(">", label_text(columns, x), NULL);
         for (size_t y = 0; y < height && json_is_string(json_array_get(rows, y)); y++)
@@ -300,7 +300,7 @@ void print_speedups(const json_t *speedups, bool as_markdown)
     for (size_t i = 0; i < json_array_size(tables); i++) {
         const json_t *means = json_array_get(tables, i);
         g_autoptr(Table) table =
-            *json_text_at(means, "column_axis") ? crossed_table(means) : overall_table(means);
+            *json_text_or(means, "column_axis", "") ? crossed_table(means) : overall_table(means);
         print_table(as_markdown, table, 1);
     }
     print_left_out(json_at(speedups, "left_out.fitting"),

@@ -53,11 +53,11 @@ static void add_entry(Table *table, const json_t *entry, const char *indent)
     table_add(table, "%s%s%s%s", indent, json_text_at(entry, "name"), default_text ? " = " : "",
               default_text ? default_text : "");
     if (default_text)
-        table_add(table, "%s (%s)", json_text_at(entry, "description"),
+        table_add(table, "%s (%s)", json_text_or(entry, "description", ""),
                   json_text_at(entry, "values"));
     else
         table_add(table, "%s%s", json_is_true(json_object_get(entry, "bound")) ? "A bound. " : "",
-                  json_text_at(entry, "description"));
+                  json_text_or(entry, "description", ""));
     static const char *const details[] = {"roles", "needs", "paper", "evidence", "counters"};
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++)
         add_words(table, entry, details[i]);

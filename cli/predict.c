@@ -12,8 +12,8 @@ static const char *const models[] = {"bsp_fitted", "bsp", "linear", "support_vec
 
 static void add_time(Table *table, const json_t *object, const char *path)
 {
-    if (json_number_at(object, path) > 0)
-        table_add_quantity(table, json_number_at(object, path) * PS_PER_NS, UNIT_TIME);
+    if (json_number_or(object, path, 0) > 0)
+        table_add_quantity(table, json_number_or(object, path, 0) * PS_PER_NS, UNIT_TIME);
     else
         table_add(table, "-");
 }
@@ -47,9 +47,9 @@ static void print_learning(const json_t *learned)
     g_autoptr(Table) times = table_new("predicted|on|" MODEL_HEADINGS);
     for (size_t i = 0; i < json_array_size(asked); i++) {
         const json_t *row = json_array_get(asked, i);
-        if (json_number_at(row, "line") > 0)
+        if (json_number_or(row, "line", 0) > 0)
             table_add(times, "%.40s (line %.0f)", json_text_at(row, "group"),
-                      json_number_at(row, "line"));
+                      json_number_or(row, "line", 0));
         else
             table_add(times, "job time under %.40s", json_text_at(row, "group"));
         table_add(times, "%.40s", json_text_at(row, "machine"));

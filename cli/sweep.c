@@ -122,7 +122,7 @@ static void print_failures(const Sweep *sweep, const json_t *runs, Shard shard)
     g_autoptr(json_t) messages = json_array();
     for (size_t run = 0; run < sweep->grid->runs && json_array_size(messages) < FAILURES_LISTED;
          run++) {
-        const char *cause = json_text_at(json_array_get(runs, run), "error");
+        const char *cause = json_text_or(json_array_get(runs, run), "error", "");
         g_autofree char *name = *cause ? sweep_grid_describe_run(sweep->grid, run) : NULL;
         if (name && shard_of(run, shard.count) == shard.index)
             json_array_append_new(messages, json_sprintf("%s failed: %s", name, cause));

@@ -63,8 +63,8 @@ static void add_launch(Table *table, const json_t *launch, size_t index)
     table_add(table, "%.50s", json_text_at(launch, "name"));
     table_add_count(table, json_number_at(launch, "ctas"));
     table_add_count(table, json_number_at(launch, "accesses"));
-    if (json_number_at(launch, "native_ns") > 0)
-        table_add_quantity(table, json_number_at(launch, "native_ns") * PS_PER_NS, UNIT_TIME);
+    if (json_number_or(launch, "native_ns", 0) > 0)
+        table_add_quantity(table, json_number_or(launch, "native_ns", 0) * PS_PER_NS, UNIT_TIME);
     else
         table_add(table, "-");
 }

@@ -32,7 +32,7 @@ void print_verdict_rows(const json_t *verdict)
         table_new("case|metric|grade|>measured|>simulated|unit|>error|>limit|||");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
-        const char *status = json_text_at(row, "status"), *cause = json_text_at(row, "cause");
+        const char *status = json_text_at(row, "status"), *cause = json_text_or(row, "cause", "");
         table_add(table, "%s", json_text_at(row, "case"));
         table_add(table, "%s", json_text_at(row, "metric"));
         table_add(table, "%s", json_text_at(row, "grade"));
@@ -40,7 +40,7 @@ void print_verdict_rows(const json_t *verdict)
         add_value(table, json_number_at(row, "simulated"));
         table_add(table, "%s", json_text_at(row, "unit"));
         table_add(table, "%+.1f%%", 100 * json_number_at(row, "error"));
-        table_add(table, "%s", json_text_at(row, "limit"));
+        table_add(table, "%s", json_text_or(row, "limit", ""));
         table_add(table, "%s", json_is_true(json_at(row, "fitted")) ? "fitted" : "predicted");
         table_add(table, "%s", json_is_true(json_at(row, "reduced")) ? "reduced" : "");
         if (*cause)
@@ -62,16 +62,16 @@ void print_verdict_rows(const json_t *verdict)
 static void add_error(Table *table, const json_t *group, const char *path)
 {
     if (json_at(group, path))
-        table_add_share(table, json_number_at(group, path), 1);
+        table_add_share(table, json_number_or(group, path, 0), 1);
     else
         table_add(table, "-");
 }
 
 static void add_within(Table *table, const json_t *statistics)
 {
-    if (json_number_at(statistics, "rows") > 0)
+    if (json_number_or(statistics, "rows", 0) > 0)
         table_add(table, "%.0f of %.0f", json_number_at(statistics, "within_limit"),
-                  json_number_at(statistics, "rows"));
+                  json_number_or(statistics, "rows", 0));
     else
         table_add(table, "-");
 }

@@ -39,13 +39,49 @@ json_t *json_at(const json_t *root, const char *path)
 
 double json_number_at(const json_t *root, const char *path)
 {
-    return json_number_value(json_at(root, path));
+    const json_t *number = json_at(root, path);
+    if (!json_is_number(number))
+        g_error("there is no number at '%s'", path);
+    return json_number_value(number);
 }
 
 const char *json_text_at(const json_t *root, const char *path)
 {
     const char *text = json_string_value(json_at(root, path));
-    return text ? text : "";
+    if (!text)
+        g_error("there is no text at '%s'", path);
+    return text;
+}
+
+double json_number_or(const json_t *root, const char *path, double otherwise)
+{
+    const json_t *number = json_at(root, path);
+    return json_is_number(number) ? json_number_value(number) : otherwise;
+}
+
+const char *json_text_or(const json_t *root, const char *path, const char *otherwise)
+{
+    const char *text = json_string_value(json_at(root, path));
+    return text ? text : otherwise;
+}
+
+static json_type kind_of(const json_t *value)
+{
+    return json_is_number(value)    ? JSON_REAL
+           : json_is_boolean(value) ? JSON_TRUE
+                                    : json_typeof(value);
+}
+
+bool json_has_shape(const json_t *value, json_t *shape)
+{
+    bool fits = value && kind_of(value) == kind_of(shape);
+    const char *key = NULL;
+    json_t *field = NULL;
+    json_object_foreach (shape, key, field)
+        fits = fits && json_has_shape(json_object_get(value, key), field);
+    for (size_t i = 0; fits && json_array_size(shape) && i < json_array_size(value); i++)
+        fits = json_has_shape(json_array_get(value, i), json_array_get(shape, 0));
+    return fits;
 }
 
 json_t *json_ratio(double ratio)

@@ -130,6 +130,8 @@ static Hints *hints_of_plan(const Search *search, const Plan *plan, unsigned onl
 
 static Timing timing_of_trial(const Trial *trial)
 {
+    if (!trial->result)
+        return (Timing){.limit_ns = trial->limit_ns};
     return (Timing){(uint64_t)json_number_at(trial->result, "job_time_ns"),
                     (uint64_t)json_number_at(trial->result, "time_ns"), trial->limit_ns,
                     (uint64_t)json_number_at(trial->result, "faults.gpu")};

@@ -43,9 +43,10 @@ static void write_heading(FILE *out, const json_t *calibration)
             json_number_at(calibration, "summary.all.times.fitted.rows") +
                 json_number_at(calibration, "summary.all.counts.fitted.rows"));
     const json_t *predicted = json_at(calibration, "summary.all.times.predicted");
-    if (json_number_at(predicted, "rows") > 0)
+    if (json_number_or(predicted, "rows", 0) > 0)
         fprintf(out, ", and predicts %.0f other times with a median error of %.1f%%",
-                json_number_at(predicted, "rows"), 100 * json_number_at(predicted, "median_error"));
+                json_number_or(predicted, "rows", 0),
+                100 * json_number_at(predicted, "median_error"));
     fputc('\n', out);
 }
 

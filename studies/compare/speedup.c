@@ -73,7 +73,7 @@ static bool ended_up_fitting(const RunSet *set, size_t row)
         return false;
     const char *axis = run_set_has_axis(set, "oversub") ? "oversub" : "run.oversub";
     g_autoptr(json_t) config = run_set_has_axis(set, axis) ? NULL : run_set_config(set, row);
-    const char *asked = config ? json_text_at(config, axis) : run_set_text(set, row, axis);
+    const char *asked = config ? json_text_or(config, axis, "") : run_set_text(set, row, axis);
     uint64_t millionths = 0;
     return quantity_parse(asked, UNIT_RATIO, &millionths, NULL) && millionths > MILLIONTHS;
 }

@@ -10,7 +10,7 @@ enum { MOST_ALLOCATIONS = 64 };
 
 static double visits_of(const json_t *allocation)
 {
-    return json_number_at(allocation, "visits");
+    return json_number_or(allocation, "visits", 0);
 }
 
 static json_t *allocation_json(const json_t *allocation)
@@ -24,12 +24,13 @@ static json_t *allocation_json(const json_t *allocation)
         {"reuse_bytes", "temporal.reuse.4KiB.p90_distance_bytes"},
     };
     json_t *entry = json_pack(
-        "{s:o, s:s, s:O, s:s, s:s}", "name", page_text(json_text_at(allocation, "name")), "address",
-        json_text_at(allocation, "address"), "bytes", json_at(allocation, "bytes"), "class",
-        json_text_at(allocation, "class"), "sharing", json_text_at(allocation, "sharing.class"));
+        "{s:o, s:s, s:O, s:s, s:s}", "name", page_text(json_text_or(allocation, "name", "")),
+        "address", json_text_or(allocation, "address", ""), "bytes", json_at(allocation, "bytes"),
+        "class", json_text_or(allocation, "class", ""), "sharing",
+        json_text_or(allocation, "sharing.class", ""));
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         json_object_set_new(entry, numbers[i][0],
-                            json_real(json_number_at(allocation, numbers[i][1])));
+                            json_real(json_number_or(allocation, numbers[i][1], 0)));
     return entry;
 }
 
@@ -43,8 +44,9 @@ static json_t *findings_json(const json_t *analysis, const char *run_trace)
             json_array_append_new(allocations, allocation_json(busiest->pdata[i]));
     json_array_extend(ranking, json_at(analysis, "ranking"));
     return json_pack("{s:s, s:s, s:f, s:o, s:o}", "trace", run_trace, "source",
-                     json_text_at(analysis, "source"), "gpus", json_number_at(analysis, "gpus"),
-                     "allocations", allocations, "ranking", ranking);
+                     json_text_or(analysis, "source", ""), "gpus",
+                     json_number_or(analysis, "gpus", 0), "allocations", allocations, "ranking",
+                     ranking);
 }
 
 /* A sweep names its traces from its own folder, so failing the same name, the same file name will
@@ -70,13 +72,13 @@ static bool add_findings(json_t *findings, const char *path, const GPtrArray *tr
     g_autoptr(json_t) analysis = json_read_file(path, error);
     if (!analysis)
         return false;
-    if (!json_is_array(json_at(analysis, "allocations")) || !*json_text_at(analysis, "source"))
+    if (!json_is_array(json_at(analysis, "allocations")) || !*json_text_or(analysis, "source", ""))
         return fail_input(error, "%s: it is no result of 'umsim analyze --json'", path);
-    const char *trace = trace_named(traces, json_text_at(analysis, "trace.name"));
+    const char *trace = trace_named(traces, json_text_or(analysis, "trace.name", ""));
     if (!trace)
         return fail_input(
             error, "%s: it describes %.200s, which is not the name of one trace of these runs",
-            path, json_text_at(analysis, "trace.name"));
+            path, json_text_or(analysis, "trace.name", ""));
     json_array_append_new(findings, findings_json(analysis, trace));
     return true;
 }
@@ -97,7 +99,7 @@ int findings_find(const json_t *findings, const char *trace, size_t gpus)
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *entry = json_array_get(findings, i);
         if (!strcmp(json_text_at(entry, "trace"), trace) &&
-            (found < 0 || json_number_at(entry, "gpus") == (double)gpus))
+            (found < 0 || json_number_or(entry, "gpus", 0) == (double)gpus))
             found = (int)i;
     }
     return found;

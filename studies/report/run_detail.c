@@ -46,7 +46,7 @@ GPtrArray *heaviest_of(const json_t *array, double (*weight)(const json_t *), gu
 static void add_to(json_t *object, const char *key, double amount)
 {
     json_object_set_new(object, key,
-                        json_integer((json_int_t)(json_number_at(object, key) + amount)));
+                        json_integer((json_int_t)(json_number_or(object, key, 0) + amount)));
 }
 
 static double time_of(const json_t *kernel)
@@ -152,7 +152,7 @@ static json_t *links_json(const json_t *result)
                                                    page_text(json_text_at(link, "to")), "bytes",
                                                    json_at(link, "bytes"), "utilisation",
                                                    utilisation_of(link), "busy_percent",
-                                                   json_text_at(link, "history.busy_percent")));
+                                                   json_text_or(link, "history.busy_percent", "")));
     }
     return links;
 }

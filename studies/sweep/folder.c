@@ -2,6 +2,7 @@
 
 #include "sim/io/json_path.h"
 #include "sim/io/output_file.h"
+#include "studies/sweep/stored_result.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,16 +34,16 @@ json_t *folder_read_index(const char *folder)
 
 bool folder_check_format(const char *folder, const json_t *index, GError **error)
 {
-    return json_number_at(index, "format") <= FOLDER_FORMAT ||
+    return json_number_or(index, "format", 0) <= FOLDER_FORMAT ||
            fail_input(error, "%s: the folder has format %.0f, and this umsim knows format %d",
-                      folder, json_number_at(index, "format"), FOLDER_FORMAT);
+                      folder, json_number_or(index, "format", 0), FOLDER_FORMAT);
 }
 
 json_t *folder_read_result(const char *folder, const char *run)
 {
     g_autofree char *path = run_path(folder, run, RESULT_SUFFIX);
     g_autoptr(json_t) result = json_read_file(path, NULL);
-    return json_object_get(result, "schema") ? g_steal_pointer(&result) : NULL;
+    return stored_result_is_whole(result) ? g_steal_pointer(&result) : NULL;
 }
 
 bool folder_has_ended(const char *folder, const char *run)
@@ -69,9 +70,10 @@ RunStatus folder_read_failure(const char *folder, const char *run, char **messag
     g_autoptr(json_t) failure = json_read_file(path, NULL);
     if (!failure)
         return RUN_PENDING;
-    *message = g_strdup(json_text_at(failure, "error"));
-    return strcmp(json_text_at(failure, "status"), run_status_names[RUN_TIMED_OUT]) ? RUN_FAILED
-                                                                                    : RUN_TIMED_OUT;
+    *message = g_strdup(json_text_or(failure, "error", ""));
+    return strcmp(json_text_or(failure, "status", ""), run_status_names[RUN_TIMED_OUT])
+               ? RUN_FAILED
+               : RUN_TIMED_OUT;
 }
 
 bool folder_write_failure(const char *folder, const char *run, RunStatus status,

@@ -7,6 +7,7 @@ sources += files(
   'run_set_csv.c',
   'run_set_open.c',
   'slurm.c',
+  'stored_result.c',
   'sweep.c',
   'trace_cache.c',
   'values.c',

@@ -3,6 +3,7 @@
 #include "sim/io/json_path.h"
 #include "studies/sweep/folder.h"
 #include "studies/sweep/run_set.h"
+#include "studies/sweep/stored_result.h"
 
 static RunSet *open_table(const char *folder, const char *path, GError **error)
 {
@@ -15,7 +16,7 @@ static RunSet *open_table(const char *folder, const char *path, GError **error)
     set->config_changes = json_object();
     const json_t *runs = json_object_get(index, "runs");
     for (size_t i = 0; i < json_array_size(runs); i++)
-        json_object_set(set->config_changes, json_text_at(json_array_get(runs, i), "run"),
+        json_object_set(set->config_changes, json_text_or(json_array_get(runs, i), "run", ""),
                         json_object_get(json_array_get(runs, i), "config"));
     return set;
 }
@@ -30,9 +31,9 @@ static bool add_result(RunSet *set, json_t *result, GError **error)
                           json_number_at(result, "schema"), RESULT_SCHEMA);
     g_autofree char *run = g_strdup_printf("%u", set->rows->len);
     g_autofree char *gpus = g_strdup_printf("%zu", json_array_size(json_at(result, "gpus")));
-    const char *values[] = {json_text_at(result, "trace.name"), json_text_at(result, "system"),
-                            json_text_at(result, "policy"), gpus,
-                            json_text_at(result, "config.run.oversub")};
+    const char *values[] = {json_text_or(result, "trace.name", ""),
+                            json_text_or(result, "system", ""), json_text_or(result, "policy", ""),
+                            gpus, json_text_or(result, "config.run.oversub", "")};
     run_set_add(set, values, run_status_names[RUN_OK], run, result);
     json_object_set(set->results, run, result);
     return true;
@@ -89,6 +90,8 @@ json_t *run_set_config(const RunSet *set, size_t row)
 json_t *run_set_result(const RunSet *set, size_t row)
 {
     const char *run = run_set_text(set, row, "run");
-    return set->results ? json_incref(json_object_get(set->results, run))
-                        : folder_read_result(set->folder, run);
+    if (!set->results)
+        return folder_read_result(set->folder, run);
+    json_t *result = json_object_get(set->results, run);
+    return stored_result_is_whole(result) ? json_incref(result) : NULL;
 }

@@ -30,7 +30,7 @@ static Trace *open_kept(const char *copy, const char *notes_path, GError **error
         fail_run(error, "%s: cannot read", notes_path);
         return NULL;
     }
-    trace->format = g_string_chunk_insert(trace->strings, json_text_at(notes, "format"));
+    trace->format = g_string_chunk_insert(trace->strings, json_text_or(notes, "format", ""));
     const json_t *warnings = json_object_get(notes, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
         trace_warn(trace, "%s", json_string_value(json_array_get(warnings, i)));

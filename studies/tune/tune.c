@@ -75,7 +75,7 @@ static bool replay_one(void *user, size_t task, atomic_uint *progress, GError **
         tuning_configure(tuning, json_object_get(trial_of_task(tuner, task), "values"), error);
     const Trace *trace = tuning->traces->pdata[task % tuning->traces->len];
     g_autoptr(json_t) result = config ? replay_once(trace, config, &options, error) : NULL;
-    tuner->times_ns[task] = json_number_at(result, "job_time_ns");
+    tuner->times_ns[task] = result ? json_number_at(result, "job_time_ns") : 0;
     return result != NULL;
 }
 

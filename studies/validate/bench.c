@@ -155,7 +155,7 @@ static json_t *replay_with_batches(const Trace *trace, Config *config, ReplayOpt
     free(text);
     json_t *batches = json_array(), *events = json_object_get(timeline, "traceEvents");
     for (size_t i = 0; i < json_array_size(events); i++)
-        if (!strcmp(json_text_at(json_array_get(events, i), "name"), "fault batch"))
+        if (!strcmp(json_text_or(json_array_get(events, i), "name", ""), "fault batch"))
             json_array_append(batches, json_at(json_array_get(events, i), "args"));
     json_object_set_new(result, "batches", batches);
     return result;

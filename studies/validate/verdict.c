@@ -39,7 +39,7 @@ static json_t *row_json(const Measurement *row, double simulated)
 
 static bool has(const json_t *row, const char *key, const char *text)
 {
-    return !strcmp(json_text_at(row, key), text);
+    return !strcmp(json_text_or(row, key, ""), text);
 }
 
 static int compare_doubles(const void *a, const void *b)
@@ -90,7 +90,7 @@ static json_t *groups_json(const json_t *rows, const char *key)
 {
     json_t *groups = json_object();
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        const char *value = json_text_at(json_array_get(rows, i), key);
+        const char *value = json_text_or(json_array_get(rows, i), key, "");
         if (*value && !json_object_get(groups, value))
             json_object_set_new(groups, value, group_json(rows, key, value));
     }
@@ -103,7 +103,7 @@ static json_t *rankings_json(const json_t *rows)
     json_t *reversed = json_array();
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *less = json_array_get(rows, i);
-        const char *ranking = json_text_at(less, "ranking");
+        const char *ranking = json_text_or(less, "ranking", "");
         for (size_t j = 0; *ranking && j < json_array_size(rows); j++) {
             const json_t *more = json_array_get(rows, j);
             if (!has(more, "ranking", ranking) ||
@@ -126,7 +126,7 @@ static json_t *rankings_json(const json_t *rows)
 static json_t *failures_json(const json_t *rows, const json_t *summary, double tolerance)
 {
     json_t *failures = json_array();
-    double median = json_number_at(summary, "all.times.predicted.median_error");
+    double median = json_number_or(summary, "all.times.predicted.median_error", 0);
     if (median > tolerance)
         json_array_append_new(
             failures, json_sprintf("the median error of predicted times, %.1f%%, is past %g%%",

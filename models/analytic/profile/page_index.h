@@ -81,7 +81,7 @@ LeafPart *page_index_part_of(const PageIndex *index, const LiveAllocation *alloc
 LeafPart *page_index_find_slowly(PageIndex *index, uint64_t address, uint64_t slack_bytes);
 
 /* An address outside every allocation belongs to one that starts within `slack_bytes`, a power of
- * two to which it was rounded down; or else to the stand-in. */
+ * two to which it was rounded down; or else to unallocated memory. */
 static inline LeafPart *page_index_find(PageIndex *index, uint64_t address, uint64_t slack_bytes)
 {
     IndexedLeaf *leaf = address_map_find(&index->leaves, address >> granule_shift(GRANULE_LEAF));

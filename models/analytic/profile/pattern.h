@@ -58,7 +58,7 @@ typedef struct {
 
 typedef struct {
     char *name;
-    AddressRange range; /* empty for the stand-in that owns whatever no allocation does */
+    AddressRange range; /* empty for unallocated memory */
     MemoryKind kind;
     uint64_t pages[PAGE_MARKS], blocks; /* distinct over the whole program */
     uint64_t cpu_read_bytes, cpu_written_bytes;
@@ -74,8 +74,9 @@ typedef struct {
     uint64_t gpu_memory_bytes;
     uint64_t launches, rounds;
     uint64_t peak_bytes[TRACE_MOST_GPUS][GRANULES]; /* live granules that each GPU has touched */
-    GPtrArray *allocations; /* AllocationPattern, in program order; the stand-in last, if used */
-    PatternCounts counts;   /* summed over them */
+    GPtrArray
+        *allocations; /* AllocationPattern, in program order; unallocated memory last, if used */
+    PatternCounts counts; /* summed over them */
     GStringChunk *names;
 } AccessProfile;
 

@@ -75,7 +75,7 @@ TraceItem program_shaped_kernel(Program *program, const char *name, Launch shape
                                 WarpProgram warp_program, const void *arguments,
                                 size_t argument_bytes);
 
-/* Likewise, for a program that keeps the promise of KernelBody.is_regular. */
+/* As the function above, for a program that keeps the promise of KernelBody.is_regular. */
 TraceItem program_regular_kernel(Program *program, const char *name, Launch shape,
                                  WarpProgram warp_program, const void *arguments,
                                  size_t argument_bytes);
