@@ -15,10 +15,11 @@ static void print_hint(const json_t *hint)
 {
     const json_t *allocations = json_at(hint, "allocations");
     g_autofree char *without = describe_time(hint, "time_without_ns");
+    g_autofree char *name = text_printable(json_text_or(allocations, "0.name", ""));
     if (!allocations)
         printf("%s=%.0f", json_text_at(hint, "parameter"), json_number_at(hint, "value"));
     else if (json_array_size(allocations) == 1)
-        printf("%s: %.60s", json_text_at(hint, "action"), json_text_at(allocations, "0.name"));
+        printf("%s: %.60s", json_text_at(hint, "action"), name);
     else
         printf("%s: %zu allocations", json_text_at(hint, "action"), json_array_size(allocations));
     printf(" (without it, %s)\n    %s\n",
@@ -31,15 +32,26 @@ static void print_advice(const json_t *advice)
     const json_t *hints = json_at(advice, "hints");
     g_autofree char *baseline = describe_time(advice, "baseline_time_ns");
     g_autofree char *advised = describe_time(advice, "advised_time_ns");
-    printf("%s on %s: ", json_text_at(advice, "trace.name"), json_text_at(advice, "system"));
+    g_autofree char *trace = text_printable(json_text_at(advice, "trace.name")),
+                    *system = text_printable(json_text_at(advice, "system"));
+    printf("%s on %s: ", trace, system);
+    if (json_is_false(json_at(advice, "confirmation.holds"))) {
+        printf("nothing helps for certain. Some hints took time off its %s, but not with other "
+               "seeds.\n",
+               baseline);
+        return;
+    }
     if (!json_array_size(hints)) {
         printf("nothing helps. In %.0f replays, no hint or module parameter took 2%% off its %s.\n",
                json_number_at(advice, "replays"), baseline);
         return;
     }
-    printf("%s becomes %s, %.2f times as fast (%.0f replays)\n\n", baseline, advised,
+    printf("%s becomes %s, %.2f times as fast (%.0f replays)\n", baseline, advised,
            json_number_at(advice, "baseline_time_ns") / json_number_at(advice, "advised_time_ns"),
            json_number_at(advice, "replays"));
+    printf("With %.0f other seeds, it is at least %.2f times as fast.\n\n",
+           json_number_at(advice, "confirmation.seeds"),
+           json_number_at(advice, "confirmation.least_speedup"));
     for (size_t i = 0; i < json_array_size(hints); i++)
         print_hint(json_array_get(hints, i));
     if (*json_text_or(advice, "cuda", ""))
@@ -120,14 +132,15 @@ static int run(int argc, char **argv, GError **error)
     if (!options_parse(&options, &advise_command, WITH_JSON | WITH_TRACE | WITH_SIMULATION, own, 1,
                        argc, argv, error))
         return SIM_ERROR_INPUT;
-    if (hints_path && !g_strcmp0(hints_path, options.json_path))
-        return fail_input(error, "--json and --hints-out name the same file");
     g_autoptr(OutputFile) hints_file = hints_path ? output_file_open(hints_path, error) : NULL;
     g_autoptr(json_t) machines = *error ? NULL : advise_on_each(&options, hints_file, error);
     if (!machines || (hints_file && !output_file_commit(hints_file, error)))
         return SIM_ERROR_INPUT;
     if (options_want_text(&options) && g_strcmp0(hints_path, "-") != 0) {
-        print_advice(json_array_get(machines, 0));
+        for (size_t i = 0; i < json_array_size(machines); i++) {
+            fputs(i ? "\n" : "", stdout);
+            print_advice(json_array_get(machines, i));
+        }
         print_machines(machines);
     }
     g_autoptr(json_t) advice = json_copy(json_array_get(machines, 0));

@@ -52,13 +52,6 @@ static json_t *calibrate_into(OutputFile *file, const Options *options, const ch
     return written ? g_steal_pointer(&calibration) : NULL;
 }
 
-static bool are_one_file(const char *path, const char *other)
-{
-    g_autofree char *first = g_canonicalize_filename(path, NULL);
-    g_autofree char *second = other ? g_canonicalize_filename(other, NULL) : NULL;
-    return !g_strcmp0(first, second);
-}
-
 static int run(int argc, char **argv, GError **error)
 {
     g_auto(Options) options = {0};
@@ -82,8 +75,6 @@ static int run(int argc, char **argv, GError **error)
                                  "--fit KEY,KEY... -o NEW.ini");
     if (options.policy)
         return fail_input(error, "--policy does not apply: each row names the driver it ran under");
-    if (are_one_file(output, options.json_path) || are_one_file(output, options.operands[0]))
-        return fail_input(error, "-o must name a file of its own");
     g_autoptr(OutputFile) file = output_file_open(output, error);
     g_autoptr(json_t) calibration =
         file ? calibrate_into(file, &options, keys, only, traces, error) : NULL;

@@ -44,6 +44,16 @@ static void add_value(Table *table, const json_t *value)
     table_add(table, "%s", text);
 }
 
+static void add_with_range(Table *table, const json_t *value, const json_t *range)
+{
+    g_autofree char *text = value_text(value);
+    if (range)
+        table_add(table, "%s (%.12g to %.12g)", text, json_number_at(range, "0"),
+                  json_number_at(range, "1"));
+    else
+        table_add(table, "%s", text);
+}
+
 static char *change_text(const json_t *change)
 {
     double percent = 100 * json_number_or(change, "change", 0);
@@ -57,8 +67,8 @@ static void add_change(Table *table, const json_t *change)
 {
     g_autofree char *text = change_text(change);
     table_add(table, "%s", json_text_at(change, "metric"));
-    add_value(table, json_object_get(change, "base"));
-    add_value(table, json_object_get(change, "new"));
+    add_with_range(table, json_object_get(change, "base"), json_object_get(change, "base_range"));
+    add_with_range(table, json_object_get(change, "new"), json_object_get(change, "new_range"));
     table_add(table, "%s", text);
     table_add(table, "%g%%", 100 * json_number_at(change, "tolerance"));
 }
@@ -135,6 +145,11 @@ void print_difference(const json_t *difference, bool as_markdown)
                     json_number_at(outcomes, "same"), json_number_at(outcomes, "changed"),
                     json_number_at(outcomes, "missing"), json_number_at(outcomes, "added"),
                     json_number_at(outcomes, "no_result"));
+    double within_spread = json_number_at(difference, "within_spread");
+    if (within_spread > 0)
+        print_paragraph(as_markdown,
+                        "Runs that moved, but only within their spread over seeds: %.0f.",
+                        within_spread);
     double time_ratio = json_number_or(difference, "time_ratio", 0);
     if (time_ratio > 0 && time_ratio != 1)
         print_paragraph(as_markdown, "Job time: %+.2f%% (geometric mean).", 100 * (time_ratio - 1));
@@ -214,17 +229,25 @@ static void add_ratio(Table *table, const json_t *cell, const char *field, doubl
     int decimals = ratio > 0 ? CLAMP(2 - (int)floor(log10(ratio * 1.0005)), 0, 6) : 0;
     if (runs == 0)
         table_add(table, "-");
+    else if (!strcmp(field, "speedup") && json_at(cell, "interval"))
+        table_add(table, "%.*f (%.*f to %.*f over seeds%s)", decimals, ratio, decimals,
+                  json_number_at(cell, "interval.0"), decimals, json_number_at(cell, "interval.1"),
+                  runs < usual_runs ? ", of fewer runs" : "");
     else if (runs < usual_runs)
         table_add(table, "%.*f (n=%.0f)", decimals, ratio, runs);
     else
         table_add(table, "%.*f", decimals, ratio);
 }
 
-static Table *overall_table(const json_t *means)
+static Table *overall_table(const json_t *means, bool is_of_time)
 {
     const json_t *rows = json_object_get(means, "rows");
-    const char *headings[] = {
-        json_text_or(means, "row_axis", ""), ">speed-up", ">least", ">most", ">n", NULL};
+    const char *headings[] = {json_text_or(means, "row_axis", ""),
+                              is_of_time ? ">speed-up" : ">times less",
+                              ">least",
+                              ">most",
+                              ">n",
+                              NULL};
     Table *table = table_new_with(headings);
     for (size_t y = 0; y < json_array_size(rows); y++) {
         const json_t *cell = json_array_get(json_array_get(json_object_get(means, "cells"), y), 0);
@@ -294,13 +317,16 @@ void print_speedups(const json_t *speedups, bool as_markdown)
     json_t *value = NULL;
     json_object_foreach (json_object_get(speedups, "baseline"), axis, value)
         g_string_append_printf(baseline, " %s=%s", axis, json_string_value(value));
-    print_paragraph(as_markdown, "Speed-up over%s in %s (geometric means, from %s):", baseline->str,
+    bool is_of_time = g_str_has_suffix(json_text_at(speedups, "metric"), "_ns");
+    print_paragraph(as_markdown, "%s over%s in %s (geometric means, from %s):",
+                    is_of_time ? "Speed-up" : "Reduction", baseline->str,
                     json_text_at(speedups, "source"), json_text_at(speedups, "metric"));
     const json_t *tables = json_object_get(speedups, "tables");
-    for (size_t i = 0; i < json_array_size(tables); i++) {
-        const json_t *means = json_array_get(tables, i);
-        g_autoptr(Table) table =
-            *json_text_or(means, "column_axis", "") ? crossed_table(means) : overall_table(means);
+    for (size_t index = 0; index < json_array_size(tables); index++) {
+        const json_t *means = json_array_get(tables, index);
+        g_autoptr(Table) table = *json_text_or(means, "column_axis", "")
+                                     ? crossed_table(means)
+                                     : overall_table(means, is_of_time);
         print_table(as_markdown, table, 1);
     }
     print_left_out(json_at(speedups, "left_out.fitting"),
@@ -308,4 +334,8 @@ void print_speedups(const json_t *speedups, bool as_markdown)
     print_left_out(json_at(speedups, "left_out.no_result"), "the run or its baseline has no result",
                    as_markdown);
     print_left_out(json_at(speedups, "left_out.zero"), "the metric is 0", as_markdown);
+    size_t i = 0;
+    const json_t *warning = NULL;
+    json_array_foreach (json_object_get(speedups, "warnings"), i, warning)
+        print_paragraph(as_markdown, "Note: %s.", json_string_value(warning));
 }

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/out_of_memory.h"
 #include "sim/io/output_file.h"
 #include "sim/io/signals.h"
 
@@ -70,12 +71,15 @@ static void handle_signals(void)
 int main(int argc, char **argv)
 {
     handle_signals();
+    handle_out_of_memory();
     g_autoptr(GError) error = NULL;
     int status = dispatch(argc, argv, &error);
     if (fflush(stdout) != 0 || ferror(stdout))
         fail_run(&error, "cannot write to standard output: %s", g_strerror(errno));
     if (!error)
         return status;
-    fprintf(stderr, "%s\n", error->message);
+    /* A reader such as `head` has seen enough, which needs no remark. */
+    if (!ferror(stdout) || !g_str_has_suffix(error->message, g_strerror(EPIPE)))
+        fprintf(stderr, "%s\n", error->message);
     return error->domain == SIM_ERROR ? error->code : SIM_ERROR_INPUT;
 }

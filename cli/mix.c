@@ -63,7 +63,7 @@ static int mix(int argc, char **argv, GError **error)
     for (GStrv policy = policies; *policy; policy++) {
         g_autoptr(Config) config =
             setup_configure(setup, options.system, *policy, options.overrides, error);
-        ReplayOptions replay_options = {setup, options.system, *policy, options.check, NULL, NULL};
+        ReplayOptions replay_options = {setup, options.system, *policy, .check = options.check};
         json_t *result =
             config ? mix_study(members, traces->len, config, &replay_options, error) : NULL;
         if (!result)

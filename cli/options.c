@@ -1,7 +1,10 @@
 #include "cli/options.h"
 
+#include "cli/outputs.h"
 #include "cli/table.h"
+#include "sim/io/json_path.h"
 #include "sim/io/output_file.h"
+#include "studies/compare/hardware_change.h"
 #include "traces/selection.h"
 #include "traces/trace_file.h"
 
@@ -46,7 +49,19 @@ static gboolean add_file(const char *option, const char *value, void *data,
     return TRUE;
 }
 
-#define CALLBACK(function) G_OPTION_ARG_CALLBACK, __extension__(void *)(function)
+/* --policy a --policy b is --policy a,b. */
+static gboolean add_policy(const char *option G_GNUC_UNUSED, const char *value, void *data,
+                           GError **error G_GNUC_UNUSED)
+{
+    Options *options = data;
+    g_autofree char *earlier = options->policy;
+    options->policy = earlier && strcmp(earlier, value) != 0 ? g_strjoin(",", earlier, value, NULL)
+                                                             : g_strdup(value);
+    return TRUE;
+}
+
+#define FUNCTION(function) __extension__(void *)(function)
+#define CALLBACK(function) G_OPTION_ARG_CALLBACK, FUNCTION(function)
 
 /* Values are taken as file names, that is as bytes, so that they do not depend on the locale. */
 static void add_simulation_entries(GArray *entries, Options *options)
@@ -55,7 +70,7 @@ static void add_simulation_entries(GArray *entries, Options *options)
     const GOptionEntry added[] = {
         {"system", 0, 0, G_OPTION_ARG_FILENAME, &options->system,
          "The machine ('umsim list systems'); default " DEFAULT_SYSTEM, "NAME|FILE"},
-        {"policy", 0, 0, G_OPTION_ARG_FILENAME, &options->policy,
+        {"policy", 0, bytes, CALLBACK(add_policy),
          "The policy ('umsim list policies'); default " DEFAULT_POLICY, "NAME|FILE"},
         {"gpus", 0, bytes, CALLBACK(add_run_key),
          "Use the first N GPUs; default: those that the trace names", "N"},
@@ -63,6 +78,10 @@ static void add_simulation_entries(GArray *entries, Options *options)
          "Ignore gpu= in the trace, and spread every kernel", NULL},
         {"oversub", 0, bytes, CALLBACK(add_run_key),
          "Shrink GPU memory until the footprint is R times its total", "R"},
+        {"pressure", 0, bytes, CALLBACK(add_run_key),
+         "Shrink each GPU's memory until what that GPU touches is R times it", "R"},
+        {"seeds", 0, bytes, CALLBACK(add_run_key),
+         "Replay N seeds, and give the median run with the spread of their times", "N"},
         {"warmup", 0, bytes, CALLBACK(add_run_key),
          "Simulate the first K launches without counting them", "K"},
         {"config", 'c', bytes, CALLBACK(add_file), "Override keys from an INI file", "FILE"},
@@ -163,6 +182,48 @@ static GStrv detach_numbers(const GArray *entries, int argc, char **argv)
     return (GStrv)g_ptr_array_free(words, FALSE);
 }
 
+/* The options with these names write files. A sweep's -o is a folder, which it guards itself. */
+static bool check_outputs(const GArray *entries, unsigned shared, const Options *options,
+                          GError **error)
+{
+    static const char *const writers[][2] = {{"json", "--json"},
+                                             {"output", "-o"},
+                                             {"timeline", "--timeline"},
+                                             {"hints-out", "--hints-out"},
+                                             {"plot", "--plot"}};
+    Output outputs[G_N_ELEMENTS(writers)] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++) {
+        g_autofree char *word = g_strconcat("--", writers[i][0], NULL);
+        const GOptionEntry *entry = entry_of(entries, word);
+        bool is_main = entry && entry->short_name == 'o';
+        if (entry && !(is_main && shared & WRITES_FOLDER))
+            outputs[i] = (Output){*(char **)entry->arg_data, writers[i][1],
+                                  is_main && g_str_has_suffix(entry->arg_description, ".umt")};
+    }
+    return outputs_check(outputs, G_N_ELEMENTS(outputs), options->operands, error);
+}
+
+/* GOption keeps the last value of an option that takes only one. */
+static void warn_of_repeats(const GArray *entries, char *const *words)
+{
+    g_autoptr(GHashTable) values = g_hash_table_new(NULL, NULL);
+    for (; *words && strcmp(*words, "--") != 0; words++) {
+        g_autofree char *name = g_strndup(*words, strcspn(*words, "="));
+        const GOptionEntry *entry = entry_of(entries, name);
+        if (!entry || !takes_value(entry) || (!strchr(*words, '=') && !words[1]))
+            continue;
+        char *value = strchr(*words, '=') ? strchr(*words, '=') + 1 : *++words;
+        const char *earlier = g_hash_table_lookup(values, entry);
+        g_hash_table_insert(values, GSIZE_TO_POINTER((gsize)entry), value);
+        bool adds_up =
+            entry->arg == G_OPTION_ARG_FILENAME_ARRAY ||
+            (entry->arg == G_OPTION_ARG_CALLBACK && entry->arg_data != FUNCTION(add_run_key));
+        if (earlier && !adds_up && strcmp(earlier, value) != 0)
+            print_warning("--%s is given more than once, and '%.80s' replaces '%.80s'",
+                          entry->long_name, value, earlier);
+    }
+}
+
 bool options_parse(Options *options, const Command *command, unsigned shared,
                    const GOptionEntry *own, unsigned operand_count, int argc, char **argv,
                    GError **error)
@@ -178,6 +239,7 @@ bool options_parse(Options *options, const Command *command, unsigned shared,
     g_option_context_set_summary(context, command->summary);
     g_autoptr(GError) cause = NULL;
     g_auto(GStrv) words = detach_numbers(entries, argc, argv);
+    warn_of_repeats(entries, words);
     if (!g_option_context_parse_strv(context, &words, &cause)) {
         if (g_error_matches(cause, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
             refuse_unknown_option(entries, argv, error);
@@ -191,7 +253,7 @@ bool options_parse(Options *options, const Command *command, unsigned shared,
     if (given < operand_count || (given > operand_count && !(shared & WITH_MORE_OPERANDS)))
         return fail_input(error, "usage: %s %s [OPTIONS]; '%s --help' lists them", program,
                           command->arguments, program);
-    return true;
+    return check_outputs(entries, shared, options, error);
 }
 
 Trace *options_open_trace(const Options *options, const char *source, GError **error)
@@ -247,8 +309,16 @@ GStrv options_policies(const Options *options, GError **error)
 void options_report_results(const Options *options, json_t *results, GError **error)
 {
     g_autoptr(json_t) warnings = json_array();
-    for (size_t i = 0; i < json_array_size(results); i++)
-        json_array_extend(warnings, json_object_get(json_array_get(results, i), "warnings"));
+    const json_t *first = json_array_get(results, 0);
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i);
+        g_autofree char *change =
+            describe_hardware_change(json_text_at(result, "policy"), json_at(result, "config"),
+                                     json_text_at(first, "policy"), json_at(first, "config"));
+        if (change)
+            json_array_append_new(json_at(result, "warnings"), json_string(change));
+        json_array_extend(warnings, json_at(result, "warnings"));
+    }
     print_warnings(warnings);
     options_write_json(options, json_array_size(results) > 1 ? results : json_array_get(results, 0),
                        error);

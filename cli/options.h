@@ -12,6 +12,7 @@ enum {
     WITH_PLUGINS = 8,    /* --plugin, which WITH_SIMULATION has too */
     WITHOUT_DEFAULT_PRESETS = 16,
     WITH_MORE_OPERANDS = 32,
+    WRITES_FOLDER = 64, /* -o names no file */
 };
 
 /* Entries for the commands that read stored results. Each fills a GStrv. */
@@ -41,7 +42,7 @@ void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
 /* `own` may be null. Fails unless there are `operand_count` operands, or WITH_MORE_OPERANDS at
- * least that many. */
+ * least that many. It also checks the output files: see outputs.h. */
 bool options_parse(Options *options, const Command *command, unsigned shared,
                    const GOptionEntry *own, unsigned operand_count, int argc, char **argv,
                    GError **error);

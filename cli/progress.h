@@ -1,4 +1,4 @@
-/* A progress bar on standard error, drawn only on a terminal. */
+/* A progress bar on standard error, or now and then a line if that is no terminal. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +7,8 @@
 typedef struct {
     const char *label;
     int64_t start_us;
-    bool enabled, drawn;
+    bool is_on_terminal, drawn;
+    int64_t next_line_us; /* since the start */
 } ProgressBar;
 
 ProgressBar progress_bar_new(const char *label);

@@ -71,8 +71,9 @@ static json_t *replay_each(const Options *options, char **policies, const Hints 
     g_autofree atomic_uint *shares = g_new0(atomic_uint, count);
     g_autoptr(GPtrArray) replays = g_ptr_array_new_with_free_func((GDestroyNotify)replay_free);
     for (guint i = 0; i < count; i++) {
-        ReplayOptions replay_options = {setup,          options->system, policies[i],
-                                        options->check, timeline,        &shares[i]};
+        ReplayOptions replay_options = {
+            setup,    options->system, policies[i],           options->check,
+            timeline, &shares[i],      .uses_all_cores = true};
         Replay *replay =
             replay_new(trace, g_ptr_array_steal_index(configs, 0), &replay_options, error);
         if (!replay)
@@ -109,8 +110,6 @@ static int run(int argc, char **argv, GError **error)
                        argc, argv, error))
         return SIM_ERROR_INPUT;
     bool timeline_is_output = !g_strcmp0(timeline_path, "-");
-    if (timeline_path && !g_strcmp0(timeline_path, options.json_path))
-        return fail_input(error, "--json and --timeline name the same file");
     g_auto(GStrv) policies = options_policies(&options, error);
     if (!policies)
         return SIM_ERROR_INPUT;

@@ -31,11 +31,20 @@ static void add_main_stall(Table *table, const json_t *result)
         table_add(table, "none");
 }
 
-static void add_row(Table *table, const json_t *result, double baseline_ns)
+static void add_row(Table *table, const json_t *result, double baseline_ns, bool has_spread)
 {
     double job_ns = json_number_at(result, "job_time_ns");
     table_add(table, "%s", json_text_at(result, "policy"));
     table_add_quantity(table, job_ns * PS_PER_NS, UNIT_TIME);
+    if (json_at(result, "spread")) {
+        g_autofree char *least =
+            quantity_describe(json_number_at(result, "spread.least_ns") * PS_PER_NS, UNIT_TIME);
+        g_autofree char *most =
+            quantity_describe(json_number_at(result, "spread.most_ns") * PS_PER_NS, UNIT_TIME);
+        table_add(table, "%s to %s", least, most);
+    } else if (has_spread) {
+        table_add(table, "-");
+    }
     double speedup = job_ns > 0 ? baseline_ns / job_ns : 1;
     table_add(table, "%.*fx", speedup < 0.1 ? 3 : 2, speedup);
     table_add_count(table, json_number_at(result, "faults.gpu"));
@@ -52,12 +61,16 @@ static void print_setting(const json_t *result)
 {
     const json_t *gpus = json_object_get(result, "gpus");
     g_autoptr(GString) ctas = g_string_new(NULL);
-    double most_bytes = 0, memory_bytes = json_number_at(gpus, "0.memory_bytes");
+    const json_t *busiest = json_array_get(gpus, 0);
     for (size_t i = 0; i < json_array_size(gpus); i++) {
         g_string_append_printf(ctas, "%s%.0f", i ? ", " : "",
                                json_number_at(json_array_get(gpus, i), "ctas"));
-        most_bytes = MAX(most_bytes, json_number_at(json_array_get(gpus, i), "footprint_bytes"));
+        if (json_number_at(json_array_get(gpus, i), "footprint_bytes") >
+            json_number_at(busiest, "footprint_bytes"))
+            busiest = json_array_get(gpus, i);
     }
+    double most_bytes = json_number_at(busiest, "footprint_bytes"),
+           memory_bytes = json_number_at(busiest, "memory_bytes");
     g_autofree char *memory = quantity_describe(memory_bytes, UNIT_BYTES);
     g_autoptr(Table) table = table_new("|");
     table_add(table, "Trace");
@@ -66,10 +79,11 @@ static void print_setting(const json_t *result)
               json_number_at(result, "accesses.total"));
     table_add(table, "Machine");
     g_autofree char *touched = quantity_describe(most_bytes, UNIT_BYTES);
-    table_add(table, "%s: %zu GPU%s of %s; the busiest uses %s (%.0f%%)",
+    table_add(table, "%s: %zu GPU%s of %s%s; the busiest uses %s (%.0f%%)",
               json_text_at(result, "system"), json_array_size(gpus),
-              json_array_size(gpus) > 1 ? "s" : "", memory, touched,
-              100 * most_bytes / memory_bytes);
+              json_array_size(gpus) > 1 ? "s" : "",
+              g_str_equal(json_text_at(result, "config.gpu.memories"), "auto") ? "" : "up to ",
+              memory, touched, 100 * most_bytes / memory_bytes);
     g_autofree char *compulsory =
         quantity_describe(json_number_at(result, "moved.compulsory_bytes"), UNIT_BYTES);
     table_add(table, "Compulsory");
@@ -82,10 +96,16 @@ static void print_setting(const json_t *result)
 void print_run_table(const json_t *results)
 {
     const json_t *first = json_array_get(results, 0);
-    g_autoptr(Table) table =
-        table_new("policy|>time|>speed-up|>GPU faults|>moved|>remote|main stall|>evictions");
+    bool has_spread = false;
     for (size_t i = 0; i < json_array_size(results); i++)
-        add_row(table, json_array_get(results, i), json_number_at(first, "job_time_ns"));
+        has_spread |= json_at(json_array_get(results, i), "spread") != NULL;
+    g_autofree char *headings =
+        g_strconcat("policy|>time|", has_spread ? ">over seeds|" : "",
+                    ">speed-up|>GPU faults|>moved|>remote|main stall|>evictions", NULL);
+    g_autoptr(Table) table = table_new(headings);
+    for (size_t i = 0; i < json_array_size(results); i++)
+        add_row(table, json_array_get(results, i), json_number_at(first, "job_time_ns"),
+                has_spread);
     print_setting(first);
     putchar('\n');
     table_print(table);

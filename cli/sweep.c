@@ -193,20 +193,20 @@ static int run_sweep(const Options *options, const Flags *flags, GError **error)
         !parse_shard(flags->slurm_task ? flags->slurm_task : flags->shard, &shard, error))
         return SIM_ERROR_INPUT;
     g_autoptr(SweepGrid) grid = read_grid(options, flags, error);
+    g_autoptr(json_t) doubts = grid ? warnings_json(&grid->warnings) : NULL;
+    print_warnings(doubts);
     g_autoptr(Setup) setup = setup_new();
     ProgressBar bar = {0};
-    SweepOptions sweep_options = {flags->folder,
-                                  count_workers(flags),
-                                  options->check,
-                                  options->salvage,
-                                  flags->dry_run,
-                                  show_progress,
-                                  &bar};
+    SweepOptions sweep_options = {
+        flags->folder,  count_workers(flags), options->check, options->salvage,
+        flags->dry_run, flags->gather,        show_progress,  &bar};
     g_autoptr(Sweep) sweep = grid ? sweep_new(grid, setup, &sweep_options, error) : NULL;
     g_autoptr(json_t) index = sweep && execute(sweep, shard, flags, error) && !flags->slurm_task
                                   ? sweep_gather(sweep, error)
                                   : NULL;
     progress_bar_erase(&bar);
+    g_autoptr(json_t) warnings = sweep ? warnings_json(sweep->warnings) : NULL;
+    print_warnings(warnings);
     if (!index || !options_write_json(options, index, error))
         return STATUS_DONE;
     return conclude(sweep, json_object_get(index, "runs"), shard, flags, options_want_text(options),
@@ -240,8 +240,9 @@ static int run(int argc, char **argv, GError **error)
         {0},
     };
     return options_parse(&options, &sweep_command,
-                         WITH_JSON | WITH_TRACE | WITH_SIMULATION | WITHOUT_DEFAULT_PRESETS, own, 1,
-                         argc, argv, error)
+                         WITH_JSON | WITH_TRACE | WITH_SIMULATION | WITHOUT_DEFAULT_PRESETS |
+                             WRITES_FOLDER,
+                         own, 1, argc, argv, error)
                ? run_sweep(&options, &flags, error)
                : SIM_ERROR_INPUT;
 }

@@ -118,13 +118,23 @@ void table_print_markdown(const Table *table)
     }
 }
 
+void print_warning(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *printable = text_printable(text);
+    fflush(stdout);
+    fprintf(stderr, "warning: %s\n", printable);
+}
+
 void print_warnings(const json_t *warnings)
 {
     g_autoptr(GHashTable) printed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    fflush(stdout);
     for (size_t i = 0; i < json_array_size(warnings); i++) {
-        char *text = text_printable(json_string_value(json_array_get(warnings, i)));
-        if (g_hash_table_add(printed, text))
-            fprintf(stderr, "warning: %s\n", text);
+        const char *text = json_string_value(json_array_get(warnings, i));
+        if (g_hash_table_add(printed, g_strdup(text)))
+            print_warning("%s", text);
     }
 }

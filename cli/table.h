@@ -26,5 +26,7 @@ void table_print_markdown(const Table *table);
 char *text_printable(const char *text);
 char *text_for_markdown(const char *text);
 
+void print_warning(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
 /* Each distinct string of the array on standard error, as a warning. */
 void print_warnings(const json_t *warnings);

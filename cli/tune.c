@@ -46,6 +46,21 @@ static void print_parameters(const json_t *parameters)
     table_print(table);
 }
 
+static void print_confirmation(const json_t *confirmation)
+{
+    const json_t *speedups = json_at(confirmation, "speedups");
+    double least = G_MAXDOUBLE, most = 0;
+    for (size_t i = 0; i < json_array_size(speedups); i++) {
+        least = MIN(least, json_number_value(json_array_get(speedups, i)));
+        most = MAX(most, json_number_value(json_array_get(speedups, i)));
+    }
+    printf("\nWith %zu other seeds, the fastest trial's values gave %.3fx to %.3fx%s.",
+           json_array_size(speedups), least, most,
+           json_is_true(json_at(confirmation, "holds"))
+               ? ""
+               : ". Its gain was luck, so the start is kept");
+}
+
 static void print_outcome(const json_t *outcome, const char *preset_path)
 {
     print_parameters(json_object_get(outcome, "parameters"));
@@ -62,6 +77,8 @@ static void print_outcome(const json_t *outcome, const char *preset_path)
     }
     putchar('\n');
     table_print(table);
+    if (json_at(outcome, "confirmation"))
+        print_confirmation(json_at(outcome, "confirmation"));
     printf("\nSpeed-up %.3fx after %.0f runs. ", json_number_at(outcome, "speedup"),
            json_number_at(outcome, "runs"));
     if (preset_path)
@@ -128,7 +145,6 @@ static bool run_tuning(const Options *options, const Flags *flags, GError **erro
                      .user = &bar};
     if (!setup || !read_flags(flags, g_strv_length(options->operands), &tuning, error))
         return false;
-    /* First, so that a wrong path costs no search. */
     g_autoptr(OutputFile) preset =
         flags->preset_path ? output_file_open(flags->preset_path, error) : NULL;
     if ((flags->preset_path && !preset) || !open_traces(options, traces, error))

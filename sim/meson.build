@@ -9,6 +9,7 @@ sources += files(
   'engine/event_queue.c',
   'engine/pool.c',
   'engine/time_histogram.c',
+  'io/claimed_outputs.c',
   'io/csv_reader.c',
   'io/json_path.c',
   'io/line_reader.c',

@@ -1,5 +1,6 @@
 #include "traces/trace_file.h"
 
+#include "sim/io/claimed_outputs.h"
 #include "sim/io/output_file.h"
 #include "traces/format/binary.h"
 #include "traces/format/text.h"
@@ -32,6 +33,8 @@ static Trace *read_source(const char *source, bool salvage, GError **error)
         return workload_generate(source, error);
     if (g_file_test(source, G_FILE_TEST_IS_DIR) && strcmp(source, "-") != 0)
         return import_folder(source, error);
+    if (!input_check_unclaimed(source, error))
+        return NULL;
     FILE *binary = open_if_binary(source);
     if (binary)
         return binary_trace_read(binary, source, salvage, error);
@@ -63,6 +66,19 @@ bool trace_is_binary(const char *source)
 {
     FILE *stream = open_if_binary(source);
     return stream && fclose(stream) == 0;
+}
+
+bool file_holds_trace(const char *path)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return false;
+    g_autoptr(LineReader) lines = line_reader_open(path, NULL);
+    size_t size = 0;
+    const char *head = lines ? line_reader_peek(lines, &size, NULL) : NULL;
+    return trace_is_binary(path) || g_str_has_suffix(path, ".tracez") ||
+           (head && (g_str_has_prefix(head, BINARY_MAGIC) || foreign_format_of(head) ||
+                     g_regex_match_simple("^(\\xef\\xbb\\xbf)?\\s*umtrace\\s", head,
+                                          G_REGEX_MULTILINE | G_REGEX_RAW, 0)));
 }
 
 GPtrArray *trace_source_files(const char *source)

@@ -12,6 +12,9 @@ GPtrArray *trace_source_files(const char *source);
 /* Whether it is a .umt file, which opens without being read through. */
 bool trace_is_binary(const char *source);
 
+/* Whether the file exists, and starts as a trace of any readable format does. */
+bool file_holds_trace(const char *path);
+
 /* `path` ends in .umt or .umt.txt, and appears whole or not at all. "-" is text on standard output.
  */
 bool trace_save(const Trace *trace, const char *path, GError **error);

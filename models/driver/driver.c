@@ -43,6 +43,7 @@ Driver *driver_new(Machine *machine, const DriverConfig *config)
     Driver *driver = g_new0(Driver, 1);
     driver->config = *config;
     va_space_init(&driver->space, spec, machine->fabric.topology);
+    driver->launches = launch_ledger_new();
     driver->workers = (Workers){.queue = machine->queue, .stats = &driver->stats};
     driver->transfers = transfers_new(machine, &driver->space, &driver->stats, &driver->observers);
     driver->pager = (Pager){.config = &driver->config,
@@ -54,6 +55,7 @@ Driver *driver_new(Machine *machine, const DriverConfig *config)
                             .workers = &driver->workers,
                             .transfers = &driver->transfers,
                             .stats = &driver->stats,
+                            .launches = &driver->launches,
                             .decisions = &driver->decisions,
                             .observers = &driver->observers};
     driver->watchdog.machine = machine;
@@ -78,6 +80,7 @@ void driver_free(Driver *driver)
     actions_free(driver->threads.actions);
     workers_clear(&driver->workers);
     transfers_clear(&driver->transfers);
+    launch_ledger_clear(&driver->launches);
     va_space_clear(&driver->space);
     g_free(driver);
 }

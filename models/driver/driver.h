@@ -14,6 +14,7 @@
 typedef struct {
     DriverConfig config;
     DriverStats stats;
+    LaunchLedger launches;
     Decisions decisions;
     DriverObservers observers;
 

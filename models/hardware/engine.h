@@ -28,6 +28,7 @@ typedef struct {
     Pace pace;
     bool is_kernel; /* fills and copies are grids too, but their accesses are not counted */
     GridHooks hooks;
+    LaunchTag tag; /* for its faults and its access counters' notifications */
 } GridPlan;
 
 /* What a grid has done so far. An engine's own state for the grid begins with this. */

@@ -13,6 +13,8 @@ static const Setting gpu_settings[] = {
                      100000000000, "SM clock; scales native_ns captured on another GPU"),
     SETTING_BYTES(GpuConfig, memory_bytes, "memory", "80GiB", 4 * KIB, 8 * TIB,
                   "Bytes usable per GPU"),
+    SETTING_TEXT(GpuConfig, memories, "memories", "auto",
+                 "The same for each GPU in turn, separated by blanks; auto is gpu.memory for all"),
     PAGE_SIZE_SETTING(SETTING_MAY_BE_AUTO, GpuConfig, frame_bytes, "frame_size", "2MiB",
                       "Unit of capacity and eviction, at least one page; auto is one page"),
     PAGE_SIZE_SETTING(SETTING_MAY_BE_AUTO, GpuConfig, page_bytes, "page_size", "auto",
@@ -32,6 +34,8 @@ static const Setting gpu_settings[] = {
                   "Occupancy limit"),
     SETTING_BYTES(GpuConfig, shared_bytes_per_sm, "shared_memory_per_sm", "228KiB", 0, GIB,
                   "Occupancy limit"),
+    SETTING_COUNT(GpuConfig, resident_grids, "resident_grids", "128", 1, 1 << 24,
+                  "Kernels that run at once, as in CUDA's programming guide; others wait"),
     SETTING_COUNT(GpuConfig, loads_in_flight, "loads_in_flight", "16", 1, 250,
                   "Loads that a warp issues before it waits"),
     SETTING_TIME(GpuConfig, issue_time_ps, "issue_time", "0.5ns",
@@ -209,6 +213,30 @@ bool machine_config_read(Config *config, MachineConfig *machine, GError **error)
     g_autofree char *frame = quantity_format(gpu->frame_bytes, UNIT_BYTES);
     fail_input(error, "less than one frame of %s (gpu.frame_size)", frame);
     return config_blame(config, "gpu.memory", error);
+}
+
+bool machine_config_size_memories(MachineConfig *machine, Config *config, uint64_t gpus,
+                                  GError **error)
+{
+    GpuConfig *gpu = &machine->gpu;
+    for (uint64_t i = 0; i < gpus; i++)
+        gpu->memory_bytes_of[i] = gpu->memory_bytes;
+    if (g_str_equal(gpu->memories, "auto"))
+        return true;
+    Setting size = *config_find_setting(config, "gpu.memory", NULL);
+    size.least = gpu->frame_bytes;
+    g_auto(GStrv) sizes = g_regex_split_simple("\\s+", gpu->memories, 0, 0);
+    bool is_valid = g_strv_length(sizes) == gpus ||
+                    fail_input(error, "expected %" PRIu64 " sizes, one for each GPU", gpus);
+    gpu->memory_bytes = 0;
+    for (uint64_t i = 0; is_valid && i < gpus; i++) {
+        is_valid = setting_parse(&size, sizes[i], &gpu->memory_bytes_of[i], error);
+        gpu->memory_bytes = MAX(gpu->memory_bytes, gpu->memory_bytes_of[i]);
+    }
+    if (!is_valid)
+        return config_blame(config, "gpu.memories", error);
+    config_resolve(config, "gpu.memory", gpu->memory_bytes);
+    return true;
 }
 
 bool machine_config_check_size(const MachineConfig *machine, uint64_t gpus, GError **error)

@@ -2,14 +2,17 @@
 #pragma once
 
 #include "sim/config/config.h"
+#include "traces/trace.h"
 
 typedef struct {
     uint64_t sms, clock_hz, memory_bytes, frame_bytes, page_bytes;
     uint64_t memory_bandwidth, memory_latency_ps, memory_read_gap_ps, memory_write_gap_ps;
     uint64_t threads_per_sm, ctas_per_sm, registers_per_sm, shared_bytes_per_sm;
-    uint64_t loads_in_flight, issue_time_ps, cta_start_gap_ps, cta_turnaround_ps;
+    uint64_t resident_grids, loads_in_flight, issue_time_ps, cta_start_gap_ps, cta_turnaround_ps;
     uint64_t launch_gap_ps, launch_latency_ps, grid_barrier_latency_ps;
     uint64_t memory_energy; /* millionths of a picojoule per byte */
+    const char *memories;
+    uint64_t memory_bytes_of[TRACE_MOST_GPUS]; /* by number; memory_bytes is the most of these */
 } GpuConfig;
 
 typedef struct {
@@ -66,3 +69,7 @@ bool machine_config_read(Config *config, MachineConfig *machine, GError **error)
 
 /* Refuses a machine whose tags alone would take gigabytes to simulate. */
 bool machine_config_check_size(const MachineConfig *machine, uint64_t gpus, GError **error);
+
+/* Gives each GPU its memory, from gpu.memories or else gpu.memory. */
+bool machine_config_size_memories(MachineConfig *machine, Config *config, uint64_t gpus,
+                                  GError **error);

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "models/base/locality.h"
+#include "models/base/processors.h"
 #include "sim/config/setting.h"
 
 typedef struct {
     uint64_t launch_index;
     const char *name;
     uint64_t start_ps, end_ps;
-    uint64_t ctas, gpus;
+    uint64_t ctas, stream;
+    UmsimProcessors gpus;
     AccessCounts accesses;
     uint64_t gpu_faults, copied_bytes; /* on the whole machine while it ran */
 } KernelRecord;

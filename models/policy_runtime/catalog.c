@@ -30,8 +30,9 @@ const Setting policy_role_settings[] = {
     ROLE_SETTING(ROLE_REMOTE_CACHE, "remote_cache", "none",
                  "Where a GPU caches other memories' lines, beyond L1; or none"),
     ROLE_SETTING(ROLE_LINK, "link", "none", "Management of lanes and packets; or none"),
-    ROLE_SETTING(ROLE_TRANSLATION, "translation", "none",
-                 "Shortcuts in TLB lookup, walks and invalidation; or none"),
+    ROLE_SETTING(
+        ROLE_TRANSLATION, "translation", "none",
+        "Shortcuts in TLB lookup, walks and invalidation; a+b if their hooks differ; or none"),
     {0},
 };
 

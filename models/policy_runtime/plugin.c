@@ -1,5 +1,7 @@
 #include "models/policy_runtime/plugin.h"
 
+#include "sim/io/claimed_outputs.h"
+
 #include <dlfcn.h>
 #include <string.h>
 
@@ -18,6 +20,8 @@ static void publish_own_symbols(void)
 
 const UmsimPolicy *const *plugin_open(const char *path, GError **error)
 {
+    if (!input_check_unclaimed(path, error))
+        return NULL;
     publish_own_symbols();
     /* A bare name would be looked for among the system's libraries. */
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);

@@ -33,6 +33,27 @@ static bool role_is_wanted(const PolicyRuntime *runtime, PolicyRole role, const 
     return strcmp(name, "none") != 0 || role == ROLE_SCHEDULER || role == ROLE_MIGRATION;
 }
 
+/* In "a+b", one translates and the other prices invalidations. */
+static UmsimContext *bring_in_translation(PolicyRuntime *runtime, const char *names, GError **error)
+{
+    g_auto(GStrv) each = g_strsplit(names, "+", 2);
+    UmsimContext *translator = NULL;
+    for (GStrv name = each; *name; name++) {
+        UmsimContext *context = runtime_bring_in(runtime, *name, ROLE_TRANSLATION, error);
+        if (!context)
+            return NULL;
+        if ((context->policy.translate && translator) ||
+            (context->policy.invalidate && runtime->invalidator)) {
+            fail_input(error, "%s and %s have the same hook, so only one can be used", each[0],
+                       each[1]);
+            return NULL;
+        }
+        translator = context->policy.translate ? context : translator;
+        runtime->invalidator = context->policy.invalidate ? context : runtime->invalidator;
+    }
+    return translator ? translator : runtime->invalidator;
+}
+
 static bool fill_roles(PolicyRuntime *runtime, GError **error)
 {
     const EventQueue *queue = runtime->world.machine->queue;
@@ -41,7 +62,9 @@ static bool fill_roles(PolicyRuntime *runtime, GError **error)
     for (PolicyRole role = 0; role < POLICY_ROLES; role++) {
         if (!role_is_wanted(runtime, role, names[role]))
             continue;
-        runtime->roles[role] = runtime_bring_in(runtime, names[role], role, error);
+        runtime->roles[role] = role == ROLE_TRANSLATION && *names[role]
+                                   ? bring_in_translation(runtime, names[role], error)
+                                   : runtime_bring_in(runtime, names[role], role, error);
         g_autofree char *key = g_strconcat("policy.", policy_role_settings[role].name, NULL);
         /* A policy that refuses to start has been given a configuration that it cannot use. */
         if (queue->error)

@@ -31,6 +31,7 @@ struct PolicyRuntime {
     UmsimContext *all[MOST_POLICIES];
     unsigned count;
     UmsimContext *roles[POLICY_ROLES]; /* null for none */
+    UmsimContext *invalidator; /* of the one or two translation policies, that with `invalidate` */
     Timers timers;
 
     /* The hooks that are running, if a thread waits for them: see runtime_open_toll. */

@@ -66,6 +66,7 @@ static void end_kernel(Launcher *launcher, uint64_t time_ps)
     record->end_ps = time_ps;
     record->accesses = launcher->grid->accesses;
     run_log_end_kernel(&simulation->observers->log, launcher->order.program, record);
+    simulation_follow_job(simulation);
     warn_of_impossible_launch(launcher);
     kernel_hooks_end(&launcher->hooks);
 }
@@ -89,8 +90,10 @@ static void start_grid(Launcher *launcher, uint64_t time_ps)
     Simulation *simulation = launcher->simulation;
     Engine *engine = simulation->machine->engine;
     launcher->record.start_ps = time_ps;
-    if (launcher->plan.is_kernel)
+    if (launcher->plan.is_kernel) {
         run_log_begin_kernel(&simulation->observers->log, time_ps);
+        simulation_follow_job(simulation);
+    }
     launcher->grid = engine->start_grid(engine, &launcher->plan, time_ps);
 }
 
@@ -117,12 +120,14 @@ static void launch_kernel(Launcher *launcher, uint64_t time_ps)
                                 kernel.gpus,
                                 pace_of_launch(&plan->spec.config.gpu, launch, capturing),
                                 true,
-                                {launcher, schedule_kernel, cta_ended, ended}};
+                                {launcher, schedule_kernel, cta_ended, ended},
+                                (LaunchTag)order->launch_index};
     launcher->record =
         (KernelRecord){.launch_index = order->launch_index,
                        .name = kernel.name,
                        .ctas = launch->body->counts.ctas,
-                       .gpus = processors_count(kernel.gpus),
+                       .stream = order->item->stream,
+                       .gpus = kernel.gpus,
                        .gpu_faults = driver_stats_gpu_faults(&simulation->driver->stats),
                        .copied_bytes = driver_stats_copied_bytes(&simulation->driver->stats)};
     if (simulation->recorded_future)
@@ -148,7 +153,8 @@ static void launch_fill_copy(Launcher *launcher, uint64_t time_ps)
                                 item_gpus(&plan->spec, item, plan->run.spread),
                                 pace_of_launch(&plan->spec.config.gpu, launch, NULL),
                                 false,
-                                {launcher, schedule_fill_copy, NULL, ended}};
+                                {launcher, schedule_fill_copy, NULL, ended},
+                                NO_LAUNCH};
     launcher->record.name = item->kind == ITEM_FILL ? "fill" : "copy";
     start_grid(launcher, time_ps);
 }

@@ -1,6 +1,7 @@
 sources += files(
   'batch.c',
   'fill_copy.c',
+  'grid_slots.c',
   'launcher.c',
   'program.c',
   'replay.c',

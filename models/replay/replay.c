@@ -1,7 +1,11 @@
 #include "models/replay/replay.h"
 
+#include "models/replay/batch.h"
 #include "models/replay/program.h"
 #include "models/result/result.h"
+#include "models/result/spread.h"
+#include "models/setup/memory_size.h"
+#include "sim/io/json_path.h"
 
 struct Replay {
     Config *config;
@@ -19,14 +23,35 @@ static Replay *prepare(const Trace *trace, Config *config, const ReplayOptions *
     *replay = (Replay){.config = config, .options = *options, .warnings = warnings_new()};
     for (guint i = 0; i < trace->warnings->len; i++)
         warn(&replay->warnings, "%s", (const char *)trace->warnings->pdata[i]);
+    for (guint i = 0; i < config_remarks(config)->len; i++)
+        warn(&replay->warnings, "%s", (const char *)config_remarks(config)->pdata[i]);
     if (run_plan_make(&replay->plan, trace, config, &replay->warnings, error))
         replay->simulation = simulation_new(&replay->plan, config, options, &replay->warnings,
                                             recorded_future, error);
     return replay->simulation ? g_steal_pointer(&replay) : NULL;
 }
 
+static json_t *run_one_seed(Replay *replay, GError **error);
+
+/* Records the future for the policies that need it, if `future` is not null. */
+static json_t *run_oracle_pass(const Trace *trace, const Config *config, const Setup *setup,
+                               Future *future, GError **error)
+{
+    ReplayOptions options = {.setup = setup, .system = "", .policy = "", .has_ideal_memory = true};
+    g_autoptr(Replay) pass = prepare(trace, config_copy(config), &options, future, error);
+    return pass ? run_one_seed(pass, error) : NULL;
+}
+
 Replay *replay_new(const Trace *trace, Config *config, const ReplayOptions *options, GError **error)
 {
+    if (pressure_awaits_footprints(config)) {
+        g_autoptr(json_t) fitting = run_oracle_pass(trace, config, options->setup, NULL, error);
+        if (!fitting) {
+            config_free(config);
+            return NULL;
+        }
+        pressure_resolve(config, fitting);
+    }
     return prepare(trace, config, options, NULL, error);
 }
 
@@ -61,16 +86,6 @@ void replay_give_up_at(Replay *replay, uint64_t time_ps)
     event_schedule(replay->simulation->queue, &replay->deadline, time_ps);
 }
 
-/* Replays the trace once with ideal memory, to record the future for the policies that need it. */
-static bool run_oracle_pass(const Replay *replay, Future *future, GError **error)
-{
-    ReplayOptions options = {.setup = replay->options.setup, .system = "", .policy = ""};
-    g_autoptr(Replay) pass =
-        prepare(replay->plan.trace, config_copy(replay->config), &options, future, error);
-    g_autoptr(json_t) result = pass ? replay_run(pass, error) : NULL;
-    return result != NULL;
-}
-
 /* This is the simulator's main loop. Events run until the last program has ended, something fails,
  * or none is left. The queue pauses now and then, for the history of the links to take a sample. */
 static void run_events(Simulation *simulation)
@@ -100,12 +115,15 @@ static void run_programs(Simulation *simulation)
     programs_free(programs);
 }
 
-json_t *replay_run(Replay *replay, GError **error)
+static json_t *run_one_seed(Replay *replay, GError **error)
 {
     Simulation *simulation = replay->simulation;
     const ReplayOptions *options = &replay->options;
     Future *future = simulation->policies->future;
-    if (future && !run_oracle_pass(replay, future, error))
+    g_autoptr(json_t) pass =
+        future ? run_oracle_pass(replay->plan.trace, replay->config, options->setup, future, error)
+               : NULL;
+    if (future && !pass)
         return NULL;
     if (options->timeline)
         timeline_begin_run(options->timeline, options->policy);
@@ -119,6 +137,79 @@ json_t *replay_run(Replay *replay, GError **error)
                              &replay->warnings);
     g_clear_pointer(&replay->simulation, simulation_free);
     return result;
+}
+
+typedef struct {
+    const Replay *whole;
+    json_t **results;
+    atomic_uint *progress; /* of each */
+} Seeds;
+
+static json_t *run_with_seed(const Replay *whole, uint64_t seed, const ReplayOptions *options,
+                             GError **error)
+{
+    Config *config = config_copy(whole->config);
+    config_resolve(config, "run.seed", seed & INT64_MAX);
+    g_autoptr(Replay) replay = prepare(whole->plan.trace, config, options, NULL, error);
+    if (!replay)
+        return NULL;
+    for (guint i = 0; i < whole->warnings.texts->len; i++)
+        warn(&replay->warnings, "%s", (const char *)whole->warnings.texts->pdata[i]);
+    if (whole->deadline.run)
+        replay_give_up_at(replay, whole->deadline.time_ps);
+    return run_one_seed(replay, error);
+}
+
+static bool run_seed(void *user, size_t index, GError **error)
+{
+    const Seeds *seeds = user;
+    ReplayOptions options = seeds->whole->options;
+    options.timeline = NULL;
+    options.progress = &seeds->progress[index];
+    seeds->results[index] =
+        run_with_seed(seeds->whole, seeds->whole->plan.run.seed + index, &options, error);
+    return seeds->results[index];
+}
+
+static void add_up_progress(void *user, size_t finished G_GNUC_UNUSED)
+{
+    const Seeds *seeds = user;
+    uint64_t count = seeds->whole->plan.run.seeds, sum = 0;
+    for (uint64_t i = 0; i < count; i++)
+        sum += atomic_load(&seeds->progress[i]);
+    if (seeds->whole->options.progress)
+        atomic_store(seeds->whole->options.progress, (unsigned)(sum / count));
+}
+
+/* Which run is the median is known only afterwards, so a timeline takes one more replay. */
+static json_t *run_all_seeds(const Replay *replay, GError **error)
+{
+    size_t count = replay->plan.run.seeds;
+    g_autofree json_t **each = g_new0(json_t *, count);
+    g_autofree atomic_uint *progress = g_new0(atomic_uint, count);
+    Seeds seeds = {replay, each, progress};
+    bool all_ran = batch_run(
+        &(Batch){count, run_seed, add_up_progress, &seeds, !replay->options.uses_all_cores}, error);
+    g_autoptr(json_t) results = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(results, each[i]);
+    if (!all_ran)
+        return NULL;
+    json_t *median = result_of_seeds(results);
+    json_object_set_new(median, "config", config_effective_json(replay->config));
+    uint64_t seed = (uint64_t)json_integer_value(json_at(median, "spread.median_seed"));
+    if (replay->options.timeline)
+        json_decref(run_with_seed(replay, seed, &replay->options, NULL));
+    return median;
+}
+
+/* A listener would hear of everything several times, so it gets the first seed alone. */
+json_t *replay_run(Replay *replay, GError **error)
+{
+    if (replay->plan.run.seeds == 1 || replay->simulation->listener.user)
+        return run_one_seed(replay, error);
+    g_clear_pointer(&replay->simulation, simulation_free);
+    return run_all_seeds(replay, error);
 }
 
 json_t *replay_once(const Trace *trace, Config *config, const ReplayOptions *options,

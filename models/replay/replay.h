@@ -17,12 +17,14 @@ typedef struct {
     bool check;
     Timeline *timeline;    /* may be null */
     atomic_uint *progress; /* may be null; rises to PROGRESS_DONE */
+    bool uses_all_cores;   /* for its seeds */
+    bool has_ideal_memory; /* and no policy but the scheduler, as in an oracle pass */
 } ReplayOptions;
 
 typedef struct Replay Replay;
 
-/* Refuses whatever is wrong with the configuration or its fit to the trace, without simulating.
- * Takes over the configuration. */
+/* Refuses whatever is wrong with the configuration or its fit to the trace, without simulating,
+ * except that run.pressure takes a pass with ideal memory. Takes over the configuration. */
 Replay *replay_new(const Trace *trace, Config *config, const ReplayOptions *options,
                    GError **error);
 void replay_free(Replay *replay);

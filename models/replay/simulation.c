@@ -48,6 +48,7 @@ Simulation *simulation_new(const RunPlan *plan, Config *config, const ReplayOpti
     Simulation *simulation = g_new(Simulation, 1);
     *simulation = (Simulation){.plan = plan,
                                .warnings = warnings,
+                               .grid_slots.per_gpu = plan->spec.config.gpu.resident_grids,
                                .progress = options->progress,
                                .recorded_future = recorded_future,
                                .queue = event_queue_new(plan->run.time_step_ps)};
@@ -57,7 +58,7 @@ Simulation *simulation_new(const RunPlan *plan, Config *config, const ReplayOpti
     simulation->driver = driver_new(machine, &plan->driver);
     PolicyWorld world = world_of(simulation);
     RuntimeOptions runtime_options = {config, options->setup->catalog, plan->run.seed,
-                                      recorded_future != NULL};
+                                      options->has_ideal_memory};
     simulation->policies = runtime_new(&world, &runtime_options, error);
     if (!simulation->policies) {
         simulation_free(simulation);
@@ -71,6 +72,8 @@ void simulation_free(Simulation *simulation)
 {
     g_clear_pointer(&simulation->policies, runtime_free);
     g_clear_pointer(&simulation->observers, observers_free);
+    job_window_clear(&simulation->job);
+    grid_slots_clear(&simulation->grid_slots);
     driver_free(simulation->driver);
     machine_free(simulation->machine);
     event_queue_free(simulation->queue);
@@ -113,11 +116,23 @@ void simulation_end_warm_up(Simulation *simulation, uint64_t time_ps)
     driver_reset_stats(simulation->driver);
     runtime_reset_counters(simulation->policies);
     observers_restart(simulation->observers, time_ps);
+    job_window_clear(&simulation->job);
+}
+
+void simulation_follow_job(Simulation *simulation)
+{
+    ResultSources sources = simulation_result_sources(simulation);
+    job_window_follow(&simulation->job, &sources);
 }
 
 ResultSources simulation_result_sources(const Simulation *simulation)
 {
-    return (ResultSources){simulation->plan,           simulation->machine,
-                           &simulation->driver->space, &simulation->driver->stats,
-                           simulation->policies,       simulation->observers};
+    return (ResultSources){simulation->plan,
+                           simulation->machine,
+                           &simulation->driver->space,
+                           &simulation->driver->stats,
+                           simulation->policies,
+                           simulation->observers,
+                           &simulation->driver->launches,
+                           &simulation->job};
 }

@@ -2,7 +2,9 @@
  * the observers. No part knows another except through the ports that are connected here. */
 #pragma once
 
+#include "models/replay/grid_slots.h"
 #include "models/replay/replay.h"
+#include "models/result/job_window.h"
 #include "models/result/sources.h"
 
 typedef struct {
@@ -18,6 +20,8 @@ typedef struct {
     Driver *driver;
     PolicyRuntime *policies;
     Observers *observers;
+    JobWindow job;
+    GridSlots grid_slots;
 } Simulation;
 
 /* With `recorded_future`, it is an oracle pass that records into that. */
@@ -33,5 +37,8 @@ void simulation_note_cta_done(Simulation *simulation);
 
 /* Every count starts again from this time. */
 void simulation_end_warm_up(Simulation *simulation, uint64_t time_ps);
+
+/* Call it after telling the run log of a kernel or a host access. */
+void simulation_follow_job(Simulation *simulation);
 
 ResultSources simulation_result_sources(const Simulation *simulation);

@@ -30,6 +30,7 @@ static void host_access_done(void *data, uint64_t time_ps)
     host_run_free(g_steal_pointer(&task->host_run));
     run_log_end_host_access(&task->owner->simulation->observers->log, is_outside_job(task),
                             time_ps);
+    simulation_follow_job(task->owner->simulation);
     add_span(task, "host", task->entry.item->host.writes ? "host write" : "host read", time_ps);
     finish(task, time_ps);
 }
@@ -40,16 +41,25 @@ static void prefetch_done(void *task, uint64_t time_ps)
     finish(task, time_ps);
 }
 
+static UmsimProcessors gpus_of(const Task *task)
+{
+    const RunPlan *plan = task->owner->simulation->plan;
+    return item_gpus(&plan->spec, task->entry.item, plan->run.spread);
+}
+
 static void grid_done(void *data, uint64_t time_ps)
 {
     Task *task = data;
     launcher_free(g_steal_pointer(&task->launcher));
+    grid_slots_return(&task->owner->simulation->grid_slots, gpus_of(task), time_ps);
     finish(task, time_ps);
 }
 
 static void launch(Event *event)
 {
     Task *task = CONTAINER_OF(event, Task, entry.event);
+    if (!grid_slots_take(&task->owner->simulation->grid_slots, gpus_of(task), event))
+        return;
     LaunchOrder order = {task->entry.item, task->owner->program, task->launch_index, grid_done,
                          task};
     task->launcher = launcher_start(task->owner->simulation, &order, event->time_ps);
@@ -65,6 +75,7 @@ static void start(Event *event)
     simulation_announce_item(simulation, item);
     if (item->kind == ITEM_HOST) {
         run_log_begin_host_access(&simulation->observers->log, is_outside_job(task), time_ps);
+        simulation_follow_job(simulation);
         task->host_run =
             host_run_start(&simulation->machine->cpu, &item->host, time_ps, host_access_done, task);
     } else if (item->kind == ITEM_PREFETCH && plan->trace_config.follows_hints) {
@@ -81,11 +92,10 @@ static void start(Event *event)
 void task_queue(Task *task, TaskOwner *owner, const TraceItem *item, uint64_t launch_index,
                 uint64_t ready_ps)
 {
-    const RunPlan *plan = owner->simulation->plan;
     *task = (Task){.entry = {.event.run = start, .item = item, .ready_ps = ready_ps},
                    .owner = owner,
                    .launch_index = launch_index};
-    streams_add(&owner->streams, &task->entry, item_gpus(&plan->spec, item, plan->run.spread));
+    streams_add(&owner->streams, &task->entry, gpus_of(task));
 }
 
 void task_clear(Task *task)

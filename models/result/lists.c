@@ -22,8 +22,9 @@ static int compare_kernels(const void *a, const void *b)
                                                                                              : 1;
 }
 
-json_t *kernels_json(RunLog *log)
+json_t *kernels_json(const ResultSources *sources)
 {
+    RunLog *log = &sources->observers->log;
     json_t *kernels = json_array();
     g_array_sort(log->kernels, compare_kernels);
     for (guint i = 0; i < log->kernels->len; i++) {
@@ -37,6 +38,14 @@ json_t *kernels_json(RunLog *log)
         put_accesses(kernel, &record->accesses);
         put(kernel, "gpu_faults", record->gpu_faults);
         put(kernel, "copied_bytes", record->copied_bytes);
+        LaunchStats own = launch_ledger_get(sources->launches, record->launch_index);
+        put(kernel, "own_faults", own.faults);
+        put(kernel, "own_copied_bytes", own.copied_bytes);
+        json_object_set_new(kernel, "gpu",
+                            processors_count(record->gpus) > 1
+                                ? json_null()
+                                : json_integer(gpu_number(umsim_processors_next(record->gpus, 0))));
+        put(kernel, "stream", record->stream);
     }
     return kernels;
 }
@@ -71,18 +80,19 @@ json_t *gpus_json(const ResultSources *sources, bool *oversubscribed)
         const Gpu *gpu = &machine->gpus[id];
         const GpuDriverStats *driver = &sources->driver->gpus[id];
         uint64_t footprint = footprint_bytes(sources, id);
+        uint64_t memory_bytes = config->memory_bytes_of[gpu_number(id)];
         json_t *entry = append_object(gpus);
-        *oversubscribed |= footprint > config->memory_bytes;
+        *oversubscribed |= footprint > memory_bytes;
         put(entry, "gpu", gpu_number(id));
         put(entry, "ctas", gpu->sm_stats.ctas);
         put_accesses(entry, &gpu->sm_stats.accesses);
         put(entry, "faults", driver->faults);
         put(entry, "fault_batches", driver->batches);
         put(entry, "evictions", driver->evictions);
-        put(entry, "memory_bytes", config->memory_bytes);
+        put(entry, "memory_bytes", memory_bytes);
         put(entry, "peak_used_bytes", driver->peak_frames * config->frame_bytes);
         put(entry, "footprint_bytes", footprint);
-        put_ratio(entry, "oversubscription", (double)footprint, (double)config->memory_bytes);
+        put_ratio(entry, "oversubscription", (double)footprint, (double)memory_bytes);
         put(entry, "memory_traffic_bytes", gpu->memory.stats.dram_bytes);
         put_caches(entry, machine, gpu);
         put_stalls(entry, gpu->sm_stats.stall_ps);

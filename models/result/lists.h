@@ -4,7 +4,7 @@
 #include "models/result/sources.h"
 
 json_t *programs_json(const ResultSources *sources);
-json_t *kernels_json(RunLog *log);
+json_t *kernels_json(const ResultSources *sources);
 json_t *links_json(const ResultSources *sources);
 json_t *allocations_json(const VaSpace *space);
 

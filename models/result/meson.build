@@ -1,8 +1,12 @@
 sources += files(
   'energy.c',
   'history.c',
+  'idle_keys.c',
+  'job_window.c',
   'lists.c',
   'outcome_warnings.c',
   'result.c',
+  'schema.c',
+  'spread.c',
   'totals.c',
 )

@@ -3,4 +3,4 @@
 
 #include "models/result/sources.h"
 
-void warn_about_outcome(Warnings *warnings, const ResultSources *sources);
+void warn_about_outcome(Warnings *warnings, const ResultSources *sources, const Config *config);

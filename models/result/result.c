@@ -3,6 +3,8 @@
 #include "models/result/energy.h"
 #include "models/result/fields.h"
 #include "models/result/history.h"
+#include "models/result/idle_keys.h"
+#include "models/result/job_window.h"
 #include "models/result/lists.h"
 #include "models/result/outcome_warnings.h"
 #include "models/result/schema.h"
@@ -67,7 +69,7 @@ static void put_lists(json_t *result, const ResultSources *sources)
     json_object_set_new(result, "oversubscribed", json_boolean(oversubscribed));
     if (sources->plan->trace->programs->len)
         json_object_set_new(result, "programs", programs_json(sources));
-    json_object_set_new(result, "kernels", kernels_json(log));
+    json_object_set_new(result, "kernels", kernels_json(sources));
     json_object_set(result, "marks", log->marks);
     json_object_set_new(result, "gpus", gpus);
     json_object_set_new(result, "links", links_json(sources));
@@ -89,10 +91,12 @@ json_t *result_json(const ResultSources *sources, const char *system, const char
     put_time_totals(result, sources);
     put_page_use(result, sources);
     json_object_set_new(result, "energy", energy_json(sources->machine, sources->driver));
+    json_object_set_new(result, "job", job_window_json(sources->job, sources));
     json_object_set_new(result, "counters", runtime_counters_json(sources->policies));
     put_lists(result, sources);
     json_object_set_new(result, "history", history_json(sources->observers));
-    warn_about_outcome(warnings, sources);
+    warn_about_outcome(warnings, sources, config);
+    warn_of_idle_keys(warnings, sources, config);
     json_object_set_new(result, "warnings", warnings_json(warnings));
     return result;
 }

@@ -1,6 +1,7 @@
 /* All that a result is made from. */
 #pragma once
 
+#include "models/driver/state/launch_ledger.h"
 #include "models/observers/observers.h"
 #include "models/policy_runtime/runtime.h"
 #include "models/setup/run_plan.h"
@@ -12,4 +13,6 @@ typedef struct {
     const DriverStats *driver;
     const PolicyRuntime *policies;
     Observers *observers;
+    const LaunchLedger *launches;
+    const struct JobWindow *job;
 } ResultSources;

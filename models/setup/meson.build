@@ -1,4 +1,6 @@
 sources += files(
+  'memory_size.c',
+  'policy_choice.c',
   'presets.c',
   'run_config.c',
   'run_plan.c',

@@ -21,7 +21,7 @@ LineReader *builtin_file_open(const char *path)
         g_resource_lookup_data(umsim_configs_get_resource(), resource, 0, NULL);
     if (!bytes)
         return NULL;
-    g_autofree char *name = g_strconcat("configs/", path, NULL);
+    g_autofree char *name = g_strconcat(BUILT_IN_ORIGIN, path, NULL);
     return line_reader_open_memory(name, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
@@ -55,13 +55,14 @@ static LineReader *open_builtin(const char *folder, const char *name)
 typedef struct {
     Config *config;
     unsigned depth;
+    PresetSummary *summary;
 } Loader;
 
 static bool apply_entry(void *user, const IniEntry *entry, GError **error);
 
 static bool include(const Loader *outer, const IniEntry *entry, const char *name, GError **error)
 {
-    Loader loader = {outer->config, outer->depth + 1};
+    Loader loader = {outer->config, outer->depth + 1, outer->summary};
     if (loader.depth > DEEPEST_INCLUDE)
         return fail_input(error, "includes nest deeper than the limit of %d", DEEPEST_INCLUDE);
     g_autoptr(LineReader) lines = NULL;
@@ -82,33 +83,48 @@ static bool apply_entry(void *user, const IniEntry *entry, GError **error)
     const Loader *loader = user;
     if (strcmp(entry->section, "preset") != 0) {
         g_autofree char *key = g_strconcat(entry->section, ".", entry->key, NULL);
+        loader->summary->has_keys = true;
         return config_set(loader->config, key, entry->value, entry->file, entry->line, error);
     }
     if (!g_strv_contains(preset_keys, entry->key))
         return fail_unknown(error, "key of [preset]", entry->key, preset_keys);
     g_auto(GStrv) names = g_strsplit(strcmp(entry->key, "include") ? "" : entry->value, ",", -1);
+    loader->summary->has_include |= *names != NULL;
     for (char **name = names; *name; name++)
         if (!include(loader, entry, g_strstrip(*name), error))
             return false;
     return true;
 }
 
-bool preset_apply_file(Config *config, const char *path, GError **error)
+static bool apply_file(Loader *loader, const char *path, GError **error)
 {
     g_autoptr(LineReader) lines = line_reader_open(path, error);
-    return lines && ini_read(lines, apply_entry, &(Loader){config, 0}, error);
+    return lines && ini_read(lines, apply_entry, loader, error);
+}
+
+bool preset_apply_file(Config *config, const char *path, GError **error)
+{
+    return apply_file(&(Loader){config, 0, &(PresetSummary){0}}, path, error);
+}
+
+bool preset_apply_summarising(Config *config, PresetKind kind, const char *name,
+                              PresetSummary *summary, GError **error)
+{
+    g_autoptr(LineReader) lines = open_builtin(folders[kind], name);
+    Loader loader = {config, 0, summary};
+    *summary = (PresetSummary){.is_built_in = lines != NULL};
+    if (lines)
+        return ini_read(lines, apply_entry, &loader, error);
+    if (strpbrk(name, "/.") || g_file_test(name, G_FILE_TEST_EXISTS))
+        return apply_file(&loader, name, error);
+    g_auto(GStrv) names = preset_names(kind);
+    return fail_unknown(error, kind == PRESET_SYSTEM ? "system" : "policy", name,
+                        (const char *const *)names);
 }
 
 bool preset_apply(Config *config, PresetKind kind, const char *name, GError **error)
 {
-    g_autoptr(LineReader) lines = open_builtin(folders[kind], name);
-    if (lines)
-        return ini_read(lines, apply_entry, &(Loader){config, 0}, error);
-    if (strpbrk(name, "/.") || g_file_test(name, G_FILE_TEST_EXISTS))
-        return preset_apply_file(config, name, error);
-    g_auto(GStrv) names = preset_names(kind);
-    return fail_unknown(error, kind == PRESET_SYSTEM ? "system" : "policy", name,
-                        (const char *const *)names);
+    return preset_apply_summarising(config, kind, name, &(PresetSummary){0}, error);
 }
 
 static bool describe_entry(void *user, const IniEntry *entry, GError **error G_GNUC_UNUSED)

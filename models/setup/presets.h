@@ -8,6 +8,14 @@ typedef enum { PRESET_SYSTEM, PRESET_POLICY } PresetKind;
 
 /* `name` is a preset, or failing that a file. */
 bool preset_apply(Config *config, PresetKind kind, const char *name, GError **error);
+
+typedef struct {
+    bool is_built_in, has_include, has_keys;
+} PresetSummary;
+
+bool preset_apply_summarising(Config *config, PresetKind kind, const char *name,
+                              PresetSummary *summary, GError **error);
+
 bool preset_apply_file(Config *config, const char *path, GError **error);
 
 /* Name, description and whatever else each one's [preset] section says. */

@@ -11,11 +11,17 @@ static const Setting run_settings[] = {
     SETTING_QUANTITY(UNIT_RATIO, SETTING_MAY_BE_AUTO, RunConfig, oversubscription, "oversub",
                      "auto", MILLIONTHS / 100, MILLIONTHS *MILLIONTHS,
                      "Footprint over total GPU memory, which it sets; auto leaves gpu.memory"),
+    SETTING_QUANTITY(UNIT_RATIO, SETTING_MAY_BE_AUTO, RunConfig, pressure, "pressure", "auto",
+                     MILLIONTHS / 100, MILLIONTHS *MILLIONTHS,
+                     "What each GPU touches over its own memory, which it sets in gpu.memories"),
     SETTING_COUNT(RunConfig, warmup_launches, "warmup", "0", 0, TRACE_MOST_ITEMS,
                   "Launches simulated before counting starts"),
     SETTING_COUNT(RunConfig, seed, "seed", "1", 0, INT64_MAX,
                   "Of the order in which SMs get CTAs and faults are retried, and of policies' "
                   "random choices"),
+    SETTING_COUNT(
+        RunConfig, seeds, "seeds", "1", 1, 1000,
+        "Replays, from run.seed upwards; the result is the median one's, with their spread"),
     SETTING_QUANTITY(UNIT_TIME, 0, RunConfig, time_step_ps, "time_step", "32ns", 1, PS_PER_US,
                      "Events closer than this may run out of order; smaller is slower"),
     SETTING_SWITCH(RunConfig, bundles_warps, "bundle_warps", "on",

@@ -4,7 +4,8 @@
 #include "sim/config/config.h"
 
 typedef struct {
-    uint64_t gpus, spread, oversubscription, warmup_launches, seed, time_step_ps, bundles_warps;
+    uint64_t gpus, spread, oversubscription, pressure, warmup_launches, seed, seeds, time_step_ps,
+        bundles_warps;
 } RunConfig;
 
 typedef struct {

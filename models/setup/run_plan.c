@@ -1,7 +1,7 @@
 #include "models/setup/run_plan.h"
 
 #include "models/hardware/host/iommu.h"
-#include "traces/footprint.h"
+#include "models/setup/memory_size.h"
 
 static bool resolve_gpus(RunPlan *plan, Config *config, GError **error)
 {
@@ -58,25 +58,6 @@ static bool plan_programs(RunPlan *plan, const Config *config, GError **error)
         if (!plan_program(plan, &plan->programs[i], config, error))
             return false;
     }
-    return true;
-}
-
-static bool resolve_memory(RunPlan *plan, Config *config, Warnings *warnings, GError **error)
-{
-    if (plan->run.oversubscription == SETTING_AUTO)
-        return true;
-    if (config_assignment_order(config, "gpu.memory") >
-        config_assignment_order(config, "run.oversub")) {
-        warn(warnings, "gpu.memory was set after --oversub, and overrides it");
-        return true;
-    }
-    if (!trace_peak_live_blocks(plan->trace, &plan->peak_blocks, error))
-        return false;
-    uint64_t blocks =
-        divide_up(plan->peak_blocks * MILLIONTHS, plan->run.oversubscription * plan->run.gpus);
-    config_resolve(config, "gpu.memory",
-                   MIN(MAX(blocks, 1) * UMSIM_BLOCK_BYTES,
-                       config_find_setting(config, "gpu.memory", NULL)->most));
     return true;
 }
 
@@ -142,8 +123,9 @@ bool run_plan_make(RunPlan *plan, const Trace *trace, Config *config, Warnings *
     run_config_read(config, &plan->run, &plan->trace_config);
     MachineConfig hardware;
     if (!resolve_gpus(plan, config, error) || !plan_programs(plan, config, error) ||
-        !resolve_memory(plan, config, warnings, error) ||
+        !memory_size_resolve(plan, config, warnings, error) ||
         !machine_config_read(config, &hardware, error) ||
+        !machine_config_size_memories(&hardware, config, plan->run.gpus, error) ||
         !machine_config_check_size(&hardware, plan->run.gpus, error) ||
         !find_capturing_gpus(plan, &hardware.gpu, error))
         return false;

@@ -30,7 +30,7 @@ typedef struct RunPlan {
     ProgramPlan *programs;
     unsigned program_count;
     uint64_t launches, allocations, ctas; /* in the whole trace */
-    uint64_t peak_blocks;                 /* 0 unless run.oversub needed it */
+    uint64_t peak_blocks;                 /* 0 unless the memory was sized from it */
 } RunPlan;
 
 /* Writes what "auto" came to back into the configuration. The plan must be cleared in any case. */

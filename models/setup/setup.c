@@ -4,6 +4,7 @@
 #include "models/hardware/machine_config.h"
 #include "models/policies/builtin.h"
 #include "models/policy_runtime/plugin.h"
+#include "models/setup/policy_choice.h"
 #include "models/setup/presets.h"
 #include "models/setup/run_config.h"
 #include "sim/io/json_path.h"
@@ -84,47 +85,14 @@ bool overrides_apply(Config *config, const GPtrArray *overrides, GError **error)
     return true;
 }
 
-/* The policy takes every role that it can fill. */
-static bool add_policy(const Setup *setup, Config *config, const char *name, const char **added,
-                       GError **error)
-{
-    const CatalogEntry *entry = policy_catalog_find(setup->catalog, name, POLICY_ROLES, error);
-    if (!entry)
-        return fail_at(error, "--policy", 0);
-    for (PolicyRole role = 0; role < POLICY_ROLES; role++) {
-        if (!policy_fills_role(&entry->policy, role))
-            continue;
-        const char *role_name = policy_role_settings[role].name;
-        if (added[role])
-            return fail_input(error,
-                              "--policy: %s and %s both decide policy.%s, so only one can be added",
-                              added[role], name, role_name);
-        added[role] = name;
-        g_autofree char *key = g_strconcat("policy.", role_name, NULL);
-        if (!config_set(config, key, name, "--policy", 0, error))
-            return false;
-    }
-    return true;
-}
-
-bool setup_apply_policy(const Setup *setup, Config *config, const char *policy, GError **error)
-{
-    if (!strchr(policy, '+') || g_file_test(policy, G_FILE_TEST_EXISTS))
-        return preset_apply(config, PRESET_POLICY, policy, error);
-    g_auto(GStrv) names = g_strsplit(policy, "+", -1);
-    const char *added[POLICY_ROLES] = {0};
-    bool applied = preset_apply(config, PRESET_POLICY, names[0], error);
-    for (GStrv name = names + 1; applied && *name; name++)
-        applied = add_policy(setup, config, *name, added, error);
-    return applied;
-}
-
 Config *setup_configure(const Setup *setup, const char *system, const char *policy,
                         const GPtrArray *overrides, GError **error)
 {
     g_autoptr(Config) config = config_copy(setup->defaults);
-    if (!preset_apply(config, PRESET_SYSTEM, system, error) ||
-        !setup_apply_policy(setup, config, policy, error) ||
+    if (!preset_apply(config, PRESET_SYSTEM, system, error))
+        return NULL;
+    config_end_machine(config);
+    if (!setup_apply_policy(setup, config, policy, error) ||
         !overrides_apply(config, overrides, error))
         return NULL;
     return g_steal_pointer(&config);

@@ -33,9 +33,6 @@ void overrides_add(GPtrArray *overrides, const char *key, const char *value, con
 /* In order. They may be null. */
 bool overrides_apply(Config *config, const GPtrArray *overrides, GError **error);
 
-/* A preset or file, and then perhaps +POLICY for each of some roles. */
-bool setup_apply_policy(const Setup *setup, Config *config, const char *policy, GError **error);
-
 /* The system, then the policy, then the overrides (which may be null) in order. */
 Config *setup_configure(const Setup *setup, const char *system, const char *policy,
                         const GPtrArray *overrides, GError **error);

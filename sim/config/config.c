@@ -18,6 +18,8 @@ struct Config {
     GPtrArray *effective_sections;
     GStringChunk *strings;
     uint64_t assignments_made;
+    uint64_t machine_assignments; /* see config_end_machine */
+    GPtrArray *remarks;
 };
 
 static int compare_keys(const void *a, const void *b, void *unused G_GNUC_UNUSED)
@@ -30,7 +32,7 @@ Config *config_new(void)
     Config *config = g_new(Config, 1);
     *config = (Config){g_array_new(FALSE, FALSE, sizeof(Section)),
                        g_tree_new_full(compare_keys, NULL, NULL, g_free), g_ptr_array_new(),
-                       g_string_chunk_new(4096), 0};
+                       g_string_chunk_new(4096), .remarks = g_ptr_array_new()};
     return config;
 }
 
@@ -50,6 +52,9 @@ Config *config_copy(const Config *config)
          node = g_tree_node_next(node))
         assign(copy, g_tree_node_key(node), *(Assignment *)g_tree_node_value(node));
     copy->assignments_made = config->assignments_made;
+    copy->machine_assignments = config->machine_assignments;
+    for (guint i = 0; i < config->remarks->len; i++)
+        config_remark(copy, "%s", (const char *)config->remarks->pdata[i]);
     return copy;
 }
 
@@ -58,6 +63,7 @@ void config_free(Config *config)
     g_array_unref(config->sections);
     g_tree_unref(config->assignments);
     g_ptr_array_unref(config->effective_sections);
+    g_ptr_array_unref(config->remarks);
     g_string_chunk_free(config->strings);
     g_free(config);
 }
@@ -140,13 +146,65 @@ bool config_set(Config *config, const char *key, const char *text, const char *o
     return true;
 }
 
-void config_resolve(Config *config, const char *key, uint64_t value)
+void config_resolve_text(Config *config, const char *key, const char *text)
 {
     const Assignment *old = g_tree_lookup(config->assignments, key);
-    g_autofree char *text = setting_format(config_find_setting(config, key, NULL), value);
     Assignment assignment = old ? *old : (Assignment){.origin = "default"};
     assignment.text = text;
     assign(config, key, assignment);
+}
+
+void config_resolve(Config *config, const char *key, uint64_t value)
+{
+    g_autofree char *text = setting_format(config_find_setting(config, key, NULL), value);
+    config_resolve_text(config, key, text);
+}
+
+const char *config_origin(const Config *config, const char *key)
+{
+    const Assignment *assignment = g_tree_lookup(config->assignments, key);
+    return assignment ? assignment->origin : "default";
+}
+
+void config_end_machine(Config *config)
+{
+    config->machine_assignments = config->assignments_made;
+}
+
+bool config_is_chosen(const Config *config, const char *key)
+{
+    return config_assignment_order(config, key) > config->machine_assignments &&
+           !g_str_has_prefix(config_origin(config, key), BUILT_IN_ORIGIN);
+}
+
+GStrv config_chosen_keys(const Config *config)
+{
+    g_autoptr(GStrvBuilder) keys = g_strv_builder_new();
+    for (GTreeNode *node = g_tree_node_first(config->assignments); node;
+         node = g_tree_node_next(node))
+        if (config_is_chosen(config, g_tree_node_key(node)))
+            g_strv_builder_add(keys, g_tree_node_key(node));
+    return g_strv_builder_end(keys);
+}
+
+bool config_is_effective(const Config *config, const char *key)
+{
+    g_autofree char *section = section_of(key);
+    return g_ptr_array_find_with_equal_func(config->effective_sections, section, g_str_equal, NULL);
+}
+
+void config_remark(Config *config, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_ptr_array_add(config->remarks, g_string_chunk_insert(config->strings, text));
+}
+
+const GPtrArray *config_remarks(const Config *config)
+{
+    return config->remarks;
 }
 
 const char *config_text(const Config *config, const char *key)

@@ -24,6 +24,25 @@ bool config_set(Config *config, const char *key, const char *text, const char *o
 
 /* Records the value that an "auto" or a shorthand came to, so that results show it. */
 void config_resolve(Config *config, const char *key, uint64_t value);
+void config_resolve_text(Config *config, const char *key, const char *text);
+
+/* The file or option that last assigned the key. Those of built-in presets start so. */
+#define BUILT_IN_ORIGIN "configs/"
+const char *config_origin(const Config *config, const char *key);
+
+/* What is assigned from now on, other than by a built-in preset, is the user's choice for this
+ * experiment. What came before describes the machine. */
+void config_end_machine(Config *config);
+bool config_is_chosen(const Config *config, const char *key);
+GStrv config_chosen_keys(const Config *config);
+
+/* Whether the key's section has been read. */
+bool config_is_effective(const Config *config, const char *key);
+
+/* Remarks are doubts about how the configuration was put together. Replays give them as warnings.
+ */
+void config_remark(Config *config, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const GPtrArray *config_remarks(const Config *config);
 
 /* The assigned text or the default; null for an unknown key. */
 const char *config_text(const Config *config, const char *key);

@@ -1,5 +1,7 @@
 #include "sim/io/json_path.h"
 
+#include "sim/io/claimed_outputs.h"
+
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -10,6 +12,8 @@ json_t *json_read_file(const char *path, GError **error)
 {
     g_autofree char *text = NULL;
     size_t size = 0;
+    if (!input_check_unclaimed(path, error))
+        return NULL;
     if (!g_file_get_contents(path, &text, &size, NULL)) {
         fail_input(error, "%s: cannot read: %s", path, g_strerror(errno));
         return NULL;

@@ -1,5 +1,7 @@
 #include "sim/io/line_reader.h"
 
+#include "sim/io/claimed_outputs.h"
+
 #include <archive.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -38,6 +40,8 @@ static bool fail_reading(const LineReader *reader, GError **error)
 LineReader *line_reader_open(const char *path, GError **error)
 {
     bool standard_input = !strcmp(path, "-");
+    if (!standard_input && !input_check_unclaimed(path, error))
+        return NULL;
     g_autoptr(LineReader) reader = reader_new(standard_input ? "<stdin>" : path, BUFFER_BYTES);
     reader->descriptor = standard_input ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (reader->descriptor < 0 || (!standard_input && g_file_test(path, G_FILE_TEST_IS_DIR))) {

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* For a signal handler, which can take no lock. No command has more than a few open. */
@@ -37,13 +38,24 @@ static FILE *open_beside(OutputFile *file)
         file->path = g_strdup(target);
         free(target);
     }
-    g_autofree char *name = g_strconcat(file->path, ".part-XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(name, O_RDWR | O_CLOEXEC, 0666);
-    if (descriptor < 0)
-        return NULL;
-    file->temporary_path = g_steal_pointer(&name);
+    /* A file with no name leaves nothing behind, even after SIGKILL. NFS has none. */
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    file->is_nameless = descriptor >= 0;
+    file->temporary_path = g_strdup_printf("%s.part-%08x", file->path, g_random_int());
     replace_unfinished(NULL, file->temporary_path);
-    return fdopen(descriptor, "w");
+    if (descriptor < 0)
+        descriptor = open(file->temporary_path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+    struct stat replaced;
+    if (descriptor >= 0 && stat(file->path, &replaced) == 0)
+        fchmod(descriptor, replaced.st_mode & ACCESSPERMS);
+    return descriptor < 0 ? NULL : fdopen(descriptor, "w");
+}
+
+static bool give_temporary_name(const OutputFile *file, FILE *stream)
+{
+    g_autofree char *handle = g_strdup_printf("/proc/self/fd/%d", fileno(stream));
+    return linkat(AT_FDCWD, handle, AT_FDCWD, file->temporary_path, AT_SYMLINK_FOLLOW) == 0;
 }
 
 OutputFile *output_file_open(const char *path, GError **error)
@@ -57,16 +69,28 @@ OutputFile *output_file_open(const char *path, GError **error)
     else
         file->stream = open_beside(file);
     if (!file->stream) {
-        fail_input(error, "%s: cannot write: %s", path, g_strerror(errno));
+        fail_run(error, "%s: cannot write: %s", path, g_strerror(errno));
         return NULL;
     }
     return g_steal_pointer(&file);
+}
+
+/* A pipe is not tried, since its reader would take the closing for the end. */
+bool output_file_check(const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_EXISTS) &&
+        !g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
+        return true;
+    g_autoptr(OutputFile) file = output_file_open(path, error);
+    return file != NULL;
 }
 
 bool output_file_commit(OutputFile *file, GError **error)
 {
     FILE *stream = g_steal_pointer(&file->stream);
     bool written = fflush(stream) == 0 && !ferror(stream);
+    if (file->is_nameless)
+        written = written && give_temporary_name(file, stream);
     if (stream != stdout)
         written = fclose(stream) == 0 && written;
     if (!written || (file->temporary_path && rename(file->temporary_path, file->path) != 0))

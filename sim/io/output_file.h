@@ -10,10 +10,14 @@ typedef struct {
     FILE *stream;
     char *path;
     char *temporary_path; /* null when writing straight to a pipe or device */
+    bool is_nameless;     /* it gets that path only when it is committed */
 } OutputFile;
 
 /* "-" is standard output. */
 OutputFile *output_file_open(const char *path, GError **error);
+
+/* Whether the file could be written. It changes nothing. */
+bool output_file_check(const char *path, GError **error);
 
 /* Reports any failed write, then gives the file its name. */
 bool output_file_commit(OutputFile *file, GError **error);

@@ -6,6 +6,7 @@
 #include "models/analytic/profile/analysis.h"
 #include "models/setup/presets.h"
 #include "sim/io/json_path.h"
+#include "studies/advise/confirmation.h"
 #include "studies/advise/treatment.h"
 
 #include <string.h>
@@ -108,12 +109,23 @@ static void form_groups(Search *search, const GPtrArray *usages)
     g_array_sort(search->members, compare_by_density);
 }
 
+/* Memory that is filled to the last block thrashes as soon as anything else needs some. */
+static uint64_t blocks_to_fill(const AnalyticTarget *target)
+{
+    enum { HEADROOM_DIVISOR = 32, LEAST_BLOCKS_WITH_HEADROOM = 8 };
+    uint64_t blocks = UINT64_MAX;
+    for (unsigned gpu = 0; gpu < target->gpus; gpu++)
+        blocks = MIN(blocks, target->hardware->gpu.memory_bytes_of[gpu] / UMSIM_BLOCK_BYTES);
+    return blocks < LEAST_BLOCKS_WITH_HEADROOM ? blocks
+                                               : blocks - divide_up(blocks, HEADROOM_DIVISOR);
+}
+
 /* Of one group, or with GROUPS, of the whole plan. */
 static Hints *hints_of_plan(const Search *search, const Plan *plan, unsigned only)
 {
     Hints *hints = hints_new("the advice");
     g_autoptr(Hints) others = hints_new("");
-    uint64_t blocks = search->target->hardware->gpu.memory_bytes / UMSIM_BLOCK_BYTES;
+    uint64_t blocks = blocks_to_fill(search->target);
     g_auto(Room) room = room_new(search->target->gpus, search->fits ? UINT64_MAX : blocks);
     for (size_t i = 0; only == GROUPS && i < MODULE_SETTINGS; i++)
         if (plan->modules[i])
@@ -274,7 +286,7 @@ static bool remove_suggestion(Plan *plan, unsigned number)
 }
 
 /* Drops what is not worth having, and gives the timing without each suggestion that stays. */
-static void confirm(Search *search, Timing without[GROUPS + MODULE_SETTINGS])
+static void prune(Search *search, Timing without[GROUPS + MODULE_SETTINGS])
 {
     double good_ns = (double)search->best_timing.job_ns * (1 + LEAST_GAIN / 2);
     for (bool has_dropped = true; has_dropped;) {
@@ -422,7 +434,17 @@ json_t *advise(const TrialBench *bench, const AnalyticTarget *target, Hints **ch
         try_group(&search, group);
     try_modules(&search);
     Timing without[GROUPS + MODULE_SETTINGS] = {0};
-    confirm(&search, without);
+    prune(&search, without);
     *chosen = hints_of_plan(&search, &search.best, GROUPS);
-    return advice_json(&search, *chosen, suggestions_json(&search, profile, without));
+    json_t *confirmation =
+        (*chosen)->lines->len ? confirm_on_other_seeds(bench, *chosen, LEAST_GAIN) : NULL;
+    if (json_is_false(json_at(confirmation, "holds"))) {
+        search.best = (Plan){0};
+        search.best_timing = search.baseline;
+        hints_free(*chosen);
+        *chosen = hints_of_plan(&search, &search.best, GROUPS);
+    }
+    json_t *advice = advice_json(&search, *chosen, suggestions_json(&search, profile, without));
+    json_object_set_new(advice, "confirmation", confirmation);
+    return advice;
 }

@@ -1,6 +1,8 @@
 /* Hints as CUDA runtime calls that compile under both CUDA 12 and 13. */
 #include "studies/advise/hints.h"
 
+#include <string.h>
+
 static const char preamble[] = "#if CUDART_VERSION >= 13000\n"
                                "#define ON_CPU cudaMemLocation{cudaMemLocationTypeHost, 0}\n"
                                "#define ON_GPU(n) cudaMemLocation{cudaMemLocationTypeDevice, n}\n"
@@ -9,12 +11,16 @@ static const char preamble[] = "#if CUDART_VERSION >= 13000\n"
                                "#define ON_GPU(n) n\n"
                                "#endif\n";
 
+/* A name with a dot gets its order too, since a.b and a_b would otherwise be one variable. */
 static char *variable_of(const Hint *allocation)
 {
-    if (!allocation->name || allocation->nth ||
-        !g_regex_match_simple("^[A-Za-z][A-Za-z0-9_.]{0,31}$", allocation->name, 0, 0))
+    const char *name = allocation->name;
+    if (!name || allocation->nth || g_str_has_prefix(name, "allocation") ||
+        !g_regex_match_simple("^[A-Za-z][A-Za-z0-9_.]{0,31}$", name, G_REGEX_DOLLAR_ENDONLY, 0))
         return g_strdup_printf("allocation%" PRIu64 "_ptr", allocation->order);
-    return g_strdelimit(g_strconcat(allocation->name, "_ptr", NULL), ".", '_');
+    return strchr(name, '.')
+               ? g_strdelimit(g_strdup_printf("%s_ptr%" PRIu64, name, allocation->order), ".", '_')
+               : g_strconcat(name, "_ptr", NULL);
 }
 
 /* The name is escaped and quoted, so that it can neither end the comment nor continue it. */

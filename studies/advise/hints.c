@@ -125,9 +125,12 @@ typedef struct {
 static bool resolve(const Hints *hints, Trace *trace, GArray *pending, GError **error)
 {
     g_autoptr(GPtrArray) allocations = g_ptr_array_new();
-    for (size_t i = 0; i < trace->items->len; i++)
+    uint64_t launches = 0;
+    for (size_t i = 0; i < trace->items->len; i++) {
+        launches += trace_at(trace, i)->kind == ITEM_KERNEL;
         if (item_takes_hints(trace_at(trace, i)))
             g_ptr_array_add(allocations, trace_at(trace, i));
+    }
     const Hint *named = NULL;
     const TraceItem *allocation = NULL;
     for (guint i = 0; i < hints->lines->len; i++) {
@@ -139,12 +142,25 @@ static bool resolve(const Hints *hints, Trace *trace, GArray *pending, GError **
                            allocations->len, trace->name);
                 return fail_at(error, hints->name, hint->line);
             }
+            if (hint->name && g_strcmp0(allocation->name, hint->name) != 0)
+                trace_warn(
+                    trace,
+                    "%s:%" PRIu64
+                    ": no allocation is named '%.80s', so the hints go to allocation %" PRIu64
+                    " (%.80s)",
+                    hints->name, hint->line, hint->name, hint->order,
+                    allocation->name ? allocation->name : "unnamed");
             if (allocation->range.bytes != hint->bytes)
                 trace_warn(trace,
                            "%s:%" PRIu64 ": the allocation has %" PRIu64
                            " bytes now, so its ranges are scaled",
                            hints->name, hint->line, allocation->range.bytes);
         } else if (hint->kind != HINT_MODULE && allocation) {
+            if (hint->kind == HINT_PREFETCH && hint->first_launch >= launches)
+                trace_warn(trace,
+                           "%s:%" PRIu64 ": there is no launch %" PRIu64 " among the %" PRIu64
+                           " of the trace, so this prefetch is never made",
+                           hints->name, hint->line, hint->first_launch, launches);
             TraceItem item = trace_item(hint->kind == HINT_PREFETCH ? ITEM_PREFETCH : ITEM_ADVISE);
             hint_scale(hint, named, allocation->range.bytes, &item.range.address,
                        &item.range.bytes);

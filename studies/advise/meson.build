@@ -1,5 +1,6 @@
 sources += files(
   'advise.c',
+  'confirmation.c',
   'cuda_lines.c',
   'hints.c',
   'memory_kinds.c',

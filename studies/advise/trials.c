@@ -30,7 +30,7 @@ static void run_trial(const TrialBench *bench, Trial *trial)
 {
     Config *config = config_copy(bench->config);
     /* The memory is sized already, which spares each variant a pass over the trace. */
-    config_set(config, "run.oversub", "auto", "advise", 0, NULL);
+    config_resolve(config, "run.oversub", SETTING_AUTO);
     for (guint i = 0; i < trial->overrides->len; i++) {
         const Override *override = trial->overrides->pdata[i];
         config_set(config, override->key, override->value, "advise", 0, &trial->error);

@@ -2,6 +2,7 @@
 
 #include "models/setup/setup.h"
 #include "sim/io/json_path.h"
+#include "studies/compare/seed_ranges.h"
 #include "studies/compare/tolerance.h"
 
 #include <math.h>
@@ -20,6 +21,8 @@ typedef struct {
     double log_time_ratios;
     size_t timed_runs;
     json_t *runs, *outcomes, *settings;
+    const SeedRanges *base_ranges, *new_ranges;
+    json_int_t runs_within_spread; /* that only their seeds' ranges kept from counting as changed */
 } Comparison;
 
 /* An axis with one value on each side only says how the sets differ as wholes. */
@@ -130,6 +133,13 @@ static json_t *change_json(const Tolerance *tolerance, double base, double new)
                      tolerance->share);
 }
 
+static void put_range(json_t *change, const char *key, SeedRange range)
+{
+    if (range.least < range.most)
+        json_object_set_new(change, key,
+                            json_pack("[oo]", figure_json(range.least), figure_json(range.most)));
+}
+
 /* The slack keeps a change of exactly the tolerance within it, whatever the rounding. */
 static bool is_past(const Tolerance *tolerance, double base, double new)
 {
@@ -148,17 +158,28 @@ static void compare_runs(Comparison *comparison, size_t base_row, size_t new_row
     }
     compare_settings(comparison, base_row, new_row);
     json_t *changes = json_array();
+    bool has_moved_within_spread = false;
     for (guint i = 0; i < comparison->tolerances->len; i++) {
         const Tolerance *tolerance = &g_array_index(comparison->tolerances, Tolerance, i);
         double before = run_set_number(base, base_row, tolerance->metric),
                after = run_set_number(new, new_row, tolerance->metric);
         comparison->totals[i].base_sum += before;
         comparison->totals[i].new_sum += after;
-        if (is_past(tolerance, before, after)) {
-            comparison->totals[i].runs_past++;
-            json_array_append_new(changes, change_json(tolerance, before, after));
+        if (!is_past(tolerance, before, after))
+            continue;
+        SeedRange base_range = seed_range_of(comparison->base_ranges, base_row, tolerance->metric),
+                  new_range = seed_range_of(comparison->new_ranges, new_row, tolerance->metric);
+        if (seed_ranges_overlap(base_range, new_range)) {
+            has_moved_within_spread = true;
+            continue;
         }
+        json_t *change = change_json(tolerance, before, after);
+        put_range(change, "base_range", base_range);
+        put_range(change, "new_range", new_range);
+        comparison->totals[i].runs_past++;
+        json_array_append_new(changes, change);
     }
+    comparison->runs_within_spread += has_moved_within_spread && !json_array_size(changes);
     double log_ratio = log(run_set_number(new, new_row, "job_time_ns") /
                            run_set_number(base, base_row, "job_time_ns"));
     comparison->log_time_ratios += isfinite(log_ratio) ? log_ratio : 0;
@@ -220,17 +241,19 @@ json_t *difference_json(const RunSet *base, const RunSet *new, char *const *tole
     g_autoptr(json_t) settings = json_object();
     json_t *outcomes = json_pack("{s:i, s:i, s:i, s:i, s:i}", "same", 0, "changed", 0, "missing", 0,
                                  "added", 0, "no_result", 0);
-    Comparison comparison = {base, new, axes,         tolerances, totals,
-                             0,    0,   json_array(), outcomes,   settings};
+    g_autoptr(SeedRanges) base_ranges = seed_ranges_new(base), new_ranges = seed_ranges_new(new);
+    Comparison comparison = {base,         new,      axes,     tolerances,  totals,     0, 0,
+                             json_array(), outcomes, settings, base_ranges, new_ranges, 0};
     match_runs(&comparison);
     json_t *config = json_array(), *setting = NULL;
     const char *name = NULL;
     json_object_foreach (settings, name, setting)
         json_array_append(config, setting);
-    return json_pack(
-        "{s:s, s:s, s:b, s:o, s:o?, s:o, s:o, s:o}", "base", base->name, "new", new->name,
-        "different", json_number_at(outcomes, "same") < (double)json_array_size(comparison.runs),
-        "outcomes", outcomes, "time_ratio",
-        json_real(exp(comparison.log_time_ratios / (double)comparison.timed_runs)), "metrics",
-        metrics_json(&comparison), "config", config, "runs", comparison.runs);
+    return json_pack("{s:s, s:s, s:b, s:o, s:o?, s:o, s:o, s:o, s:I}", "base", base->name, "new",
+                     new->name, "different",
+                     json_number_at(outcomes, "same") < (double)json_array_size(comparison.runs),
+                     "outcomes", outcomes, "time_ratio",
+                     json_real(exp(comparison.log_time_ratios / (double)comparison.timed_runs)),
+                     "metrics", metrics_json(&comparison), "config", config, "runs",
+                     comparison.runs, "within_spread", comparison.runs_within_spread);
 }

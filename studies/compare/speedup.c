@@ -2,6 +2,8 @@
 
 #include "models/setup/setup.h"
 #include "sim/io/json_path.h"
+#include "studies/compare/hardware_change.h"
+#include "studies/compare/seed_ranges.h"
 
 #include <math.h>
 #include <string.h>
@@ -78,17 +80,23 @@ static bool ended_up_fitting(const RunSet *set, size_t row)
     return quantity_parse(asked, UNIT_RATIO, &millionths, NULL) && millionths > MILLIONTHS;
 }
 
-static Speedup speedup_over(const Speedups *speedups, size_t row, size_t baseline_row)
+static Speedup speedup_over(const Speedups *speedups, const SeedRanges *ranges, size_t row,
+                            size_t baseline_row)
 {
     const RunSet *set = speedups->set;
     if (!run_set_has_result(set, row) || !run_set_has_result(set, baseline_row))
-        return (Speedup){SPEEDUP_LACKS_RUN, 0};
+        return (Speedup){.kind = SPEEDUP_LACKS_RUN};
     double ratio = run_set_number(set, baseline_row, speedups->metric) /
                    run_set_number(set, row, speedups->metric);
     if (!isfinite(log(ratio)))
-        return (Speedup){SPEEDUP_OF_NOTHING, 0};
+        return (Speedup){.kind = SPEEDUP_OF_NOTHING};
     bool fits = ended_up_fitting(set, row) || ended_up_fitting(set, baseline_row);
-    return (Speedup){fits ? SPEEDUP_FITS : SPEEDUP_COUNTS, ratio};
+    SeedRange own = seed_range_of(ranges, row, speedups->metric),
+              base = seed_range_of(ranges, baseline_row, speedups->metric);
+    bool has_interval = row != baseline_row && own.least > 0 && base.least > 0;
+    return (Speedup){fits ? SPEEDUP_FITS : SPEEDUP_COUNTS, ratio,
+                     has_interval ? base.least / own.most : ratio,
+                     has_interval ? base.most / own.least : ratio, baseline_row};
 }
 
 static char *workload_of(const Speedups *speedups, size_t row)
@@ -112,6 +120,7 @@ static void pair_with_baselines(Speedups *speedups, const GPtrArray *varied)
             (is_trace || !leaders->len || !follows(set, varied->pdata[i], leaders)))
             g_ptr_array_add(speedups->workload_axes, varied->pdata[i]);
     }
+    g_autoptr(SeedRanges) ranges = seed_ranges_new(set);
     g_autoptr(GHashTable) baselines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint row = set->rows->len; row-- > 0;)
         if (speedups_is_baseline(speedups, row))
@@ -119,9 +128,10 @@ static void pair_with_baselines(Speedups *speedups, const GPtrArray *varied)
     for (guint row = 0; row < set->rows->len; row++) {
         g_autofree char *workload = workload_of(speedups, row);
         void *baseline_row = NULL;
-        speedups->rows[row] = g_hash_table_lookup_extended(baselines, workload, NULL, &baseline_row)
-                                  ? speedup_over(speedups, row, GPOINTER_TO_UINT(baseline_row))
-                                  : (Speedup){SPEEDUP_LACKS_RUN, 0};
+        speedups->rows[row] =
+            g_hash_table_lookup_extended(baselines, workload, NULL, &baseline_row)
+                ? speedup_over(speedups, ranges, row, GPOINTER_TO_UINT(baseline_row))
+                : (Speedup){.kind = SPEEDUP_LACKS_RUN};
     }
 }
 
@@ -163,12 +173,15 @@ void speedups_free(Speedups *speedups)
 }
 
 typedef struct {
-    double log_sum, least, most;
+    double log_sum, log_low_sum, log_high_sum, least, most;
     json_int_t runs;
 } Mean;
 
-static void mean_add(Mean *mean, double ratio)
+static void mean_add(Mean *mean, const Speedup *speedup)
 {
+    double ratio = speedup->ratio;
+    mean->log_low_sum += log(speedup->low);
+    mean->log_high_sum += log(speedup->high);
     mean->log_sum += log(ratio);
     mean->least = mean->runs ? MIN(mean->least, ratio) : ratio;
     mean->most = MAX(mean->most, ratio);
@@ -177,10 +190,16 @@ static void mean_add(Mean *mean, double ratio)
 
 static json_t *mean_json(const Mean *mean)
 {
-    return mean->runs ? json_pack("{s:f, s:f, s:f, s:I}", "speedup",
-                                  exp(mean->log_sum / (double)mean->runs), "least", mean->least,
-                                  "most", mean->most, "runs", mean->runs)
-                      : json_pack("{s:i}", "runs", 0);
+    double runs = (double)mean->runs;
+    if (!mean->runs)
+        return json_pack("{s:i}", "runs", 0);
+    json_t *cell = json_pack("{s:f, s:f, s:f, s:I}", "speedup", exp(mean->log_sum / runs), "least",
+                             mean->least, "most", mean->most, "runs", mean->runs);
+    if (mean->log_low_sum < mean->log_high_sum)
+        json_object_set_new(
+            cell, "interval",
+            json_pack("[ff]", exp(mean->log_low_sum / runs), exp(mean->log_high_sum / runs)));
+    return cell;
 }
 
 /* The rows or the columns of a table: an axis's values, and then null for all of them together. */
@@ -230,7 +249,7 @@ static json_t *table_json(const Speedups *speedups, const char *row_axis, const 
                  x_count = positions_of(&columns, speedups->set, run, xs);
         for (unsigned y = 0; y < y_count && speedups->rows[run].kind == SPEEDUP_COUNTS; y++)
             for (unsigned x = 0; x < x_count; x++)
-                mean_add(&means[ys[y] * width + xs[x]], speedups->rows[run].ratio);
+                mean_add(&means[ys[y] * width + xs[x]], &speedups->rows[run]);
     }
     json_t *cells = json_array();
     for (size_t y = 0; y < height; y++) {
@@ -263,6 +282,30 @@ static json_t *left_out_json(const Speedups *speedups)
     return left_out;
 }
 
+/* One pair of runs speaks for each policy. Hardware that the sweep varies is no surprise. */
+static json_t *hardware_warnings(const Speedups *speedups)
+{
+    const RunSet *set = speedups->set;
+    json_t *warnings = json_array();
+    if (json_object_size(speedups->baseline) != 1 || !json_object_get(speedups->baseline, "policy"))
+        return warnings;
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint row = 0; row < set->rows->len; row++) {
+        const char *policy = run_set_text(set, row, "policy");
+        size_t baseline_row = speedups->rows[row].baseline_row;
+        if (speedups->rows[row].kind != SPEEDUP_COUNTS ||
+            !g_hash_table_add(seen, GSIZE_TO_POINTER((gsize)policy)))
+            continue;
+        g_autoptr(json_t) config = run_set_config(set, row),
+                          usual = run_set_config(set, baseline_row);
+        g_autofree char *change = describe_hardware_change(
+            policy, config, run_set_text(set, baseline_row, "policy"), usual);
+        if (change)
+            json_array_append_new(warnings, json_string(change));
+    }
+    return warnings;
+}
+
 json_t *speedups_json(const Speedups *speedups, const char *row_axis, char *const *by,
                       GError **error)
 {
@@ -284,7 +327,7 @@ json_t *speedups_json(const Speedups *speedups, const char *row_axis, char *cons
         json_array_append_new(
             tables, table_json(speedups, row_axis, g_strcmp0(*by, row_axis) ? *by : NULL));
     }
-    return json_pack("{s:s, s:s, s:O, s:O, s:o}", "source", set->name, "metric", speedups->metric,
-                     "baseline", speedups->baseline, "tables", tables, "left_out",
-                     left_out_json(speedups));
+    return json_pack("{s:s, s:s, s:O, s:O, s:o, s:o}", "source", set->name, "metric",
+                     speedups->metric, "baseline", speedups->baseline, "tables", tables, "left_out",
+                     left_out_json(speedups), "warnings", hardware_warnings(speedups));
 }

@@ -14,7 +14,9 @@ typedef enum {
 
 typedef struct {
     SpeedupKind kind;
-    double ratio; /* the baseline's metric over the run's; 0 if there is none */
+    double ratio;     /* the baseline's metric over the run's; 0 if there is none */
+    double low, high; /* with the worst and the best draws of both runs over their seeds */
+    size_t baseline_row;
 } Speedup;
 
 typedef struct {

@@ -1,15 +1,8 @@
 #include "studies/compare/tolerance.h"
 
-#include <string.h>
+#include "models/result/schema.h"
 
-static const char *const usual_metrics[] = {"job_time_ns",          "time_ns",
-                                            "kernel_time_ns",       "accesses.total",
-                                            "accesses.local",       "accesses.remote_peer",
-                                            "accesses.remote_host", "faults.gpu",
-                                            "faults.gpu_batches",   "faults.cpu",
-                                            "migration.h2d.bytes",  "migration.d2h.bytes",
-                                            "migration.p2p.bytes",  "evictions.count",
-                                            "evictions.bytes",      NULL};
+#include <string.h>
 
 #define NOT_JUDGED (-1.0)
 #define AS_THE_OTHERS (-2.0)
@@ -68,7 +61,8 @@ GArray *tolerances_read(char *const *rules, const RunSet *base, const RunSet *ne
     g_autoptr(GPtrArray) metrics = metrics_of_either(base, new);
     g_autofree double *shares = g_new0(double, metrics->len);
     for (guint i = 0; metrics->pdata[i]; i++)
-        shares[i] = g_strv_contains(usual_metrics, metrics->pdata[i]) ? AS_THE_OTHERS : NOT_JUDGED;
+        shares[i] =
+            g_strv_contains(result_main_metrics, metrics->pdata[i]) ? AS_THE_OTHERS : NOT_JUDGED;
     double usual_share = 0;
     for (; rules && *rules; rules++) {
         g_auto(GStrv) parts = g_strsplit(*rules, ",", -1);

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -23,7 +24,21 @@ static char *run_path(const char *folder, const char *run, const char *suffix)
 bool folder_make(const char *path, GError **error)
 {
     return g_mkdir_with_parents(path, 0777) == 0 ||
-           fail_input(error, "%s: cannot make the folder: %s", path, g_strerror(errno));
+           fail_run(error, "%s: cannot make the folder: %s", path, g_strerror(errno));
+}
+
+bool folder_owns_file(const char *path)
+{
+    g_autofree char *whole = realpath(path, NULL);
+    if (!whole)
+        return false;
+    g_autofree char *folder = g_path_get_dirname(whole);
+    bool is_run = g_str_has_suffix(folder, "/runs");
+    g_autofree char *index = g_build_filename(folder, is_run ? ".." : ".", "sweep.json", NULL);
+    g_autofree char *table = g_build_filename(folder, is_run ? ".." : ".", "results.csv", NULL);
+    return (is_run || g_str_has_suffix(whole, "/results.csv") ||
+            g_str_has_suffix(whole, "/sweep.json")) &&
+           access(index, F_OK) == 0 && access(table, F_OK) == 0;
 }
 
 json_t *folder_read_index(const char *folder)

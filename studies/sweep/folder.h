@@ -11,6 +11,9 @@ extern const char *const run_status_names[];
 
 bool folder_make(const char *path, GError **error);
 
+/* Whether it is the table, the index or a run's result in some sweep's folder. */
+bool folder_owns_file(const char *path);
+
 /* What sweep.json holds, or null. */
 json_t *folder_read_index(const char *folder);
 

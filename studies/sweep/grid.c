@@ -1,5 +1,6 @@
 #include "studies/sweep/grid.h"
 
+#include "models/setup/policy_choice.h"
 #include "models/setup/presets.h"
 #include "sim/config/ini.h"
 #include "studies/sweep/values.h"
@@ -7,11 +8,13 @@
 #include <string.h>
 
 /* Short for keys of [run]. */
-static const char *const run_entries[] = {"gpus", "oversub", "warmup", "spread", "seed", NULL};
+static const char *const run_entries[] = {"gpus", "oversub", "warmup",   "spread",
+                                          "seed", "seeds",   "pressure", NULL};
 
 static const char *const sweep_entries[] = {
-    "trace",  "system", "policy", "config", "kernels", "repeat",  "gpus",        "oversub",
-    "warmup", "spread", "seed",   "pair",   "plugin",  "timeout", "description", NULL};
+    "trace",    "system",  "policy", "config",  "kernels",     "repeat",
+    "gpus",     "oversub", "warmup", "spread",  "seed",        "seeds",
+    "pressure", "pair",    "plugin", "timeout", "description", NULL};
 
 typedef struct {
     SweepGrid *grid;
@@ -36,6 +39,7 @@ void sweep_grid_free(SweepGrid *grid)
     g_ptr_array_unref(grid->axes);
     g_ptr_array_unref(grid->plugins);
     g_ptr_array_unref(grid->fixed);
+    warnings_clear(&grid->warnings);
     g_free(grid);
 }
 
@@ -108,6 +112,10 @@ static bool read_entry(void *user, const IniEntry *entry, GError **error)
     g_autoptr(GPtrArray) values = values_split(entry->value, error);
     if (!values)
         return false;
+    if (values_may_be_one_number(entry->value))
+        warn(&grid->warnings,
+             "%s:%" PRIu64 ": %s is taken as two values; a number has no separator of thousands",
+             entry->file, entry->line, entry->value);
     if (!strcmp(name, "timeout"))
         return values->len == 1
                    ? quantity_parse(values->pdata[0], UNIT_TIME, &grid->timeout_ps, error)
@@ -248,7 +256,8 @@ SweepGrid *sweep_grid_read(const char *path, const GridChanges *changes, GError 
 {
     g_autoptr(SweepGrid) grid = g_new(SweepGrid, 1);
     *grid = (SweepGrid){g_ptr_array_new_with_free_func(axis_free),
-                        g_ptr_array_new_with_free_func(g_free), overrides_new(), 0, 0};
+                        g_ptr_array_new_with_free_func(g_free), overrides_new(),
+                        .warnings = warnings_new()};
     g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(LineReader) lines = line_reader_open(path, error);
     Reader reader = {grid, folder, NULL, 0};

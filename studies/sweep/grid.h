@@ -1,6 +1,7 @@
 /* A sweep file: its axes, and the runs that their product makes. */
 #pragma once
 
+#include "models/base/warnings.h"
 #include "models/setup/setup.h"
 
 enum { GRID_MOST_RUNS = 1000000 };
@@ -22,6 +23,7 @@ typedef struct {
     GPtrArray *fixed;   /* overrides of every run, applied before the axes */
     uint64_t timeout_ps;
     size_t runs;
+    Warnings warnings;
 } SweepGrid;
 
 /* What the command line says, which replaces what the file says. Any may be null. */

@@ -1,5 +1,6 @@
 sources += files(
   'digest.c',
+  'earlier_results.c',
   'folder.c',
   'gather.c',
   'grid.c',

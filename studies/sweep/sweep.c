@@ -47,11 +47,15 @@ Sweep *sweep_new(const SweepGrid *grid, Setup *setup, const SweepOptions *option
                      .build = build,
                      .runs = workers_share(grid->runs * sizeof(PlannedRun)),
                      .peak_blocks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    sweep->warnings = g_new(Warnings, 1);
+    *sweep->warnings = warnings_new();
     return sweep;
 }
 
 void sweep_free(Sweep *sweep)
 {
+    warnings_clear(sweep->warnings);
+    g_free(sweep->warnings);
     g_clear_pointer(&sweep->trace, trace_free);
     g_hash_table_unref(sweep->peak_blocks);
     workers_unshare(sweep->runs, sweep->grid->runs * sizeof(PlannedRun));

@@ -1,6 +1,7 @@
 /* The runs of a grid: checking and naming them, running those without a result, and gathering. */
 #pragma once
 
+#include "models/base/warnings.h"
 #include "studies/sweep/digest.h"
 #include "studies/sweep/folder.h"
 #include "studies/sweep/grid.h"
@@ -25,6 +26,7 @@ typedef struct {
     unsigned workers;
     bool check, salvage;
     bool dry_run; /* writes nothing */
+    bool only_gathers;
     void (*show_progress)(void *user, const char *phase, double share_done);
     void *user;
 } SweepOptions;
@@ -40,6 +42,7 @@ typedef struct {
     SweepOptions options;
     Digest build;     /* the program and its plug-ins */
     PlannedRun *runs; /* one for each of the grid's */
+    Warnings *warnings;
 
     /* The one trace that is open, which tasks inherit. */
     Trace *trace;

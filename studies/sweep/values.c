@@ -33,6 +33,20 @@ static bool add_value(GPtrArray *values, const char *text, GError **error)
     return true;
 }
 
+/* Nobody writes a value as 024, or puts blanks after only the other commas of a list. */
+static bool has_thousands_separator(const char *list)
+{
+    return !strchr(list, '"') &&
+           (g_regex_match_simple("(^|[ ,])\\d{1,3},0\\d\\d(?![\\d.])", list, 0, 0) ||
+            (strstr(list, ", ") &&
+             g_regex_match_simple("(^| )\\d{1,3},\\d{3}(?![\\d.])", list, 0, 0)));
+}
+
+bool values_may_be_one_number(const char *list)
+{
+    return g_regex_match_simple("^\\d{1,2},\\d{3}[A-Za-z/]*$", list, 0, 0);
+}
+
 GPtrArray *values_split(const char *list, GError **error)
 {
     g_autoptr(GPtrArray) fields = g_ptr_array_new_with_free_func(g_free);
@@ -43,6 +57,13 @@ GPtrArray *values_split(const char *list, GError **error)
     csv_free(&parser);
     if (strstr(list, "\u201c") || !parsed) {
         fail_input(error, "a value with commas goes whole between two straight double quotes");
+        return NULL;
+    }
+    if (has_thousands_separator(list)) {
+        fail_input(error,
+                   "'%.80s' seems to separate thousands, but a comma separates values; write 1024, "
+                   "not 1,024",
+                   list);
         return NULL;
     }
     if (fields->len > 1 && !*(char *)fields->pdata[fields->len - 1])

@@ -15,3 +15,6 @@ char *values_find_preset(const char *folder, const char *builtin_folder, const c
 /* Adds the trace, or each that the pattern matches, as written and as found. */
 bool values_find_traces(const char *folder, const char *text, GPtrArray *texts, GPtrArray *paths,
                         GError **error);
+
+/* As "8,192" may be. */
+bool values_may_be_one_number(const char *list);

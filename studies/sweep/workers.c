@@ -92,6 +92,9 @@ static bool finish_task(Crew *crew, Slot *slot, int status, GError **error)
     else if (!slot->returned && WIFSIGNALED(status))
         fail_run(&cause, "its process was ended by signal %d (%s)", WTERMSIG(status),
                  g_strsignal(WTERMSIG(status)));
+    else if (!slot->returned && WEXITSTATUS(status) == SIM_ERROR_RUN)
+        fail_run(&cause, "its process exited with status %d, as one that is out of memory does",
+                 SIM_ERROR_RUN);
     else if (!slot->returned)
         fail_run(&cause, "its process exited with status %d", WEXITSTATUS(status));
     else if (slot->error_code)

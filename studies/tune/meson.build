@@ -1,4 +1,5 @@
 sources += files(
+  'confirmation.c',
   'parameter.c',
   'search.c',
   'tune.c',

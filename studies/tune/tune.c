@@ -3,6 +3,7 @@
 #include "models/replay/replay.h"
 #include "sim/io/json_path.h"
 #include "studies/sweep/workers.h"
+#include "studies/tune/confirmation.h"
 #include "studies/tune/parameter.h"
 #include "studies/tune/search.h"
 
@@ -66,17 +67,24 @@ static json_t *trial_of_task(const Tuner *tuner, size_t task)
     return json_array_get(tuner->trials, tuner->first_trial + task / tuner->tuning->traces->len);
 }
 
+double tuning_time_ns(const Tuning *tuning, size_t trace, Config *config, atomic_uint *progress,
+                      GError **error)
+{
+    ReplayOptions options = replay_options(tuning, progress);
+    g_autoptr(json_t) result = replay_once(tuning->traces->pdata[trace], config, &options, error);
+    return result ? MAX(1, json_number_at(result, "job_time_ns")) : 0;
+}
+
 static bool replay_one(void *user, size_t task, atomic_uint *progress, GError **error)
 {
     const Tuner *tuner = user;
     const Tuning *tuning = tuner->tuning;
-    ReplayOptions options = replay_options(tuning, progress);
     Config *config =
         tuning_configure(tuning, json_object_get(trial_of_task(tuner, task), "values"), error);
-    const Trace *trace = tuning->traces->pdata[task % tuning->traces->len];
-    g_autoptr(json_t) result = config ? replay_once(trace, config, &options, error) : NULL;
-    tuner->times_ns[task] = result ? json_number_at(result, "job_time_ns") : 0;
-    return result != NULL;
+    if (config)
+        tuner->times_ns[task] =
+            tuning_time_ns(tuning, task % tuning->traces->len, config, progress, error);
+    return !*error;
 }
 
 /* Values that fail are only a poor choice, unless they are the start. */
@@ -214,11 +222,18 @@ json_t *tune(const Tuning *tuning, GError **error)
     g_autoptr(GPtrArray) trials = search_run(&search, &best, error);
     if (!trials)
         return NULL;
+    json_t *confirmation =
+        best ? tuning_confirm(tuning, json_at(json_array_get(listed, best), "values"), error)
+             : NULL;
+    if (best && !confirmation)
+        return NULL;
+    if (json_is_false(json_at(confirmation, "holds")))
+        best = 0;
     g_autofree char *policy = g_utf8_make_valid(tuning->policy, -1);
     g_autofree char *system = g_utf8_make_valid(tuning->system, -1);
-    return json_pack("{s:s, s:s, s:I, s:O, s:o, s:o, s:O}", "policy", policy, "system", system,
-                     "runs", (json_int_t)trials->len * tuning->traces->len, "speedup",
+    return json_pack("{s:s, s:s, s:I, s:O, s:o, s:o, s:O, s:o*}", "policy", policy, "system",
+                     system, "runs", (json_int_t)trials->len * tuning->traces->len, "speedup",
                      json_at(json_array_get(listed, best), "speedup"), "parameters",
                      parameters_json(parameters, trials->pdata[best]), "traces",
-                     traces_json(&tuner, best), "trials", listed);
+                     traces_json(&tuner, best), "trials", listed, "confirmation", confirmation);
 }

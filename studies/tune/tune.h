@@ -4,6 +4,7 @@
 #include "models/setup/setup.h"
 #include "traces/trace.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 
 enum { TUNE_USUAL_RUNS_PER_TRACE = 60 };
@@ -27,6 +28,10 @@ json_t *tune(const Tuning *tuning, GError **error);
 
 /* The tuning's configuration with `values`, an object of texts by key, on top. May be null. */
 Config *tuning_configure(const Tuning *tuning, json_t *values, GError **error);
+
+/* Replays one of the traces, and takes over the configuration. 0 if that fails. */
+double tuning_time_ns(const Tuning *tuning, size_t trace, Config *config, atomic_uint *progress,
+                      GError **error);
 
 /* The keys that count in a replay of the trace under that configuration. */
 json_t *tuning_effective_keys(const Tuning *tuning, const Trace *trace, json_t *values,

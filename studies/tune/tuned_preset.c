@@ -1,3 +1,4 @@
+#include "models/setup/policy_choice.h"
 #include "models/setup/presets.h"
 #include "sim/io/json_path.h"
 #include "studies/tune/parameter.h"

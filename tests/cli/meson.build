@@ -1,7 +1,9 @@
 test_names += [
+  'cli/outputs',
   'cli/refusals',
   'cli/run',
   'cli/structure',
   'cli/trace_info',
   'cli/tree',
+  'cli/warnings',
 ]

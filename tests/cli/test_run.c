@@ -26,7 +26,6 @@ START_TEST(the_table_leads_with_what_a_newcomer_needs)
                                    outcome.out, 0, 0));
     ck_assert(g_regex_match_simple("\nnvidia-uvm .* 1.00x .* faults \\(", outcome.out, 0, 0));
     assert_contains(outcome.err, "idle");
-    assert_contains(outcome.err, "never had to evict");
 }
 
 START_TEST(the_timeline_has_kernels_batches_and_copies)
@@ -107,13 +106,14 @@ START_TEST(a_closed_pipe_fails)
 {
     g_auto(Outcome) outcome =
         shell("(umsim trace convert gen:triad,bytes=1TiB -; echo $? >&2) | head -c 1");
-    assert_contains(outcome.err, "Broken pipe\n3\n");
+    ck_assert_str_eq(outcome.err, "3\n");
 }
 
 START_TEST(an_interrupt_leaves_no_result)
 {
     g_auto(Outcome) outcome = shell(
-        "mkdir -p out; (until [ -n \"$(ls out)\" ]; do sleep 0.05; done; kill -INT $$) & "
+        "mkdir -p out; (until ls -l /proc/$$/fd | grep -q /out/; do sleep 0.05; done; kill -INT "
+        "$$) & "
         "exec env --default-signal=INT umsim run gen:triad,bytes=64GiB --timeline out/t.json");
     assert_status(outcome, 128 + 2);
     assert_nothing_is_left();

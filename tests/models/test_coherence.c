@@ -51,8 +51,33 @@ START_TEST(l2_forgets_a_page_that_leaves)
     }
 }
 
+/* gpu0's second load is issued after a synchronisation, and after gpu1's write. The first load's
+ * line is still on its way then, since the link is slow. */
+START_TEST(a_load_after_a_synchronisation_does_not_join_an_older_fill)
+{
+    g_autoptr(json_t) result = RUN(
+        "umtrace 1\nalloc 0x200000 4096 kind=pinned\n" ON(
+            0, WRITE) "kernel k grid=1 block=32 gpu=0 stream=1\ncta 0\nwarp 0\n" READ
+                      "idle 2000\nkernel k grid=1 block=32 gpu=1 stream=2\ncta 0\nwarp 0\n" WRITE
+                      "idle 2000\nkernel k grid=1 block=32 gpu=0 stream=3\ncta 0\nwarp 0\n" READ,
+        .policy = "selective-caching", .set = "link.pcie.latency=10us");
+    ck_assert_int_eq(remote_bytes(result, "cpu", "gpu0"), 2 * 128);
+}
+
+/* The CPU's write takes gpu0's right to atomics, though not its mapping. */
+START_TEST(a_new_writer_revokes_atomics_that_are_not_native)
+{
+    g_autoptr(json_t) result =
+        RUN(KEPT_ON_HOST ON(0, ATOMIC) "host w 0x200000 4\n" ON(0, READ) ON(0, ATOMIC),
+            .set = "trace.atomics=system policy.thrashing=none");
+    assert_result(result, "kernels.1.own_faults", 0);
+    assert_result(result, "kernels.2.own_faults", 1);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_new_writer_revokes_atomics_that_are_not_native);
+    tcase_add_test(tests, a_load_after_a_synchronisation_does_not_join_an_older_fill);
     tcase_add_test(tests, l2_forgets_a_page_that_leaves);
     tcase_add_test(tests, a_system_wide_atomic_revokes_other_writers);
     tcase_add_test(tests, a_copy_comes_from_a_fast_peer_before_a_fast_cpu);

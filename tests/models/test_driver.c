@@ -57,7 +57,8 @@ START_TEST(eviction_follows_faults_and_not_hits)
     assert_result(result, "migration.d2h.bytes", 128 * KIB);
     ck_assert(!has_warning(result, "never had to evict"));
     g_autoptr(json_t) small_frames =
-        RUN(.trace = trace, .set = "gpu.memory=4MiB gpu.frame_size=64KiB");
+        RUN(.trace = trace,
+            .set = "gpu.memory=4MiB gpu.frame_size=64KiB policy.eviction=fault-lru");
     assert_result(small_frames, "evictions.count", 0);
     ck_assert(has_warning(small_frames, "never had to evict"));
 }

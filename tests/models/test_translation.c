@@ -37,8 +37,43 @@ START_TEST(a_fault_replay_cancels_only_its_own_gpus_walks_at_the_host)
     event_queue_free(queue);
 }
 
+#define THERE_AND_BACK ON(0, READ) "host w 0x200000 4096\n"
+
+START_TEST(a_page_that_moves_leaves_the_hosts_tlb)
+{
+    const char *set = "tlb.host_walks=all tlb.host_entries=64";
+    g_autoptr(json_t) once = RUN(ARRAY THERE_AND_BACK, .policy = "on-touch", .set = set);
+    g_autoptr(json_t) twice = RUN(ARRAY TWICE(THERE_AND_BACK), .policy = "on-touch", .set = set);
+    assert_result(twice, "tlb.walks", 2 * number_in(once, "tlb.walks"));
+}
+
+/* It answers a miss from gpu1's TLB if the entry is a guest there, and makes it one otherwise. */
+static void lodge_with_gpu1(UmsimContext *context, UmsimTranslation *miss)
+{
+    if (miss->stage != UMSIM_MISSED_LAST_TLB)
+        return;
+    UmsimTlb *tlb = umsim_last_tlb(context, UMSIM_GPU(1), 0);
+    miss->is_final = umsim_tlb_holds(tlb, umsim_guest_entry(miss->entry));
+    miss->answered_ps = miss->is_final ? miss->ready_ps : UMSIM_NEVER;
+    umsim_tlb_add(tlb, umsim_guest_entry(miss->entry));
+}
+
+START_TEST(a_page_that_moves_leaves_the_tlb_that_has_it_as_a_guest)
+{
+    UmsimPolicy lodger = {UMSIM_POLICY_HEADER, .name = "lodger", .summary = "",
+                          .translate = lodge_with_gpu1};
+    const char *set = "run.gpus=2 policy.translation=lodger";
+    g_autoptr(json_t) once =
+        RUN(ARRAY THERE_AND_BACK, .policy = "on-touch", .set = set, .plugin = &lodger);
+    g_autoptr(json_t) twice =
+        RUN(ARRAY TWICE(THERE_AND_BACK), .policy = "on-touch", .set = set, .plugin = &lodger);
+    assert_result(twice, "tlb.walks", 2 * number_in(once, "tlb.walks"));
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_page_that_moves_leaves_the_tlb_that_has_it_as_a_guest);
+    tcase_add_test(tests, a_page_that_moves_leaves_the_hosts_tlb);
     tcase_add_test(tests, a_fault_replay_cancels_only_its_own_gpus_walks_at_the_host);
     tcase_add_test(tests, entries_that_do_not_fill_whole_sets_are_reported);
 }

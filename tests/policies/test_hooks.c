@@ -162,8 +162,56 @@ START_TEST(a_policy_pays_for_the_table_entries_that_it_reads)
     ck_assert_int_eq(number_in(paid, "job_time_ns") - number_in(unpaid, "job_time_ns"), 1000000);
 }
 
+static void move_there_and_on_first(UmsimContext *context, const UmsimKernelEvent *launch)
+{
+    move_there_and_on(context, launch);
+    umsim_hold_launch(context);
+}
+
+START_TEST(a_held_launch_waits_for_an_action_that_its_thread_passed_over)
+{
+    g_autoptr(json_t) result =
+        RUN("umtrace 1\nalloc 0x200000 0x400000\nhost w 0x200000 0x400000\n" ON(1, READ),
+            .set = WITH_PROBE PEERS "cost.block=1ms",
+            .plugin = PROBE(.state_bytes = sizeof(bool), .on_launch = move_there_and_on_first));
+    assert_result(result, "faults.raised", 0);
+}
+
+static void pin_for_all(UmsimContext *context, UmsimFault *fault)
+{
+    fault->pinned = fault->pages;
+    fault->sharers = fault->requester == UMSIM_CPU ? 0 : umsim_machine(context)->gpus;
+}
+
+START_TEST(the_sharers_of_a_pinned_page_are_mapped_with_it)
+{
+    g_autoptr(json_t) result =
+        RUN(ARRAY ON(0, READ) ON(1, READ), .policy = "on-touch",
+            .set = PEERS "policy.migration=probe", .plugin = PROBE(.migrate = pin_for_all));
+    assert_result(result, "faults.gpu", 1);
+    ck_assert_int_eq(remote_bytes(result, "gpu0", "gpu1"), 128);
+}
+
+static void duplicate_then_mirror(UmsimContext *context G_GNUC_UNUSED, UmsimFault *fault)
+{
+    fault->duplicate = fault->pages;
+    fault->mirror = fault->requester == UMSIM_CPU ? (UmsimPages){0} : fault->writes;
+}
+
+/* Nothing would bring the host's copy up to date, so the CPU must fetch the page again. */
+START_TEST(mirroring_a_duplicate_drops_the_hosts_copy)
+{
+    g_autoptr(json_t) result =
+        RUN(ARRAY ON(0, READ) ON(0, WRITE) "host r 0x200000 4\n", .policy = "on-touch",
+            .set = "policy.replication=probe", .plugin = PROBE(.replicate = duplicate_then_mirror));
+    assert_result(result, "migration.d2h.bytes", 4096);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_held_launch_waits_for_an_action_that_its_thread_passed_over);
+    tcase_add_test(tests, the_sharers_of_a_pinned_page_are_mapped_with_it);
+    tcase_add_test(tests, mirroring_a_duplicate_drops_the_hosts_copy);
     tcase_add_test(tests, a_policy_pays_for_the_table_entries_that_it_reads);
     tcase_add_test(tests, throttled_faults_are_counted_as_buffer_entries);
     tcase_add_test(tests, each_gpu_has_its_own_thread_for_actions);

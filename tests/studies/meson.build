@@ -1,14 +1,15 @@
 test_names += [
-  'studies/mix',
   'studies/advise',
   'studies/baselines',
+  'studies/calibrate',
+  'studies/chance',
+  'studies/compare',
+  'studies/mix',
   'studies/predict',
   'studies/preload',
-  'studies/compare',
   'studies/report',
   'studies/sweep',
   'studies/sweep_slurm',
   'studies/tune',
   'studies/validate',
-  'studies/calibrate',
 ]

@@ -137,7 +137,7 @@ START_TEST(bad_requests_are_refused_and_lose_nothing)
     assert_succeeds(
         "umsim run tiny.txt --json r.json && umsim analyze gen:triad,bytes=4KiB --json a.json");
     assert_prints(2, "-o OUT.html", "umsim report r.json");
-    assert_prints(2, "looks like results", "umsim report r.json -o r.json");
+    assert_prints(2, "looks like results", "umsim report r.json -o a.json");
     assert_prints(2, "a.json: it is no result of 'umsim run", "umsim report a.json -o r.html");
     assert_prints(2, "r.json: it is no result of 'umsim analyze",
                   "umsim report r.json -o r.html --analysis r.json");

@@ -104,7 +104,6 @@ static const struct {
     {"--policy ideal", "no parameters"},
     {"--policy on-touch --param nvidia-tree.threshold", "no effect"},
     {"--budget 1", "at least 2"},
-    {"-o absent/tuned.ini", "cannot write"},
 };
 
 START_TEST(bad_requests_are_refused)

@@ -127,6 +127,22 @@ static void map_group(BlockOp *op, const UmsimFault *fault, UmsimPages granted)
     block_note_taken(op->block, fault->requester, granted);
 }
 
+/* With one GPU page size, a GPU faults on whole pages of that size, whichever of their host pages
+ * its accesses name. */
+static UmsimPages one_page_per_fault(const Pager *pager, UmsimProcessor requester, UmsimPages pages)
+{
+    const PageGeometry *geometry = pager->geometry;
+    if (requester == UMSIM_CPU || geometry->fixed_shift <= geometry->page_shift)
+        return pages;
+    unsigned span =
+        MIN(pager->pages_per_gpu_page, 1U << (geometry->fixed_shift - geometry->page_shift));
+    UmsimPages firsts = {0};
+    for (unsigned page = umsim_pages_next(&pages, 0); page < UMSIM_MOST_PAGES;
+         page = umsim_pages_next(&pages, (page / span + 1) * span))
+        umsim_pages_add(&firsts, page);
+    return firsts;
+}
+
 static void count_faults(const BlockOp *op, UmsimProcessor requester, UmsimPages pages)
 {
     const Pager *pager = op->pager;
@@ -175,7 +191,9 @@ static void service_region(BlockOp *op, const Region *region, const Demand *dema
             continue;
         UmsimPages served = umsim_pages_and(granted, faulted);
         worker_hold(op->worker, op->block, served);
-        count_faults(op, requester, served);
+        UmsimPages counted = one_page_per_fault(op->pager, requester, served);
+        outcome->counted = umsim_pages_or(outcome->counted, counted);
+        count_faults(op, requester, counted);
     }
 }
 
@@ -192,10 +210,12 @@ ServiceOutcome service_demand(const Pager *pager, Worker *worker, const Demand *
         open.pages = umsim_pages_without(open.pages, permitted);
         va_space_admit_unallocated(pager->space, block, open.pages);
     }
+    uint64_t copied_before = driver_stats_copied_bytes(pager->stats);
     BlockOp op = block_op_begin(pager, worker, block);
     block_op_spend(&op, WORK_FETCH, pager->config->costs.block_ps);
     for (guint i = 0; i < block->regions->len; i++)
         service_region(&op, block_region(block, i), &open, cause, &outcome);
     block_op_end(&op);
+    outcome.copied_bytes = driver_stats_copied_bytes(pager->stats) - copied_before;
     return outcome;
 }

@@ -29,7 +29,9 @@ typedef struct {
 typedef struct {
     UmsimPages throttled;
     uint64_t retry_ps;
-    bool blocked; /* some pages must wait until another worker lets go of what it holds */
+    bool blocked;          /* some pages must wait until another worker lets go of what it holds */
+    UmsimPages counted;    /* a faulted page for each fault that was served */
+    uint64_t copied_bytes; /* prefetches and evictions included */
 } ServiceOutcome;
 
 /* The requester is the worker's processor. The cause is a fault or an access counter. */

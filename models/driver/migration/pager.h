@@ -4,6 +4,7 @@
 #include "models/driver/driver_config.h"
 #include "models/driver/migration/transfer.h"
 #include "models/driver/state/frame_pool.h"
+#include "models/driver/state/launch_ledger.h"
 
 typedef struct {
     const DriverConfig *config;
@@ -15,6 +16,7 @@ typedef struct {
     Workers *workers;
     Transfers *transfers;
     DriverStats *stats;
+    LaunchLedger *launches;
     const Decisions *decisions;
     const DriverObservers *observers;
 } Pager;

@@ -7,7 +7,8 @@ FramePool frame_pool_new(const MachineSpec *spec, UmsimProcessor gpu)
     return (FramePool){.gpu = gpu,
                        .geometry = &spec->geometry,
                        .frames = g_array_new(FALSE, FALSE, sizeof(Frame)),
-                       .total_frames = spec->config.gpu.memory_bytes / spec->config.gpu.frame_bytes,
+                       .total_frames = spec->config.gpu.memory_bytes_of[gpu_number(gpu)] /
+                                       spec->config.gpu.frame_bytes,
                        .oldest_empty = UMSIM_NO_FRAME,
                        .newest_empty = UMSIM_NO_FRAME};
 }

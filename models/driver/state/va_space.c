@@ -111,12 +111,26 @@ AccessCounts *block_sole_counts(const UmsimBlock *block)
     return covers ? &only->stats.accesses : NULL;
 }
 
+/* Above 1 MiB, cudaMallocManaged rounds the last block up to 64 KiB times a power of two, as the
+ * profiles of Ganguly et al. (ISCA 2019) show. */
+static AddressRange reserved_range(const UmsimAllocation *allocation)
+{
+    AddressRange range = allocation_range(allocation);
+    uint64_t tail = (range.address + range.bytes) % UMSIM_BLOCK_BYTES, rounded = 64 * KIB;
+    if (allocation->kind != UMSIM_MEMORY_MANAGED || range.bytes <= MIB || !tail)
+        return range;
+    while (rounded < tail)
+        rounded *= 2;
+    range.bytes += rounded - tail;
+    return range;
+}
+
 /* Allocations that share a block were carved from one pooled range, which the driver sees whole. */
 void va_space_update_extent(const VaSpace *space, UmsimBlock *block)
 {
     PageSpan span = {0, block->allocations->len ? space->spec->geometry.pages_per_block : 0};
     if (block->allocations->len == 1)
-        span = block_page_span(space, block, allocation_range(block->allocations->pdata[0]));
+        span = block_page_span(space, block, reserved_range(block->allocations->pdata[0]));
     block->first_page = span.first;
     block->end_page = span.end;
     va_space_admit_unallocated(space, block, block->populated);
@@ -214,6 +228,13 @@ Allocation *va_space_take_share(VaSpace *space, const UmsimBlock *block, UmsimPa
 {
     unsigned page = umsim_pages_next(pages, 0);
     Allocation *owner = va_space_page_owner(space, block, page);
+    /* The padding after an allocation is its own. */
+    if (owner == &space->unallocated && block->allocations->len == 1) {
+        PageSpan reserved =
+            block_page_span(space, block, reserved_range(block->allocations->pdata[0]));
+        owner =
+            page >= reserved.first && page < reserved.end ? block->allocations->pdata[0] : owner;
+    }
     unsigned end = block_page_span(space, block, allocation_range(&owner->public)).end;
     *share = umsim_pages_and(*pages, umsim_pages_range(page, MAX(end, page + 1)));
     *pages = umsim_pages_without(*pages, *share);

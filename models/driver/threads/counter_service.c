@@ -36,9 +36,12 @@ static Demand demand_at(const Pager *pager, Gpu *gpu, uint64_t address)
 void service_notification(const Pager *pager, Worker *worker)
 {
     Gpu *gpu = &pager->machine->gpus[worker->processor];
-    Demand demand = demand_at(pager, gpu, access_counter_take_notification(&gpu->access_counters));
+    Notification notification = access_counter_take_notification(&gpu->access_counters);
+    Demand demand = demand_at(pager, gpu, notification.address);
     pager->stats->notifications++;
     worker_spend(worker, WORK_FETCH, pager->config->costs.notification_ps);
-    if (umsim_pages_any(demand.pages))
-        service_demand(pager, worker, &demand, UMSIM_CAUSE_ACCESS_COUNTER);
+    if (!umsim_pages_any(demand.pages))
+        return;
+    ServiceOutcome outcome = service_demand(pager, worker, &demand, UMSIM_CAUSE_ACCESS_COUNTER);
+    launch_ledger_add(pager->launches, notification.launch, (LaunchStats){0, outcome.copied_bytes});
 }

@@ -35,6 +35,7 @@ static void add_entry(FaultBatch *batch, const FaultEntry *entry)
     Demand *demand = demand_for(batch, page_table_leaf(table, entry->address)->block);
     unsigned page = page_in_block(&table->geometry, entry->address);
     batch->entries[batch->entry_count++] = *entry;
+    batch->mixes_launches |= entry->launch != batch->entries->launch;
     batch->duplicate_count += umsim_pages_has(&demand->pages, page);
     umsim_pages_add(&demand->pages, page);
     if (entry->needed >= PERMIT_WRITE)
@@ -53,6 +54,7 @@ void fault_batch_fetch(FaultBatch *batch, uint64_t time_ps)
 {
     FaultBuffer *buffer = &batch->gpu->fault_buffer;
     batch->entry_count = batch->duplicate_count = batch->demand_count = 0;
+    batch->mixes_launches = false;
     if (buffer->get >= batch->cached_put)
         batch->cached_put = fault_buffer_put_at(buffer, time_ps);
     while (buffer->get < batch->cached_put && batch->entry_count < batch->config->batch_faults) {
@@ -72,4 +74,25 @@ uint64_t fault_batch_flush(FaultBatch *batch, uint64_t time_ps)
     uint64_t flushed = batch->cached_put - buffer->get;
     fault_buffer_skip_to(buffer, batch->cached_put);
     return flushed;
+}
+
+void fault_batch_attribute(const FaultBatch *batch, const UmsimBlock *block,
+                           const ServiceOutcome *outcome, LaunchLedger *ledger)
+{
+    LaunchStats left = {umsim_pages_count(outcome->counted), outcome->copied_bytes};
+    if (!batch->mixes_launches) {
+        launch_ledger_add(ledger, batch->entries->launch, left);
+        return;
+    }
+    UmsimPages pages = outcome->counted;
+    for (const FaultEntry *entry = batch->entries;
+         left.faults && entry < batch->entries + batch->entry_count; entry++) {
+        unsigned page = page_in_block(&batch->gpu->page_table.geometry, entry->address);
+        if (entry->address - block->address >= UMSIM_BLOCK_BYTES || !umsim_pages_has(&pages, page))
+            continue;
+        pages = umsim_pages_without(pages, umsim_pages_range(page, page + 1));
+        uint64_t share_bytes = left.copied_bytes / left.faults--;
+        left.copied_bytes -= share_bytes;
+        launch_ledger_add(ledger, entry->launch, (LaunchStats){1, share_bytes});
+    }
 }

@@ -12,6 +12,7 @@ typedef struct {
     Demand *demands; /* one for each block, in the order of their addresses */
     uint32_t entry_count, duplicate_count, demand_count;
     BlockTable positions; /* in `demands`, where a block has one */
+    bool mixes_launches;
 } FaultBatch;
 
 FaultBatch fault_batch_new(Gpu *gpu, const DriverConfig *config);
@@ -28,3 +29,8 @@ static inline BatchReport fault_batch_report(const FaultBatch *batch)
     return (BatchReport){batch->gpu->id, batch->entries, batch->entry_count, batch->duplicate_count,
                          batch->demand_count};
 }
+
+/* Books each fault that was served in the block to the launch that reported it first, with an equal
+ * share of the bytes. */
+void fault_batch_attribute(const FaultBatch *batch, const UmsimBlock *block,
+                           const ServiceOutcome *outcome, LaunchLedger *ledger);

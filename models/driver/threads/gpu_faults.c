@@ -211,6 +211,7 @@ static void service_next_block(Worker *worker)
     FaultThread *thread = thread_of(worker);
     const Demand *demand = &thread->batch.demands[thread->next_demand++];
     ServiceOutcome outcome = service_demand(thread->env->pager, worker, demand, UMSIM_CAUSE_FAULT);
+    fault_batch_attribute(&thread->batch, demand->block, &outcome, thread->env->pager->launches);
     thread->blocked |= outcome.blocked;
     if (umsim_pages_any(outcome.throttled))
         note_throttled(thread, demand->block, &outcome.throttled);

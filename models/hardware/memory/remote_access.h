@@ -11,4 +11,5 @@ typedef struct {
     OpKind kind;
     bool paced;
     uint64_t address, bytes, ready_ps;
+    LaunchTag launch;
 } RemoteAccess;

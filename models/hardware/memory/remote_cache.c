@@ -18,6 +18,7 @@ struct UmsimCache {
     AddressMap directory; /* by block number, to the Sharers of each of its lines */
     Cache tags[MOST_PROCESSORS];
     Mshr *mshrs[MOST_PROCESSORS];
+    uint16_t flushes[MOST_PROCESSORS];
 };
 
 static void remote_cache_free(void *data)
@@ -131,6 +132,13 @@ static Mshr *mshr_of(const UmsimRequest *request)
     return &request->cache->mshrs[request->requester][request->address / LINE_BYTES % MSHRS];
 }
 
+/* A load after a synchronisation must not join a fill from before it, whose data may be stale. */
+static uint64_t mshr_tag(const UmsimRequest *request)
+{
+    return request->address / LINE_BYTES +
+           request->cache->flushes[request->requester] * (ADDRESS_LIMIT / LINE_BYTES);
+}
+
 /* A write-back cache serves a store only if it owns those sectors already. */
 static bool serve_store(const UmsimRequest *request, uint64_t *done_ps)
 {
@@ -156,7 +164,7 @@ bool remote_cache_serve(UmsimRequest *request, bool paced, uint64_t *done_ps)
     RemoteCaches *caches = cache->owner;
     UmsimProcessor gpu = request->requester;
     uint64_t line = request->address / LINE_BYTES;
-    uint64_t filled_ps = mshr_ready_ps(mshr_of(request), line);
+    uint64_t filled_ps = mshr_ready_ps(mshr_of(request), mshr_tag(request));
     unsigned displaced = 0;
     unsigned missing = cache_access(&cache->tags[gpu], line, request->sectors, &displaced);
     if (cache->storage == UMSIM_IN_FLIGHT && filled_ps > request->ready_ps)
@@ -183,7 +191,7 @@ bool remote_cache_serve(UmsimRequest *request, bool paced, uint64_t *done_ps)
 
 void remote_cache_await_fill(const UmsimRequest *request, uint64_t done_ps)
 {
-    *mshr_of(request) = (Mshr){request->address / LINE_BYTES, done_ps};
+    *mshr_of(request) = (Mshr){mshr_tag(request), done_ps};
 }
 
 static void invalidate_line(UmsimCache *cache, const UmsimAccess *write, uint64_t line,
@@ -248,7 +256,9 @@ void remote_caches_synchronise(RemoteCaches *caches, UmsimProcessor gpu)
         caches->observer.on_synchronise(caches->observer.user, gpu);
     for (guint i = 0; i < caches->all->len; i++) {
         UmsimCache *cache = caches->all->pdata[i];
-        if (cache->coherence == UMSIM_FLUSH)
-            cache_restart(&cache->tags[gpu], cache->tags[gpu].shape);
+        if (cache->coherence != UMSIM_FLUSH)
+            continue;
+        cache_restart(&cache->tags[gpu], cache->tags[gpu].shape);
+        cache->flushes[gpu]++;
     }
 }

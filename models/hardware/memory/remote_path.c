@@ -16,7 +16,7 @@ ALWAYS_INLINE LineTiming use_remote_line(const RemoteAccess *access, UmsimProces
     } else {
         if (is_watched && gpu->access_counters.config->enabled)
             access_counter_count(&gpu->access_counters, access->leaf, line * LINE_BYTES,
-                                 access->ready_ps);
+                                 access->ready_ps, access->launch);
         timing = fabric_request(&gpu->fabric, home, access->kind, line, sectors, access->ready_ps,
                                 false);
     }
@@ -42,7 +42,7 @@ LineTiming access_remote(const RemoteAccess *access, UmsimProcessor home)
 ALWAYS_INLINE LineTiming access_unwatched(Gpu *gpu, L1Cache *l1, UmsimProcessor home, OpKind kind,
                                           uint64_t address, uint64_t bytes, uint64_t ready_ps)
 {
-    RemoteAccess access = {gpu, l1, NULL, kind, false, address, bytes, ready_ps};
+    RemoteAccess access = {gpu, l1, NULL, kind, false, address, bytes, ready_ps, NO_LAUNCH};
     LineTiming latest = {0};
     LineCursor at = first_line(address, bytes, small_store_of(kind, bytes));
     do

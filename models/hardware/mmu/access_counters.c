@@ -2,7 +2,7 @@
 
 void access_counter_unit_clear(AccessCounterUnit *unit)
 {
-    g_queue_clear(&unit->notifications);
+    g_queue_clear_full(&unit->notifications, g_free);
 }
 
 /* Returns the 64 KiB parts that share a counter with the address. The first holds the count. */
@@ -14,7 +14,7 @@ static uint32_t counter_parts(const AccessCounterUnit *unit, uint64_t address, u
 }
 
 void access_counter_count(AccessCounterUnit *unit, PageLeaf *leaf, uint64_t address,
-                          uint64_t time_ps)
+                          uint64_t time_ps, LaunchTag launch)
 {
     unsigned first = 0;
     counter_parts(unit, address, &first);
@@ -22,13 +22,15 @@ void access_counter_count(AccessCounterUnit *unit, PageLeaf *leaf, uint64_t addr
     if (leaf->counters->counts[first] == unit->config->threshold ||
         ++leaf->counters->counts[first] < unit->config->threshold)
         return;
-    g_queue_push_tail(&unit->notifications, GSIZE_TO_POINTER(address));
+    g_queue_push_tail(&unit->notifications,
+                      g_memdup2(&(Notification){address, launch}, sizeof(Notification)));
     unit->driver->interrupt(unit->driver->driver, unit->gpu, time_ps);
 }
 
-uint64_t access_counter_take_notification(AccessCounterUnit *unit)
+Notification access_counter_take_notification(AccessCounterUnit *unit)
 {
-    return GPOINTER_TO_SIZE(g_queue_pop_head(&unit->notifications));
+    g_autofree Notification *oldest = g_queue_pop_head(&unit->notifications);
+    return *oldest;
 }
 
 uint32_t access_counter_restart(const AccessCounterUnit *unit, PageLeaf *leaf, uint64_t address)

@@ -2,7 +2,13 @@
  * notifies the driver when it reaches the threshold. The counts lie in the page table's leaves. */
 #pragma once
 
+#include "models/base/launch_tag.h"
 #include "models/hardware/mmu/page_table.h"
+
+typedef struct {
+    uint64_t address;
+    LaunchTag launch; /* of the request that reached the threshold */
+} Notification;
 
 typedef struct {
     const CounterConfig *config;
@@ -14,7 +20,7 @@ typedef struct {
 void access_counter_unit_clear(AccessCounterUnit *unit);
 
 void access_counter_count(AccessCounterUnit *unit, PageLeaf *leaf, uint64_t address,
-                          uint64_t time_ps);
+                          uint64_t time_ps, LaunchTag launch);
 
 static inline bool access_counter_has_notified(const AccessCounterUnit *unit)
 {
@@ -22,7 +28,7 @@ static inline bool access_counter_has_notified(const AccessCounterUnit *unit)
 }
 
 /* Removes the oldest notification, of which there must be one, and returns its address. */
-uint64_t access_counter_take_notification(AccessCounterUnit *unit);
+Notification access_counter_take_notification(AccessCounterUnit *unit);
 
 /* Lets the region around the address count again. Returns a bit for each 64 KiB of the block that
  * its counter saw touched. */

@@ -2,13 +2,15 @@
  * the run. Most entries repeat the one before, so they are kept as bursts. */
 #pragma once
 
+#include "models/base/launch_tag.h"
 #include "models/hardware/mmu/page_table.h"
 
 typedef struct FaultEntry {
     uint64_t address;
     uint64_t arrival_ps;
-    uint32_t utlb;
-    Permission needed;
+    LaunchTag launch;
+    uint16_t utlb;
+    uint8_t needed; /* a Permission */
 } FaultEntry;
 
 /* Equal entries that arrive a gap apart. They reach up to the next burst's position. */

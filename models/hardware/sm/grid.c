@@ -168,6 +168,7 @@ GridProgress *grid_start(const GridEnvironment *env, const GridPlan *plan, uint6
         .is_kernel = plan->is_kernel,
         .most_loads = (uint8_t)gpu->loads_in_flight,
         .permission_for_atomics = env->spec->atomics_are_system_wide ? PERMIT_ATOMIC : PERMIT_WRITE,
+        .launch = plan->tag,
         .issue_ps = plan->pace.issue_ps,
         .cta_finished = cta_finished,
         .cta_reached_grid_barrier = cta_reached_grid_barrier};

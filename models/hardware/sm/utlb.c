@@ -49,7 +49,8 @@ static void queue_push(PieceQueue *queue, FaultedPiece *piece)
 ALWAYS_INLINE void raise_fault(const UtlbGroup *group, const Utlb *utlb, const PendingFault *fault,
                                uint64_t count, uint64_t time_ps)
 {
-    FaultEntry entry = {fault->page, time_ps, (uint32_t)(utlb - group->utlbs), fault->needed};
+    FaultEntry entry = {fault->page, time_ps, fault->launch, (uint16_t)(utlb - group->utlbs),
+                        (uint8_t)fault->needed};
     fault_buffer_raise(&group->gpu->fault_buffer, entry, count);
 }
 
@@ -72,7 +73,9 @@ ALWAYS_INLINE PendingFault *fault_for(const UtlbGroup *group, Utlb *utlb, const 
         if (utlb->fault_count == group->config.per_utlb)
             return NULL;
         utlb->faults[utlb->fault_count++] =
-            (PendingFault){.page = page, .leaf = page_table_leaf(&group->gpu->page_table, page)};
+            (PendingFault){.page = page,
+                           .leaf = page_table_leaf(&group->gpu->page_table, page),
+                           .launch = piece->access->warp->cta->shared->launch};
         *position = (uint16_t)utlb->fault_count;
     }
     return &utlb->faults[*position - 1];

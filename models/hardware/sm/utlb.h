@@ -39,6 +39,7 @@ typedef struct {
     PageLeaf *leaf;
     uint32_t lines;    /* that those waiting ask for */
     Permission needed; /* the strongest among those waiting */
+    LaunchTag launch;  /* of the first */
     bool throttled;
 } PendingFault;
 

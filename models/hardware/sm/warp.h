@@ -2,6 +2,7 @@
  * serves many accesses. */
 #pragma once
 
+#include "models/base/launch_tag.h"
 #include "models/hardware/allocation_counts.h"
 #include "models/hardware/sm/sm.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     bool is_kernel;     /* see GridPlan */
     uint8_t most_loads; /* that a warp has in flight */
     Permission permission_for_atomics;
+    LaunchTag launch;
     uint64_t issue_ps;
     uint64_t end_ps; /* of all that the warps have done so far, the landing of stores included */
     AccessCounts accesses;

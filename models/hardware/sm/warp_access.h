@@ -99,7 +99,8 @@ ALWAYS_INLINE void perform_remote_piece(Access *access, PageLeaf *leaf, UmsimPro
         timing = (kind == OP_READ ? load_remote : store_remote)(by.gpu, &by.sm->l1, home, address,
                                                                 bytes, ready_ps);
     } else {
-        RemoteAccess remote = {by.gpu, &by.sm->l1, leaf, kind, by.paced, address, bytes, ready_ps};
+        RemoteAccess remote = {by.gpu,   &by.sm->l1,       leaf, kind, by.paced, address, bytes,
+                               ready_ps, by.shared->launch};
         timing = home == UMSIM_STRIPED ? access_striped(&remote, &locality)
                                        : access_remote(&remote, home);
     }

@@ -7,8 +7,9 @@
 
 enum { HERE, ALONG_X, ALONG_Y, SAMPLES };
 
-typedef struct {
-    uint64_t sampled_launch; /* plus one */
+typedef struct Array {
+    struct Array *next; /* of those that the latest sample touched */
+    uint64_t bytes;
     uint64_t first[SAMPLES], end[SAMPLES];
     bool is_one_range, is_scattered;
     /* Settled by the first kernel that touches it. Without a round, it is cut into chunks. */
@@ -20,18 +21,23 @@ typedef struct {
     uint64_t round_ctas, unit_ctas;
 } Launch;
 
-static void sample(UmsimContext *context, const UmsimKernel *kernel)
+/* Returns the arrays that the middle CTA touches. */
+static Array *sample(UmsimContext *context, const UmsimKernel *kernel)
 {
     uint64_t columns = kernel->grid[0], rows = kernel->ctas / columns;
     uint64_t here = (rows - 1) / 2 * columns + (columns - 1) / 2;
     const uint64_t ctas[SAMPLES] = {here, here + (columns > 1), here + (rows > 1 ? columns : 0)};
+    Array *first = NULL, **link = &first;
     for (int i = 0; i < SAMPLES; i++)
         for (const UmsimTouch *touch = umsim_cta_touches(context, kernel->index, ctas[i], 1); touch;
              touch = touch->next) {
             Array *array = umsim_allocation_state(context, touch->allocation);
             const UmsimRange *last = &touch->ranges[touch->range_count - 1];
             if (i == HERE) {
-                array->sampled_launch = kernel->index + 1;
+                *link = array;
+                link = &array->next;
+                array->next = NULL;
+                array->bytes = touch->allocation->bytes;
                 array->is_one_range = touch->range_count == 1;
                 array->is_scattered = 2 * touch->scattered > touch->accesses;
             }
@@ -41,6 +47,7 @@ static void sample(UmsimContext *context, const UmsimKernel *kernel)
                 array->end[j] = last->address + last->bytes;
             }
         }
+    return first;
 }
 
 /* How far the accesses move from one CTA to the next; 0 if they stay, or are not regular. */
@@ -54,18 +61,6 @@ static uint64_t step_bytes(const Array *array, int axis)
     /* At an edge of the array, a halo is cut off at one end. */
     return by_first > by_end ? by_first : by_end;
 }
-
-static Array *sampled(UmsimContext *context, const UmsimKernel *kernel,
-                      const UmsimAllocation *allocation)
-{
-    Array *array = umsim_allocation_state(context, allocation);
-    return array->sampled_launch == kernel->index + 1 ? array : NULL;
-}
-
-#define FOR_EACH_ALLOCATION(allocation, context)                                                   \
-    for (const UmsimAllocation *(allocation) = umsim_allocation_from(context, 0); allocation;      \
-         (allocation) =                                                                            \
-             umsim_allocation_from(context, (allocation)->address + (allocation)->bytes))
 
 static UmsimProcessor home_of(UmsimContext *context, const UmsimAllocation *allocation,
                               uint64_t address)
@@ -114,10 +109,8 @@ static void launch_coda(UmsimContext *context, const UmsimKernelEvent *event)
                        (uint64_t)__builtin_popcountll(kernel->gpus);
     Launch *launch = event->kernel_state;
     *launch = (Launch){at_once < kernel->ctas ? at_once : kernel->ctas, 1};
-    sample(context, kernel);
-    FOR_EACH_ALLOCATION (allocation, context) {
-        Array *array = sampled(context, kernel, allocation);
-        if (!array || array->is_settled)
+    for (Array *array = sample(context, kernel); array; array = array->next) {
+        if (array->is_settled)
             continue;
         uint64_t step = step_bytes(array, kernel->grid[0] > 1 ? ALONG_X : ALONG_Y);
         array->is_settled = true;
@@ -168,15 +161,14 @@ static void launch_ladm(UmsimContext *context, const UmsimKernelEvent *event)
     Launch *launch = event->kernel_state;
     uint64_t largest_bytes = 0, unused = 0;
     *launch = (Launch){kernel->ctas, 1};
-    sample(context, kernel);
-    FOR_EACH_ALLOCATION (allocation, context)
-        if (sampled(context, kernel, allocation) && allocation->bytes > largest_bytes) {
-            largest_bytes = allocation->bytes;
-            *launch = bind_to_array(context, kernel, sampled(context, kernel, allocation), &unused);
+    Array *arrays = sample(context, kernel);
+    for (const Array *array = arrays; array; array = array->next)
+        if (array->bytes > largest_bytes) {
+            largest_bytes = array->bytes;
+            *launch = bind_to_array(context, kernel, array, &unused);
         }
-    FOR_EACH_ALLOCATION (allocation, context) {
-        Array *array = sampled(context, kernel, allocation);
-        if (!array || array->is_settled)
+    for (Array *array = arrays; array; array = array->next) {
+        if (array->is_settled)
             continue;
         array->is_settled = true;
         array->is_used_once = array->is_scattered;

@@ -74,9 +74,9 @@ static Toll choose_victim(void *data, UmsimEviction *eviction)
 static Toll price_invalidation(void *data, UmsimInvalidation *invalidation)
 {
     PolicyRuntime *runtime = data;
-    UmsimContext *policy = runtime->roles[ROLE_TRANSLATION];
+    UmsimContext *policy = runtime->invalidator;
     runtime_open_toll(runtime, THREAD_WAITS);
-    if (policy && policy->policy.invalidate)
+    if (policy)
         policy->policy.invalidate(policy, invalidation);
     return runtime_close_toll(runtime);
 }

@@ -1,0 +1,14 @@
+/* Sizing the GPUs' memory from the trace: run.oversub and run.pressure. Of those two, gpu.memory
+ * and gpu.memories, the one that was set last counts. */
+#pragma once
+
+#include "models/setup/run_plan.h"
+
+/* Resolves gpu.memory from run.oversub, if that counts, and warns of what was overridden. */
+bool memory_size_resolve(RunPlan *plan, Config *config, Warnings *warnings, GError **error);
+
+/* Whether run.pressure counts, and has yet to be turned into gpu.memories. */
+bool pressure_awaits_footprints(const Config *config);
+
+/* `result` is of a replay in which everything fitted. */
+void pressure_resolve(Config *config, const json_t *result);
