@@ -23,7 +23,9 @@ SeedRanges *seed_ranges_new(const RunSet *set)
         void *first = GUINT_TO_POINTER(row);
         if (axes->len < set->axis_count && run_set_has_result(set, row)) {
             g_autofree char *place = run_set_describe(set, row, axes);
-            if (!g_hash_table_lookup_extended(firsts, place, NULL, &first))
+            if (g_hash_table_contains(firsts, place))
+                first = g_hash_table_lookup(firsts, place);
+            else
                 g_hash_table_insert(firsts, g_steal_pointer(&place), first);
         }
         ranges->groups[row] = GPOINTER_TO_UINT(first);
