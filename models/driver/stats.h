@@ -54,5 +54,5 @@ typedef struct {
     AccessCounts accesses;
     uint64_t gpu_faults, cpu_faults;
     uint64_t copied_bytes[COPY_DIRECTIONS];
-    uint64_t evicted_bytes;
+    uint64_t evicted_bytes, dropped_bytes;
 } AllocationStats;

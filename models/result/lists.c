@@ -140,6 +140,7 @@ static void append_allocation(json_t *allocations, const Allocation *allocation)
         put(put_object(migration, copy_direction_keys[direction]), "bytes",
             stats->copied_bytes[direction]);
     put(entry, "evicted_bytes", stats->evicted_bytes);
+    put(entry, "dropped_bytes", stats->dropped_bytes);
     json_array_append_new(allocations, entry);
 }
 

@@ -162,7 +162,13 @@ static void count_eviction(const BlockOp *op, UmsimPages leaving, UmsimPages cop
 {
     const Pager *pager = op->pager;
     pager->stats->evicted_bytes += bytes_of(pager->geometry, copied);
-    pager->stats->dropped_bytes += bytes_of(pager->geometry, umsim_pages_without(leaving, copied));
+    UmsimPages dropped = umsim_pages_without(leaving, copied);
+    pager->stats->dropped_bytes += bytes_of(pager->geometry, dropped);
+    while (umsim_pages_any(dropped)) {
+        UmsimPages share;
+        Allocation *owner = va_space_take_share(pager->space, op->block, &dropped, &share);
+        owner->stats.dropped_bytes += bytes_of(pager->geometry, share);
+    }
 }
 
 /* A page's copies change if the destination lacks one, or if it must end up with the only one.
