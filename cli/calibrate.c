@@ -35,7 +35,10 @@ static json_t *calibrate_into(OutputFile *file, const Options *options, const ch
                               const char *only, const char *traces, GError **error)
 {
     g_autoptr(Setup) setup = options_make_setup(options, error);
-    g_autoptr(GPtrArray) rows = setup ? measurements_read(options->operands[0], true, error) : NULL;
+    g_autoptr(json_t) warnings = json_array();
+    g_autoptr(GPtrArray) rows =
+        setup ? measurements_read(options->operands[0], true, warnings, error) : NULL;
+    print_warnings(warnings);
     if (!rows ||
         !measurements_select(rows, &(Selection){.pattern = only, .system = options->system}, error))
         return NULL;

@@ -15,6 +15,7 @@ _umsim() {
         trace:*) words='info convert' ;;
         list:*) words='policies roles systems workloads keys' ;;
         --system:*) words=$(_umsim_names systems) ;;
+        --gpu-model:*) words="p100 v100 a100 h100 h200 $(_umsim_names systems)" ;;
         --policy:*+* ) words="$(_umsim_names roles) $(_umsim_names policies)" ;;
         --policy:* | --baseline:*) words=$(_umsim_names policies) ;;
         --set:*) words=$(_umsim_names keys | sed 's/$/=/') ;;

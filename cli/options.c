@@ -2,6 +2,7 @@
 
 #include "cli/outputs.h"
 #include "cli/table.h"
+#include "models/setup/system.h"
 #include "sim/io/json_path.h"
 #include "sim/io/output_file.h"
 #include "studies/compare/hardware_change.h"
@@ -29,6 +30,13 @@ static gboolean add_run_key(const char *option, const char *value, void *data,
 {
     g_autofree char *key = g_strconcat("run.", option + strlen("--"), NULL);
     overrides_add(((Options *)data)->overrides, key, value ? value : "on", option, 0);
+    return TRUE;
+}
+
+static gboolean add_gpu_model(const char *option, const char *value, void *data,
+                              GError **error G_GNUC_UNUSED)
+{
+    overrides_add(((Options *)data)->overrides, GPU_MODEL_KEY, value, option, 0);
     return TRUE;
 }
 
@@ -70,6 +78,8 @@ static void add_simulation_entries(GArray *entries, Options *options)
     const GOptionEntry added[] = {
         {"system", 0, 0, G_OPTION_ARG_FILENAME, &options->system,
          "The machine ('umsim list systems'); default " DEFAULT_SYSTEM, "NAME|FILE"},
+        {"gpu-model", 0, bytes, CALLBACK(add_gpu_model),
+         "The GPU, where --system is the output of 'nvidia-smi topo -m' or NCCL's XML", "NAME"},
         {"policy", 0, bytes, CALLBACK(add_policy),
          "The policy ('umsim list policies'); default " DEFAULT_POLICY, "NAME|FILE"},
         {"gpus", 0, bytes, CALLBACK(add_run_key),
@@ -102,7 +112,7 @@ static GArray *collect_entries(Options *options, unsigned shared, const GOptionE
         {"repeat", 0, 0, G_OPTION_ARG_FILENAME, &options->repeat,
          "Loop the launches N times, with pages staying where they are", "N"},
         {"salvage", 0, 0, G_OPTION_ARG_NONE, &options->salvage,
-         "Keep the whole kernels of a cut or damaged .umt file", NULL},
+         "Keep the whole kernels of a cut .umt file or Accel-Sim trace", NULL},
     };
     const GOptionEntry json = {"json",
                                0,
@@ -263,7 +273,8 @@ Trace *options_open_trace(const Options *options, const char *source, GError **e
         fail_at(error, "--repeat", 0);
         return NULL;
     }
-    g_autoptr(Trace) trace = trace_open(source, options->salvage, error);
+    g_autoptr(Trace) trace =
+        trace_open_for_launches(source, options->salvage, options->kernels, error);
     if (!trace)
         return NULL;
     if (options->kernels && !trace_select_kernels(trace, options->kernels, error))
@@ -278,6 +289,7 @@ Trace *options_open_trace(const Options *options, const char *source, GError **e
 Setup *options_make_setup(const Options *options, GError **error)
 {
     g_autoptr(Setup) setup = setup_new();
+    setup->on_assumption = print_warning_once;
     for (GStrv path = options->plugins; path && *path; path++)
         if (!setup_load_plugin(setup, *path, error))
             return NULL;

@@ -1,8 +1,11 @@
 #include "cli/subject.h"
 #include "cli/table.h"
 #include "models/analytic/kernel/prediction.h"
+#include "sim/io/csv_reader.h"
 #include "sim/io/json_path.h"
 #include "studies/predict/observations.h"
+
+#include <string.h>
 
 enum { MOST_KERNEL_ROWS = 24 };
 
@@ -115,6 +118,63 @@ static void print_prediction(const json_t *prediction)
     }
 }
 
+/* The analytic models know the GPUs and their links, and nothing of paging. */
+static bool key_has_effect(const char *key, const Observations *runs)
+{
+    return g_regex_match_simple("^(gpu\\.(?!(memory|page_size)$)|cache\\.|link\\.|topology\\.|"
+                                "system\\.|run\\.(gpus|spread)$)",
+                                key, 0, 0) ||
+           (runs && g_ptr_array_find_with_equal_func(runs->features, key, g_str_equal, NULL));
+}
+
+static void warn_if_idle(json_t *warnings, bool is_given, const char *option, const char *reason)
+{
+    g_autofree char *name = g_utf8_make_valid(option, -1);
+    if (is_given)
+        json_array_append_new(warnings, json_sprintf("%s has no effect: %s", name, reason));
+}
+
+static void warn_of_idle_keys(json_t *warnings, const Options *options, const Setup *setup,
+                              const Observations *runs)
+{
+    const char *reason = runs ? "neither the analytic models nor those of this sweep use it"
+                              : "predict takes the data to be in GPU memory, and replays nothing";
+    for (guint i = 0; i < options->overrides->len; i++) {
+        const Override *override = options->overrides->pdata[i];
+        g_autoptr(GPtrArray) alone = g_ptr_array_new();
+        g_autoptr(Config) config = config_copy(setup->defaults);
+        g_ptr_array_add(alone, options->overrides->pdata[i]);
+        overrides_apply(config, alone, NULL);
+        g_auto(GStrv) keys = config_assigned_keys(config);
+        bool is_own_option = override->key && strcmp(override->origin, "--set") != 0;
+        for (GStrv key = keys; *key; key++)
+            warn_if_idle(warnings, !key_has_effect(*key, runs),
+                         is_own_option ? override->origin : *key, reason);
+    }
+    warn_if_idle(warnings, !runs && strcmp(options->policy, DEFAULT_POLICY) != 0, "--policy",
+                 "only the models of --train know policies");
+    warn_if_idle(warnings, options->check, "--check", "predict replays nothing");
+}
+
+static void warn_of_trace_options(json_t *warnings, const Options *options,
+                                  const PredictionOptions *choices)
+{
+    const char *reason = "it describes a trace or its machine, and a table has its own";
+    for (guint i = 0; i < options->overrides->len; i++)
+        warn_if_idle(warnings, true, ((const Override *)options->overrides->pdata[i])->origin,
+                     reason);
+    warn_if_idle(warnings, strcmp(options->system, DEFAULT_SYSTEM) != 0, "--system", reason);
+    warn_if_idle(warnings, strcmp(options->policy, DEFAULT_POLICY) != 0, "--policy", reason);
+    warn_if_idle(warnings, options->kernels, "--kernels", reason);
+    warn_if_idle(warnings, options->repeat, "--repeat", reason);
+    warn_if_idle(warnings, options->salvage, "--salvage", reason);
+    warn_if_idle(warnings, options->check, "--check", "predict replays nothing");
+    warn_if_idle(warnings, choices->lambda > 0, "--lambda",
+                 "a table's lambdas are fitted to its times");
+    warn_if_idle(warnings, choices->stencil_dimensions, "--stencil-dimensions", reason);
+    warn_if_idle(warnings, choices->stencil_radius, "--stencil-radius", reason);
+}
+
 static json_t *predict_subject(const Options *options, const Setup *setup, const char *train,
                                const PredictionOptions *choices, GError **error)
 {
@@ -131,6 +191,15 @@ static json_t *predict_subject(const Options *options, const Setup *setup, const
                                    subject.config, system, options->policy, error) ||
                  json_object_set_new(prediction, "learned", observations_learn(runs, error))))
         return NULL;
+    json_t *warnings = json_array();
+    json_array_extend(warnings, json_at(prediction, "learned.warnings"));
+    warn_of_idle_keys(warnings, options, setup, runs);
+    bool has_stencil = json_at(prediction, "stencil");
+    warn_if_idle(warnings, choices->stencil_dimensions && !has_stencil, "--stencil-dimensions",
+                 "no kernel repeats");
+    warn_if_idle(warnings, choices->stencil_radius && !has_stencil, "--stencil-radius",
+                 "no kernel repeats");
+    json_object_set_new(prediction, "warnings", warnings);
     return g_steal_pointer(&prediction);
 }
 
@@ -156,8 +225,11 @@ static int run(int argc, char **argv, GError **error)
         {"lambda", 0, 0, G_OPTION_ARG_DOUBLE, &lambda,
          "BSP's constant; default: fitted for each kernel", "X"},
         {"stencil-dimensions", 0, 0, G_OPTION_ARG_INT, &dimensions,
-         "For PERKS and EBISU; default: from the loads to a store", "2|3"},
-        {"stencil-radius", 0, 0, G_OPTION_ARG_INT, &radius, "Likewise", "R"},
+         "Take a repeated kernel for a stencil of this many dimensions; default: as its accesses "
+         "show",
+         "2|3"},
+        {"stencil-radius", 0, 0, G_OPTION_ARG_INT, &radius,
+         "Take it for a stencil that reaches R cells each way; default: as its accesses show", "R"},
         {0},
     };
     if (!options_parse(&options, &predict_command, WITH_JSON | WITH_TRACE | WITH_SIMULATION, own, 1,
@@ -168,9 +240,7 @@ static int run(int argc, char **argv, GError **error)
         return fail_input(error, "--lambda is a positive number, --stencil-dimensions 2 or 3, and "
                                  "--stencil-radius from 1 to 64");
     const char *source = options.operands[0];
-    bool is_table =
-        is_sweep_result(source) ||
-        g_regex_match_simple("\\.csv(\\.[a-z0-9]+)?$", source, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    bool is_table = is_sweep_result(source) || csv_is_table_name(source);
     if (is_table ? train != NULL : facts != NULL)
         return fail_input(error, "--train goes with a trace, and --facts with a .csv table");
     g_autoptr(Setup) setup = options_make_setup(&options, error);
@@ -181,6 +251,11 @@ static int run(int argc, char **argv, GError **error)
                                         : predict_subject(&options, setup, train, &choices, error);
     if (!result)
         return SIM_ERROR_INPUT;
+    if (is_table)
+        warn_of_trace_options(json_at(result, "warnings"), &options, &choices);
+    warn_if_idle(json_at(result, "warnings"), facts && is_sweep_result(source), "--facts",
+                 "a sweep describes its own machines");
+    print_warnings(json_at(result, "warnings"));
     if (options_want_text(&options))
         (is_table ? print_learning : print_prediction)(result);
     options_write_json(&options, result, error);

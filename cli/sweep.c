@@ -196,6 +196,7 @@ static int run_sweep(const Options *options, const Flags *flags, GError **error)
     g_autoptr(json_t) doubts = grid ? warnings_json(&grid->warnings) : NULL;
     print_warnings(doubts);
     g_autoptr(Setup) setup = setup_new();
+    setup->on_assumption = print_warning_once;
     ProgressBar bar = {0};
     SweepOptions sweep_options = {
         flags->folder,  count_workers(flags), options->check, options->salvage,

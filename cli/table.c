@@ -118,23 +118,30 @@ void table_print_markdown(const Table *table)
     }
 }
 
+void print_warning_once(const char *text)
+{
+    static GMutex lock;
+    static GHashTable *printed;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    printed = printed ? printed : g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!g_hash_table_add(printed, g_strdup(text)))
+        return;
+    g_autofree char *printable = text_printable(text);
+    fflush(stdout);
+    fprintf(stderr, "warning: %s\n", printable);
+}
+
 void print_warning(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *printable = text_printable(text);
-    fflush(stdout);
-    fprintf(stderr, "warning: %s\n", printable);
+    print_warning_once(text);
 }
 
 void print_warnings(const json_t *warnings)
 {
-    g_autoptr(GHashTable) printed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        const char *text = json_string_value(json_array_get(warnings, i));
-        if (g_hash_table_add(printed, g_strdup(text)))
-            print_warning("%s", text);
-    }
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        print_warning_once(json_string_value(json_array_get(warnings, i)));
 }

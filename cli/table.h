@@ -26,6 +26,8 @@ void table_print_markdown(const Table *table);
 char *text_printable(const char *text);
 char *text_for_markdown(const char *text);
 
+/* A warning that the command has printed already is not printed again. */
+void print_warning_once(const char *text);
 void print_warning(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Each distinct string of the array on standard error, as a warning. */

@@ -39,7 +39,10 @@ static json_t *validate(const Options *options, const Own *own, GError **error)
         return NULL;
     }
     g_autoptr(Setup) setup = options_make_setup(options, error);
-    g_autoptr(GPtrArray) rows = setup ? measurements_read(own->measurements, false, error) : NULL;
+    g_autoptr(json_t) warnings = json_array();
+    g_autoptr(GPtrArray) rows =
+        setup ? measurements_read(own->measurements, false, warnings, error) : NULL;
+    print_warnings(warnings);
     if (!rows || !measurements_select(
                      rows, &(Selection){own->only, options->system, own->full, own->quick}, error))
         return NULL;

@@ -2,6 +2,11 @@
 <gresources>
   <gresource prefix="/">
     <file>facts/gpuperfpredict.ini</file>
+    <file>gpus/a100.ini</file>
+    <file>gpus/h100.ini</file>
+    <file>gpus/h200.ini</file>
+    <file>gpus/p100.ini</file>
+    <file>gpus/v100.ini</file>
     <file>parts/ampere.ini</file>
     <file>parts/hopper.ini</file>
     <file>parts/paper-gpu.ini</file>

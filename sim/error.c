@@ -22,7 +22,9 @@ void sim_error_set(GError **error, SimErrorCode code, const char *format, ...)
     for (char *c = printable; *c; c++)
         if (g_ascii_iscntrl(*c) && *c != '\n')
             *c = '?';
-    g_set_error_literal(error, SIM_ERROR, (int)code, printable);
+    g_autoptr(GString) visible = g_string_new(printable);
+    g_string_replace(visible, NO_BREAK_SPACE, "<no-break space>", 0);
+    g_set_error_literal(error, SIM_ERROR, (int)code, visible->str);
 }
 
 void sim_error_locate(GError **error, const char *file, uint64_t line)
@@ -50,6 +52,13 @@ static size_t edit_distance(const char *a, const char *b)
         }
     }
     return row[length];
+}
+
+bool is_slip_for(const char *typed, const char *known)
+{
+    /* Two letters that change places are two edits. */
+    return edit_distance(typed, known) <=
+           (strlen(known) > 5 && strlen(typed) == strlen(known) ? 2U : 1U);
 }
 
 void sim_error_set_unknown(GError **error, const char *what, const char *typed,

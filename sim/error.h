@@ -7,6 +7,8 @@
 
 #define SIM_ERROR (sim_error_quark())
 
+#define NO_BREAK_SPACE "\u00a0"
+
 typedef enum { SIM_ERROR_INPUT = 2, SIM_ERROR_RUN = 3 } SimErrorCode;
 
 GQuark sim_error_quark(void);
@@ -26,6 +28,9 @@ static inline bool failed(void)
 #define fail_input(error, ...) (sim_error_set(error, SIM_ERROR_INPUT, __VA_ARGS__), failed())
 #define fail_run(error, ...) (sim_error_set(error, SIM_ERROR_RUN, __VA_ARGS__), failed())
 #define fail_at(error, file, line) (sim_error_locate(error, file, line), failed())
+
+/* Whether a name is so near a known one that it is hardly meant as another. */
+bool is_slip_for(const char *typed, const char *known);
 
 /* "unknown WHAT 'TYPED'", with the nearest of the null-terminated `known` if one is near. */
 void sim_error_set_unknown(GError **error, const char *what, const char *typed,

@@ -140,11 +140,20 @@ static const char *parse_item(HintParser *parser, const char *item, char **rest,
     return *item == 'a' ? parse_advice(rest, hint) : parse_prefetch(rest, hint);
 }
 
+/* Text that is copied from a web page has them for spaces. A name may hold anything. */
+static void blank_no_break_spaces(char *line)
+{
+    const char *name = strstr(line, "name=");
+    for (char *space = line; (space = strstr(space, "\u00a0")) && (!name || space < name);)
+        space[0] = space[1] = ' ';
+}
+
 const char *hint_parse(HintParser *parser, char *line, Hint *hint)
 {
     *hint = (Hint){.line = ++parser->line};
     char *rest = after_prefix(line, "\xef\xbb\xbf");
     rest = rest ? rest : line;
+    blank_no_break_spaces(rest);
     const char *item = next_word(&rest);
     const char *problem = *item ? parse_item(parser, item, &rest, hint) : NULL;
     return problem || !*next_word(&rest) ? problem : "unexpected text at the end of the line";

@@ -6,6 +6,8 @@
 #include "traces/format/text.h"
 #include "traces/import/accelsim.h"
 #include "traces/import/import.h"
+#include "traces/import/other_tools.h"
+#include "traces/selection.h"
 #include "traces/workloads/workload.h"
 
 #include <errno.h>
@@ -27,17 +29,17 @@ static FILE *open_if_binary(const char *path)
     return NULL;
 }
 
-static Trace *read_source(const char *source, bool salvage, GError **error)
+static Trace *read_source(const char *source, const ImportOptions *options, GError **error)
 {
     if (g_str_has_prefix(source, WORKLOAD_PREFIX))
         return workload_generate(source, error);
     if (g_file_test(source, G_FILE_TEST_IS_DIR) && strcmp(source, "-") != 0)
-        return import_folder(source, error);
+        return import_folder(source, options, error);
     if (!input_check_unclaimed(source, error))
         return NULL;
     FILE *binary = open_if_binary(source);
     if (binary)
-        return binary_trace_read(binary, source, salvage, error);
+        return binary_trace_read(binary, source, options->salvage, error);
     g_autoptr(LineReader) lines = line_reader_open(source, error);
     size_t size = 0;
     const char *head = lines ? line_reader_peek(lines, &size, error) : NULL;
@@ -51,12 +53,25 @@ static Trace *read_source(const char *source, bool salvage, GError **error)
         return NULL;
     }
     const ForeignFormat *foreign = foreign_format_of(head);
-    return foreign ? import_file(foreign, lines, error) : text_trace_read(lines, error);
+    if (foreign)
+        return import_file(foreign, lines, options, error);
+    Trace *trace = refuse_other_tools_file(lines, error) ? text_trace_read(lines, error) : NULL;
+    if (!trace && options->salvage)
+        g_prefix_error(error, "--salvage mends only .umt files and Accel-Sim's traces: ");
+    return trace;
 }
 
 Trace *trace_open(const char *source, bool salvage, GError **error)
 {
-    g_autoptr(Trace) trace = read_source(source, salvage, error);
+    return trace_open_for_launches(source, salvage, NULL, error);
+}
+
+Trace *trace_open_for_launches(const char *source, bool salvage, const char *range, GError **error)
+{
+    ImportOptions options = {.salvage = salvage};
+    if (!range || !launch_range_parse(range, &options.first_launch, &options.last_launch, NULL))
+        options = (ImportOptions){salvage, 0, UINT64_MAX};
+    g_autoptr(Trace) trace = read_source(source, &options, error);
     if (trace && !trace->warnings->len && trace_meta(trace, "incomplete"))
         trace_warn(trace, "%s is incomplete: %s", trace->name, trace_meta(trace, "incomplete"));
     return trace && trace_check(trace, error) ? g_steal_pointer(&trace) : NULL;

@@ -6,6 +6,10 @@
 /* A file of any readable format, a folder, "-" for standard input, or "gen:NAME,KEY=VALUE...". */
 Trace *trace_open(const char *source, bool salvage, GError **error);
 
+/* For a caller that goes on to trace_select_kernels with `range`, which may be null. Other launches
+ * may come empty. */
+Trace *trace_open_for_launches(const char *source, bool salvage, const char *range, GError **error);
+
 /* The paths of the files that the trace is made from. One may come twice. */
 GPtrArray *trace_source_files(const char *source);
 

@@ -6,6 +6,7 @@ sources += files(
   'kernel/multiplicity.c',
   'kernel/prediction.c',
   'kernel/stencil_models.c',
+  'kernel/stencil_shape.c',
   'kernel/superstep.c',
   'learn/forest.c',
   'learn/learner.c',

@@ -12,7 +12,8 @@ GResource *umsim_configs_get_resource(void);
 enum { DEEPEST_INCLUDE = 8 };
 
 static const char *const folders[] = {
-    [PRESET_SYSTEM] = "systems", [PRESET_POLICY] = "policies", "parts"};
+    [PRESET_SYSTEM] = "systems", [PRESET_POLICY] = "policies", [PRESET_GPU] = "gpus"};
+static const char *const included_folders[] = {"systems", "policies", "parts"};
 
 LineReader *builtin_file_open(const char *path)
 {
@@ -66,8 +67,8 @@ static bool include(const Loader *outer, const IniEntry *entry, const char *name
     if (loader.depth > DEEPEST_INCLUDE)
         return fail_input(error, "includes nest deeper than the limit of %d", DEEPEST_INCLUDE);
     g_autoptr(LineReader) lines = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(folders) && !lines; i++)
-        lines = open_builtin(folders[i], name);
+    for (size_t i = 0; i < G_N_ELEMENTS(included_folders) && !lines; i++)
+        lines = open_builtin(included_folders[i], name);
     if (!lines) {
         g_autofree char *folder = g_path_get_dirname(entry->file);
         g_autofree char *path =
@@ -81,14 +82,20 @@ static bool apply_entry(void *user, const IniEntry *entry, GError **error)
 {
     static const char *const preset_keys[] = {"description", "paper", "evidence", "include", NULL};
     const Loader *loader = user;
-    if (strcmp(entry->section, "preset") != 0) {
+    if (g_ascii_strcasecmp(entry->section, "preset") != 0) {
         g_autofree char *key = g_strconcat(entry->section, ".", entry->key, NULL);
         loader->summary->has_keys = true;
-        return config_set(loader->config, key, entry->value, entry->file, entry->line, error);
+        g_autofree char *folded = g_ascii_strdown(key, -1);
+        /* Users name links and plug-ins as they like, so the key as written comes first. */
+        bool folds = strcmp(key, folded) != 0 && !config_find_setting(loader->config, key, NULL) &&
+                     config_find_setting(loader->config, folded, NULL);
+        return config_set(loader->config, folds ? folded : key, entry->unquoted, entry->file,
+                          entry->line, error);
     }
-    if (!g_strv_contains(preset_keys, entry->key))
+    g_autofree char *key = g_ascii_strdown(entry->key, -1);
+    if (!g_strv_contains(preset_keys, key))
         return fail_unknown(error, "key of [preset]", entry->key, preset_keys);
-    g_auto(GStrv) names = g_strsplit(strcmp(entry->key, "include") ? "" : entry->value, ",", -1);
+    g_auto(GStrv) names = g_strsplit(strcmp(key, "include") ? "" : entry->unquoted, ",", -1);
     loader->summary->has_include |= *names != NULL;
     for (char **name = names; *name; name++)
         if (!include(loader, entry, g_strstrip(*name), error))
@@ -96,30 +103,45 @@ static bool apply_entry(void *user, const IniEntry *entry, GError **error)
     return true;
 }
 
-static bool apply_file(Loader *loader, const char *path, GError **error)
+bool preset_apply_lines(Config *config, LineReader *lines, GError **error)
 {
-    g_autoptr(LineReader) lines = line_reader_open(path, error);
-    return lines && ini_read(lines, apply_entry, loader, error);
+    return ini_read(lines, apply_entry, &(Loader){config, 0, &(PresetSummary){0}}, error);
 }
 
 bool preset_apply_file(Config *config, const char *path, GError **error)
 {
-    return apply_file(&(Loader){config, 0, &(PresetSummary){0}}, path, error);
+    g_autoptr(LineReader) lines = line_reader_open(path, error);
+    return lines && preset_apply_lines(config, lines, error);
+}
+
+LineReader *preset_open(PresetKind kind, const char *name, GError **error)
+{
+    g_autofree char *folded = g_ascii_strdown(name, -1);
+    LineReader *lines = open_builtin(folders[kind], kind == PRESET_GPU ? folded : name);
+    if (!lines && kind == PRESET_GPU)
+        lines = open_builtin(folders[PRESET_SYSTEM], folded);
+    if (lines)
+        return lines;
+    if (strpbrk(name, "/.") || g_file_test(name, G_FILE_TEST_EXISTS))
+        return line_reader_open(name, error);
+    g_auto(GStrv) names = preset_names(kind);
+    g_autofree char *listed = g_strjoinv(", ", names);
+    if (kind == PRESET_GPU)
+        fail_input(error, "unknown GPU '%.80s'; expected %s, or a system that has it", name,
+                   listed);
+    else
+        fail_unknown(error, kind == PRESET_SYSTEM ? "system" : "policy", name,
+                     (const char *const *)names);
+    return NULL;
 }
 
 bool preset_apply_summarising(Config *config, PresetKind kind, const char *name,
                               PresetSummary *summary, GError **error)
 {
-    g_autoptr(LineReader) lines = open_builtin(folders[kind], name);
-    Loader loader = {config, 0, summary};
-    *summary = (PresetSummary){.is_built_in = lines != NULL};
-    if (lines)
-        return ini_read(lines, apply_entry, &loader, error);
-    if (strpbrk(name, "/.") || g_file_test(name, G_FILE_TEST_EXISTS))
-        return apply_file(&loader, name, error);
-    g_auto(GStrv) names = preset_names(kind);
-    return fail_unknown(error, kind == PRESET_SYSTEM ? "system" : "policy", name,
-                        (const char *const *)names);
+    g_autoptr(LineReader) built_in = open_builtin(folders[kind], name);
+    g_autoptr(LineReader) lines = preset_open(kind, name, error);
+    *summary = (PresetSummary){.is_built_in = built_in != NULL};
+    return lines && ini_read(lines, apply_entry, &(Loader){config, 0, summary}, error);
 }
 
 bool preset_apply(Config *config, PresetKind kind, const char *name, GError **error)

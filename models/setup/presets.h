@@ -4,9 +4,11 @@
 #include "sim/config/config.h"
 #include "sim/io/line_reader.h"
 
-typedef enum { PRESET_SYSTEM, PRESET_POLICY } PresetKind;
+/* A GPU is the machine that it usually comes in, so any system will do for one. */
+typedef enum { PRESET_SYSTEM, PRESET_POLICY, PRESET_GPU } PresetKind;
 
 /* `name` is a preset, or failing that a file. */
+LineReader *preset_open(PresetKind kind, const char *name, GError **error);
 bool preset_apply(Config *config, PresetKind kind, const char *name, GError **error);
 
 typedef struct {
@@ -17,6 +19,7 @@ bool preset_apply_summarising(Config *config, PresetKind kind, const char *name,
                               PresetSummary *summary, GError **error);
 
 bool preset_apply_file(Config *config, const char *path, GError **error);
+bool preset_apply_lines(Config *config, LineReader *lines, GError **error);
 
 /* Name, description and whatever else each one's [preset] section says. */
 json_t *presets_json(PresetKind kind);

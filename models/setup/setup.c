@@ -7,13 +7,15 @@
 #include "models/setup/policy_choice.h"
 #include "models/setup/presets.h"
 #include "models/setup/run_config.h"
+#include "models/setup/system.h"
 #include "sim/io/json_path.h"
 
 Setup *setup_new(void)
 {
     Setup *setup = g_new(Setup, 1);
-    *setup = (Setup){config_new(), policy_catalog_new(), NULL};
+    *setup = (Setup){config_new(), policy_catalog_new(), NULL, NULL};
     run_config_declare(setup->defaults);
+    system_declare(setup->defaults);
     machine_config_declare(setup->defaults);
     driver_config_declare(setup->defaults);
     config_declare(setup->defaults, "policy", policy_role_settings);
@@ -85,15 +87,32 @@ bool overrides_apply(Config *config, const GPtrArray *overrides, GError **error)
     return true;
 }
 
+/* The GPU must be known before the machine is, so the overrides are looked through for it first. A
+ * pipe cannot be read twice, so its keys come too late. */
+bool setup_apply_system(Config *config, const char *system, const GPtrArray *overrides,
+                        GError **error)
+{
+    g_autoptr(Config) later = config_copy(config);
+    for (guint i = 0; overrides && i < overrides->len; i++) {
+        const Override *override = overrides->pdata[i];
+        if (override->key ? g_str_equal(override->key, GPU_MODEL_KEY)
+                          : g_file_test(override->value, G_FILE_TEST_IS_REGULAR))
+            apply_override(later, override, NULL);
+    }
+    return system_apply(config, system, config_text(later, GPU_MODEL_KEY), error);
+}
+
 Config *setup_configure(const Setup *setup, const char *system, const char *policy,
                         const GPtrArray *overrides, GError **error)
 {
     g_autoptr(Config) config = config_copy(setup->defaults);
-    if (!preset_apply(config, PRESET_SYSTEM, system, error))
+    if (!setup_apply_system(config, system, overrides, error))
         return NULL;
     config_end_machine(config);
+    for (guint i = 0; setup->on_assumption && i < config_remarks(config)->len; i++)
+        setup->on_assumption(config_remarks(config)->pdata[i]);
     if (!setup_apply_policy(setup, config, policy, error) ||
-        !overrides_apply(config, overrides, error))
+        !overrides_apply(config, overrides, error) || !system_check(config, system, error))
         return NULL;
     return g_steal_pointer(&config);
 }

@@ -10,6 +10,8 @@ typedef struct {
     Config *defaults; /* every key declared, none assigned */
     PolicyCatalog *catalog;
     GSList *plugins;
+    /* Told what was assumed of a machine, each time that it is configured. It may be null. */
+    void (*on_assumption)(const char *text);
 } Setup;
 
 Setup *setup_new(void);
@@ -32,6 +34,11 @@ void overrides_add(GPtrArray *overrides, const char *key, const char *value, con
 
 /* In order. They may be null. */
 bool overrides_apply(Config *config, const GPtrArray *overrides, GError **error);
+
+/* Of the overrides, which may be null, this takes only the GPU that they name for a topology file.
+ */
+bool setup_apply_system(Config *config, const char *system, const GPtrArray *overrides,
+                        GError **error);
 
 /* The system, then the policy, then the overrides (which may be null) in order. */
 Config *setup_configure(const Setup *setup, const char *system, const char *policy,

@@ -2,17 +2,31 @@
 
 #include <string.h>
 
-/* GKeyFile knows only whole-line `#` comments, and people also type these. */
-static void cut_comment(char *line)
+/* GKeyFile knows only whole-line `#` comments, and people also type these, and paste no-break
+ * spaces. */
+static void tidy_outside_quotes(char *line)
 {
     bool quoted = false;
     for (char *c = line; *c; c++) {
         quoted ^= *c == '"';
+        if (!quoted && *c == *NO_BREAK_SPACE && g_str_has_prefix(c, NO_BREAK_SPACE)) {
+            *c = ' ';
+            memmove(c + 1, c + 2, strlen(c + 1));
+        }
         if (!quoted && (*c == '#' || *c == ';') && (c == line || g_ascii_isspace(c[-1]))) {
             *c = '\0';
             return;
         }
     }
+}
+
+static char *unquote(const char *value)
+{
+    if (!strpbrk(value, "\"'") && !strstr(value, "\u201c"))
+        return g_strdup(value);
+    g_autoptr(GRegex) item = g_regex_new(
+        "(^|,\\s*)(?|\"([^\"]*)\"|'([^']*)'|\u201c(.*?)\u201d)(?=\\s*(,|$))", 0, 0, NULL);
+    return g_regex_replace(item, value, -1, 0, "\\1\\2", 0, NULL);
 }
 
 typedef struct {
@@ -44,7 +58,8 @@ static bool parse_line(IniParser *parser, LineReader *lines, const char *line, u
     g_autofree char *value = g_key_file_get_value(file, "-", keys[0], NULL);
     if (!g_hash_table_add(parser->seen, g_strconcat(parser->section, ".", keys[0], NULL)))
         return fail_input(error, "%s.%s is given twice", parser->section, keys[0]);
-    IniEntry entry = {line_reader_name(lines), number, parser->section, keys[0], value};
+    g_autofree char *unquoted = unquote(value);
+    IniEntry entry = {line_reader_name(lines), number, parser->section, keys[0], value, unquoted};
     return parser->visit(parser->user, &entry, error);
 }
 
@@ -64,7 +79,7 @@ bool ini_read(LineReader *lines, IniVisitor visit, void *user, GError **error)
         char *line = line_reader_next(lines, &cause);
         more = line != NULL;
         if (line) {
-            cut_comment(line);
+            tidy_outside_quotes(line);
             g_strstrip(line);
         }
         if (line && continues(entry->str, line)) {

@@ -8,6 +8,7 @@ typedef struct {
     const char *file;
     uint64_t line;
     const char *section, *key, *value;
+    const char *unquoted; /* the value without the quotes around it, or around its items */
 } IniEntry;
 
 /* An error from the visitor is located at the entry's line. */

@@ -20,6 +20,26 @@ static bool parse_switch(const char *text, uint64_t *value, GError **error)
     return true;
 }
 
+static bool is_allowed(const Setting *setting, uint64_t value)
+{
+    return value >= setting->least && value <= setting->most &&
+           (!(setting->flags & SETTING_POWER_OF_TWO) || is_power_of_two(value));
+}
+
+/* 64KiB for 64KB, if the setting takes that; or null. */
+static char *binary_spelling(const Setting *setting, const char *text)
+{
+    size_t length = strlen(text);
+    if (setting->unit != UNIT_BYTES || length < 3 || !strchr("kKmMgGtT", text[length - 2]))
+        return NULL;
+    g_autofree char *binary =
+        g_strdup_printf("%.*s%ciB", (int)length - 2, text, g_ascii_toupper(text[length - 2]));
+    uint64_t value = 0;
+    return quantity_parse(binary, UNIT_BYTES, &value, NULL) && is_allowed(setting, value)
+               ? g_steal_pointer(&binary)
+               : NULL;
+}
+
 static bool parse_quantity(const Setting *setting, const char *text, uint64_t *value,
                            GError **error)
 {
@@ -29,9 +49,13 @@ static bool parse_quantity(const Setting *setting, const char *text, uint64_t *v
     }
     if (!quantity_parse(text, setting->unit, value, error))
         return false;
-    if (*value >= setting->least && *value <= setting->most &&
-        (!(setting->flags & SETTING_POWER_OF_TWO) || is_power_of_two(*value)))
+    if (is_allowed(setting, *value))
         return true;
+    g_autofree char *binary = binary_spelling(setting, text);
+    if (binary)
+        return fail_input(error,
+                          "'%.80s' is %" PRIu64 " bytes, which is out of range; did you mean %s?",
+                          text, *value, binary);
     g_autofree char *values = setting_describe_values(setting);
     return fail_input(error, "'%.80s' is out of range (%s)", text, values);
 }

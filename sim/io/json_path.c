@@ -1,6 +1,7 @@
 #include "sim/io/json_path.h"
 
 #include "sim/io/claimed_outputs.h"
+#include "sim/io/line_reader.h"
 
 #include <errno.h>
 #include <math.h>
@@ -21,7 +22,9 @@ json_t *json_read_file(const char *path, GError **error)
     size_t mark = g_str_has_prefix(text, "\ufeff") ? strlen("\ufeff") : 0;
     json_error_t cause;
     json_t *value = json_loadb(text + mark, size - mark, 0, &cause);
-    if (!value)
+    if (!value && strlen(text) < size)
+        fail_input(error, "%s: %s", path, binary_data_describe(text, size));
+    else if (!value)
         fail_input(error, "%s:%d: it is not JSON: %s", path, cause.line, cause.text);
     return value;
 }

@@ -1,6 +1,5 @@
 #include "studies/calibrate/system_file.h"
 
-#include "models/setup/presets.h"
 #include "sim/io/json_path.h"
 
 #include <string.h>
@@ -21,7 +20,7 @@ static Config *configure(const json_t *calibration, const Setup *setup, const ch
                          const GPtrArray *overrides, GError **error)
 {
     g_autoptr(Config) config = config_copy(setup->defaults);
-    if (!preset_apply(config, PRESET_SYSTEM, system, error) ||
+    if (!setup_apply_system(config, system, overrides, error) ||
         !overrides_apply(config, overrides, error))
         return NULL;
     const json_t *parameters = json_object_get(calibration, "parameters");

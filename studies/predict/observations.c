@@ -2,8 +2,10 @@
 
 #include "models/analytic/kernel/bsp.h"
 #include "models/analytic/learn/learner.h"
+#include "sim/io/json_path.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { LEARNING_SCHEMA = 1, MOST_MACHINES = 200, MOST_ROWS_IN_GROUP = 20000 };
 
@@ -29,6 +31,7 @@ Observations *observations_new(const char *name, const char *group_kind)
                                    g_ptr_array_new_with_free_func(g_free),
                                    g_ptr_array_new_with_free_func(g_free),
                                    g_string_chunk_new(1024),
+                                   json_array(),
                                    false};
     return observations;
 }
@@ -39,6 +42,7 @@ void observations_free(Observations *observations)
     g_ptr_array_unref(observations->features);
     g_ptr_array_unref(observations->rows);
     g_string_chunk_free(observations->strings);
+    json_decref(observations->warnings);
     g_free(observations);
 }
 
@@ -156,6 +160,25 @@ static json_t *group_json(const Study *study, const char *group)
                      errors_json(study, NULL, group), "lambdas", lambdas);
 }
 
+/* Each machine is scored by a model of the others, so a group needs times on two. */
+static void warn_if_unscored(const Study *study, const GPtrArray *groups, const json_t *group)
+{
+    const char *name = json_text_at(group, "name"), *twin = NULL;
+    if (json_at(json_at(group, "mean_errors"), learner_names[0]))
+        return;
+    for (guint i = 0; i < groups->len; i++)
+        if (!g_ascii_strcasecmp(groups->pdata[i], name) && strcmp(groups->pdata[i], name) != 0)
+            twin = groups->pdata[i];
+    g_autofree char *line = row_at(study, 0)->line
+                                ? g_strdup_printf(" (line %" PRIu64 ")", row_at(study, 0)->line)
+                                : g_strdup("");
+    g_autofree char *hint = twin ? g_strdup_printf("; is it '%s'?", twin) : g_strdup("");
+    json_array_append_new(
+        study->all->warnings,
+        json_sprintf("the %s '%s'%s has times on fewer than two machines, so it is not scored%s",
+                     study->all->group_kind, name, line, hint));
+}
+
 static json_t *predictions_json(const Study *study)
 {
     json_t *predictions = json_array();
@@ -223,6 +246,7 @@ json_t *observations_learn(const Observations *observations, GError **error)
         if (!study_group(&study, groups->pdata[i], machines, error))
             return NULL;
         json_array_append_new(by_group, group_json(&study, groups->pdata[i]));
+        warn_if_unscored(&study, groups, json_array_get(by_group, i));
     }
     for (guint i = 0; i < machines->len; i++) {
         g_autoptr(json_t) errors = errors_json(&study, machines->pdata[i], NULL);
@@ -240,9 +264,10 @@ json_t *observations_learn(const Observations *observations, GError **error)
     }
     for (guint i = 0; i < observations->features->len; i++)
         json_array_append_new(features, json_string(observations->features->pdata[i]));
-    return json_pack("{s:i, s:s, s:s, s:i, s:O, s:s, s:O, s:O, s:O, s:o}", "schema",
+    return json_pack("{s:i, s:s, s:s, s:i, s:O, s:s, s:O, s:O, s:O, s:o, s:O}", "schema",
                      LEARNING_SCHEMA, "version", UMSIM_VERSION, "source", observations->name,
                      "rows", observations->rows->len, "features", features, "grouped_by",
                      observations->group_kind, "mean_errors", errors, "machines", by_machine,
-                     "groups", by_group, "predictions", predictions_json(&study));
+                     "groups", by_group, "predictions", predictions_json(&study), "warnings",
+                     observations->warnings);
 }

@@ -18,6 +18,7 @@ typedef struct {
     GPtrArray *features;    /* names */
     GPtrArray *rows;
     GStringChunk *strings;
+    json_t *warnings;
     bool knows_cores; /* without them lambda has no scale, and means nothing on another machine */
 } Observations;
 

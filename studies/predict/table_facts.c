@@ -63,25 +63,25 @@ static bool take_entry(void *user, const IniEntry *entry, GError **error)
     TableFacts *facts = user;
     double value = 0;
     if (g_str_has_prefix(entry->section, "machine.")) {
-        if (!parse_magnitude(entry->value, &value))
-            return fail_input(error, "'%.80s' is no plain number", entry->value);
+        if (!parse_magnitude(entry->unquoted, &value))
+            return fail_input(error, "'%.80s' is no plain number", entry->unquoted);
         json_object_set_new(member(facts->machines, entry->section), entry->key, json_real(value));
         return true;
     }
     if (g_str_has_prefix(entry->section, "kernel.")) {
         if (!g_strv_contains(work_names, entry->key))
             return fail_unknown(error, "key", entry->key, work_names);
-        if (!evaluate(entry->value, 1, &value))
-            return fail_input(error, "'%.80s' is no sum of terms such as 2 n^2", entry->value);
+        if (!evaluate(entry->unquoted, 1, &value))
+            return fail_input(error, "'%.80s' is no sum of terms such as 2 n^2", entry->unquoted);
         json_object_set_new(member(facts->kernels, entry->section), entry->key,
-                            json_string(entry->value));
+                            json_string(entry->unquoted));
         return true;
     }
     if (strcmp(entry->section, "columns") != 0)
         return fail_input(error, "expected [columns], [machine.NAME] or [kernel.NAME]");
     for (ColumnRole role = 0; role < ROLES; role++)
         if (!strcmp(entry->key, column_role_names[role])) {
-            set_columns(facts, role, entry->value);
+            set_columns(facts, role, entry->unquoted);
             return true;
         }
     return fail_unknown(error, "key", entry->key, column_role_names);

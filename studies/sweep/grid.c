@@ -298,7 +298,7 @@ static bool check_value(const Setup *setup, const Axis *axis, const char *value,
     if (axis->key)
         return config_set(config, axis->key, value, axis->origin, axis->line, error);
     if (!strcmp(axis->name, "system"))
-        return preset_apply(config, PRESET_SYSTEM, value, error);
+        return setup_apply_system(config, value, NULL, error);
     if (!strcmp(axis->name, "policy"))
         return setup_apply_policy(setup, config, value, error);
     return strcmp(axis->name, "config") != 0 || preset_apply_file(config, value, error);

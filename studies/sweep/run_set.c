@@ -15,6 +15,16 @@ guint run_set_add_column(RunSet *set, const char *name)
     return set->columns->len - 1;
 }
 
+void run_set_remove_column(RunSet *set, guint column)
+{
+    g_hash_table_remove(set->column_indices, g_ptr_array_remove_index(set->columns, column));
+    for (guint i = column; i < set->columns->len; i++)
+        g_hash_table_insert(set->column_indices, set->columns->pdata[i], GUINT_TO_POINTER(i));
+    for (guint i = 0; i < set->rows->len; i++)
+        if (column < ((GPtrArray *)set->rows->pdata[i])->len)
+            g_ptr_array_remove_index(set->rows->pdata[i], column);
+}
+
 RunSet *run_set_new(const char *const *axes, unsigned axis_count)
 {
     RunSet *set = g_new(RunSet, 1);

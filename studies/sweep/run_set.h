@@ -29,6 +29,7 @@ void run_set_add(RunSet *set, const char *const *axis_values, const char *status
 /* Adds a row of texts in the order of the columns. */
 void run_set_add_texts(RunSet *set, const GPtrArray *texts);
 guint run_set_add_column(RunSet *set, const char *name);
+void run_set_remove_column(RunSet *set, guint column);
 
 /* "" for an empty cell, and for a column that the set lacks. */
 const char *run_set_text(const RunSet *set, size_t row, const char *column);

@@ -1,9 +1,24 @@
 /* Reads stored results, in any of their forms, as a set of runs. */
 #include "models/replay/replay.h"
+#include "sim/io/csv_reader.h"
 #include "sim/io/json_path.h"
 #include "studies/sweep/folder.h"
 #include "studies/sweep/run_set.h"
 #include "studies/sweep/stored_result.h"
+
+#include <math.h>
+
+/* JSON has one kind of number, and other tools write 1 back as 1.0. */
+static void make_whole_numbers_integers(json_t *object)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (object, key, value) {
+        double number = json_real_value(value);
+        if (json_is_real(value) && number == floor(number) && fabs(number) < 0x1p63)
+            json_object_set_new(object, key, json_integer((json_int_t)number));
+    }
+}
 
 static RunSet *open_table(const char *folder, const char *path, GError **error)
 {
@@ -14,10 +29,15 @@ static RunSet *open_table(const char *folder, const char *path, GError **error)
     set->folder = g_strdup(folder);
     set->config = json_incref(json_object_get(index, "config"));
     set->config_changes = json_object();
+    make_whole_numbers_integers(set->config);
     const json_t *runs = json_object_get(index, "runs");
     for (size_t i = 0; i < json_array_size(runs); i++)
         json_object_set(set->config_changes, json_text_or(json_array_get(runs, i), "run", ""),
                         json_object_get(json_array_get(runs, i), "config"));
+    const char *run = NULL;
+    json_t *changes = NULL;
+    json_object_foreach (set->config_changes, run, changes)
+        make_whole_numbers_integers(changes);
     return set;
 }
 
@@ -34,6 +54,7 @@ static bool add_result(RunSet *set, json_t *result, GError **error)
     const char *values[] = {json_text_or(result, "trace.name", ""),
                             json_text_or(result, "system", ""), json_text_or(result, "policy", ""),
                             gpus, json_text_or(result, "config.run.oversub", "")};
+    make_whole_numbers_integers(json_object_get(result, "config"));
     run_set_add(set, values, run_status_names[RUN_OK], run, result);
     json_object_set(set->results, run, result);
     return true;
@@ -61,10 +82,9 @@ static RunSet *open_results(const char *path, GError **error)
 RunSet *run_set_open(const char *path, GError **error)
 {
     g_autofree char *table = g_build_filename(path, "results.csv", NULL);
-    g_autofree char *folded = g_ascii_strdown(path, -1);
     g_autofree char *parent = g_path_get_dirname(path);
     RunSet *set = g_file_test(path, G_FILE_TEST_IS_DIR) ? open_table(path, table, error)
-                  : g_str_has_suffix(folded, ".csv")    ? open_table(parent, path, error)
+                  : csv_is_table_name(path)             ? open_table(parent, path, error)
                                                         : open_results(path, error);
     if (set)
         set->name = g_utf8_make_valid(path, -1);

@@ -114,8 +114,8 @@ static bool open_trace_of(Sweep *sweep, size_t run, GError **error)
     g_autofree char *cache =
         sweep->options.dry_run ? NULL : g_build_filename(sweep->options.folder, "traces", NULL);
     Digest digest = DIGEST(sweep->build.text, axis_text(axis, run));
-    sweep->trace =
-        trace_cache_open(cache, axis_path(axis, run), sweep->options.salvage, &digest, error);
+    sweep->trace = trace_cache_open(cache, axis_path(axis, run), sweep->options.salvage,
+                                    sweep_grid_text(grid, run, "kernels", NULL), &digest, error);
     if (!sweep->trace)
         return fail_at(error, axis->origin, axis->line);
     g_free(sweep->trace->name);

@@ -7,9 +7,8 @@
 #include "traces/workloads/workload.h"
 
 /* The notes hold what the binary form does not. They are written last, and vouch for the copy. */
-static bool keep(const char *source, const char *copy, const char *notes_path, GError **error)
+static bool keep(const Trace *trace, const char *copy, const char *notes_path, GError **error)
 {
-    g_autoptr(Trace) trace = trace_open(source, false, error);
     if (!trace || !trace_save(trace, copy, error))
         return false;
     json_t *warnings = json_array();
@@ -37,22 +36,26 @@ static Trace *open_kept(const char *copy, const char *notes_path, GError **error
     return trace;
 }
 
-Trace *trace_cache_open(const char *folder, const char *source, bool salvage, Digest *digest,
-                        GError **error)
+Trace *trace_cache_open(const char *folder, const char *source, bool salvage, const char *launches,
+                        Digest *digest, GError **error)
 {
     g_autoptr(GPtrArray) files = trace_source_files(source);
     for (guint i = 0; i < files->len; i++)
         if (!digest_add_file(digest, files->pdata[i], folder, error))
             return NULL;
     if (!folder || g_str_has_prefix(source, WORKLOAD_PREFIX) || trace_is_binary(source))
-        return trace_open(source, salvage, error);
-    g_autofree char *copy = g_strdup_printf("%s/%s.umt", folder, digest->text);
-    g_autofree char *notes = g_strdup_printf("%s/%s.json", folder, digest->text);
+        return trace_open_for_launches(source, salvage, launches, error);
+    Digest part = DIGEST(digest->text, launches ? launches : "", salvage ? "salvaged" : "");
+    g_autofree char *copy = g_strdup_printf("%s/%s.umt", folder, part.text);
+    g_autofree char *notes = g_strdup_printf("%s/%s.json", folder, part.text);
     Trace *trace = open_kept(copy, notes, NULL);
     if (trace || !folder_make(folder, error))
         return trace;
     /* Another shard may be importing it now. */
-    g_auto(FolderLock) lock = folder_lock(folder, digest->text);
+    g_auto(FolderLock) lock = folder_lock(folder, part.text);
     trace = open_kept(copy, notes, NULL);
-    return trace || !keep(source, copy, notes, error) ? trace : open_kept(copy, notes, error);
+    if (trace)
+        return trace;
+    g_autoptr(Trace) imported = trace_open_for_launches(source, salvage, launches, error);
+    return keep(imported, copy, notes, error) ? open_kept(copy, notes, error) : NULL;
 }

@@ -6,5 +6,5 @@
 
 /* Folds the content of the source's files into `digest`, which then names the kept copy. With a
  * null `folder`, nothing is kept. */
-Trace *trace_cache_open(const char *folder, const char *source, bool salvage, Digest *digest,
-                        GError **error);
+Trace *trace_cache_open(const char *folder, const char *source, bool salvage, const char *launches,
+                        Digest *digest, GError **error);

@@ -1,6 +1,7 @@
 #include "studies/validate/measurement.h"
 
 #include "models/setup/presets.h"
+#include "sim/io/csv_reader.h"
 #include "studies/validate/csv_table.h"
 #include "studies/validate/formula.h"
 
@@ -69,7 +70,8 @@ static bool parse_measured(Measurement *row, GError **error)
     char *end = NULL;
     row->measured = g_ascii_strtod(text, &end);
     if (*end || !isnormal(row->measured) || row->measured < 0)
-        return fail_input(error, "measured: '%.80s' is not a positive number, such as 72.3", text);
+        return fail_input(error, "measured: '%.80s' is not a positive number, such as 72.3%s", text,
+                          csv_number_hint(text));
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
         names[i] = units[i].name;
         if (!strcmp(row->unit, names[i])) {
@@ -125,6 +127,7 @@ typedef struct {
     GPtrArray *rows;
     const char *file;
     bool is_builtin, fitted_by_default;
+    json_t *warnings;
 } Reader;
 
 static const char *cell_or(const Measurement *row, unsigned column, const char *otherwise)
@@ -174,13 +177,15 @@ static bool add_row(void *user, GStrv cells, uint64_t line, GError **error)
 static bool read_lines(Reader *reader, LineReader *lines, GError **error)
 {
     reader->file = line_reader_name(lines);
-    return csv_table_read(lines, columns, REQUIRED_COLUMNS, add_row, reader, error);
+    return csv_table_read(lines, columns, REQUIRED_COLUMNS, add_row, reader, reader->warnings,
+                          error);
 }
 
-GPtrArray *measurements_read(const char *source, bool fitted_by_default, GError **error)
+GPtrArray *measurements_read(const char *source, bool fitted_by_default, json_t *warnings,
+                             GError **error)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(measurement_free);
-    Reader reader = {rows, NULL, true, fitted_by_default};
+    Reader reader = {rows, NULL, true, fitted_by_default, warnings};
     g_auto(GStrv) sets = builtin_folder_list("validation");
     for (char **set = sets; *set; set++) {
         g_autofree char *path = g_strconcat("validation/", *set, NULL);

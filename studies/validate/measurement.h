@@ -27,8 +27,10 @@ typedef struct {
     GPtrArray *overrides;
 } Measurement;
 
-/* `source` is a file, the name of a built-in set, or null for all of those. */
-GPtrArray *measurements_read(const char *source, bool fitted_by_default, GError **error);
+/* `source` is a file, the name of a built-in set, or null for all of those. `warnings` is an array
+ * to add to, or null. */
+GPtrArray *measurements_read(const char *source, bool fitted_by_default, json_t *warnings,
+                             GError **error);
 
 typedef struct {
     const char *pattern; /* on the case or the system, with * and ?; null for any */

@@ -3,6 +3,7 @@ test_names += [
   'cli/refusals',
   'cli/run',
   'cli/structure',
+  'cli/tables',
   'cli/trace_info',
   'cli/tree',
   'cli/warnings',

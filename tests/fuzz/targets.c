@@ -131,7 +131,7 @@ static void read_measurements(const char *path)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GError) formula_error = NULL;
-    g_autoptr(GPtrArray) rows = measurements_read(path, true, &error);
+    g_autoptr(GPtrArray) rows = measurements_read(path, true, NULL, &error);
     g_autoptr(json_t) result = json_pack("{s:i, s:[{s:i}]}", "time_ns", 1, "marks", "time_ns", 2);
     g_autofree char *formula = NULL;
     double value = 0;
@@ -187,6 +187,7 @@ const FuzzTarget fuzz_targets[] = {
     {"memtrace", read_trace},
     {"umt", read_records},
     {"config", read_config},
+    {"topology", read_config},
     {"sweep", read_sweep},
     {"generator", read_generator},
     {"matrix", read_matrix},

@@ -11,6 +11,7 @@ test_names += [
   'models/history',
   'models/properties',
   'models/timing',
+  'models/topology_import',
   'models/translation',
   'models/tree_prefetch',
 ]

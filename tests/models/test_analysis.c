@@ -129,6 +129,24 @@ START_TEST(a_fault_log_gives_batches_ranges_and_writes)
 }
 END_TEST
 
+START_TEST(a_processed_log_gives_what_the_raw_one_does)
+{
+    static const char *const faults = "s,\nf,200000,1,0,1\nf,201000,2,0,1\nf,400000,3,0,2\nb,\n";
+    static const char *const forms[][2] = {
+        {"", "uvm range destroy a, b: 0x200000, 8192\nuvm range destroy a, b: 0x400000, 4096\n"},
+        {"0x400000, 4096\n0x200000, 8192\n0x200000, 8192\n", ""},
+        {"vrange,0x200000,8192\nvrange,0x400000,4096\n", ""}};
+    g_autofree char *log = g_strconcat(forms[_i][0], faults, forms[_i][1], NULL);
+    g_free(scratch_write("faults.log", log));
+    g_autoptr(json_t) analysis = shell_json("umsim analyze faults.log --json -");
+    ck_assert_uint_eq(json_array_size(json_at(analysis, "allocations")), 2);
+    assert_result(analysis, "allocations.0.bytes", 8192);
+    assert_result(analysis, "allocations.0.visits", 2);
+    assert_result(analysis, "allocations.1.bytes", 4096);
+    ck_assert_double_eq(json_number_at(analysis, "allocations.1.write_share"), 1);
+}
+END_TEST
+
 START_TEST(a_bad_log_line_is_located)
 {
     g_autofree char *path = scratch_write("bad.log", "s,\nf,200000,1,0,1\nf,20x000,1,0,1\n");
@@ -165,6 +183,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, freed_memory_is_forgotten_and_stray_accesses_are_kept_apart);
     tcase_add_loop_test(tests, a_fault_log_gives_batches_ranges_and_writes, 0,
                         G_N_ELEMENTS(log_forms));
+    tcase_add_loop_test(tests, a_processed_log_gives_what_the_raw_one_does, 0, 3);
     tcase_add_test(tests, a_bad_log_line_is_located);
     if (shared_is_present("real fault logs"))
         tcase_add_loop_test(tests, the_logs_of_a_titan_v_show_three_sweeps, 1, 5);

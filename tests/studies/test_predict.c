@@ -98,6 +98,55 @@ START_TEST(a_stencil_is_recognised_from_its_accesses)
 }
 END_TEST
 
+/* Each repeats, with at least five loads to a store. */
+static const char *const no_stencils[] = {"llm-decode,bytes=16MiB,layers=2,passes=2",
+                                          "matmul,bytes=36KiB", "matmul,bytes=256KiB",
+                                          "cg,bytes=256KiB", "search,bytes=1MiB"};
+
+START_TEST(many_loads_to_a_store_do_not_make_a_stencil)
+{
+    g_autoptr(json_t) result =
+        shell_json("umsim predict gen:%s --repeat 2 --json -", no_stencils[_i]);
+    g_autoptr(json_t) declared =
+        shell_json("umsim predict gen:%s --repeat 2 --stencil-radius 2 --json -", no_stencils[_i]);
+    ck_assert_ptr_null(json_at(result, "stencil"));
+    assert_result(declared, "stencil.radius", 2);
+}
+END_TEST
+
+START_TEST(captured_stencils_are_recognised)
+{
+    g_autofree char *path = source_path(_i ? "traces/samples/stencil-loop.umt.txt.zst"
+                                           : "traces/samples/stencil-persistent.umt.txt.zst");
+    g_autoptr(json_t) result = shell_json("umsim predict '%s' --json -", path);
+    assert_result(result, "stencil.dimensions", 2);
+    assert_result(result, "stencil.radius", 1);
+}
+END_TEST
+
+START_TEST(a_stencil_over_several_fields_is_recognised)
+{
+    g_autofree char *path = source_path("traces/samples/fdtd2d.umt");
+    g_autoptr(json_t) result = shell_json("umsim predict '%s' --json -", path);
+    assert_contains(json_text_at(result, "stencil.kernel"), "fdtd_step3");
+}
+END_TEST
+
+START_TEST(options_that_change_nothing_are_warned_of)
+{
+    g_autoptr(json_t) result =
+        shell_json("umsim predict gen:triad,bytes=64KiB --oversub 1.5 --policy ideal --set "
+                   "cost.wake=1us --set gpu.sms=4 --gpus 2 --json -");
+    ck_assert_uint_eq(json_array_size(json_at(result, "warnings")), 3);
+    ck_assert(has_warning(result, "--oversub has no effect"));
+    ck_assert(has_warning(result, "--policy has no effect"));
+    ck_assert(has_warning(result, "cost.wake has no effect"));
+    g_free(scratch_write("t.csv", "gpu,kernel,time_s\na,k,1\nb,k,2\n"));
+    g_auto(Outcome) table = shell("umsim predict t.csv --system t4");
+    assert_contains(table.err, "--system has no effect");
+}
+END_TEST
+
 /* Time is size over speed. `outlier` multiplies the times of the last machine. */
 static void write_table(double outlier, const char *start, const char *ending)
 {
@@ -156,7 +205,7 @@ START_TEST(a_sweep_predicts_a_machine_and_a_size_between_its_own)
 END_TEST
 
 static const char *const refusals[][3] = {
-    {"gpu;kernel;time_s\n", "", "t.csv:1: no column for the machine"},
+    {"host;kernel;time_s\n", "", "t.csv:1: no column for the machine"},
     {"gpu,kernel,size,time_s\na,k,x,1\n", "", "t.csv:2: size is 'x'"},
     {"gpu,kernel,time_s\na,k,1\nb,k\n", "", "t.csv:3: the row has 2 cells"},
     {"gpu,kernel,time_s\na,k,1\na,k,2\n", "", "at least two"},
@@ -199,6 +248,11 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, bank_conflicts_multiply_shared_time);
     tcase_add_test(tests, a_superstep_adds_the_busiest_link);
     tcase_add_loop_test(tests, a_stencil_is_recognised_from_its_accesses, 2, 4);
+    tcase_add_loop_test(tests, many_loads_to_a_store_do_not_make_a_stencil, 0,
+                        G_N_ELEMENTS(no_stencils));
+    tcase_add_loop_test(tests, captured_stencils_are_recognised, 0, 2);
+    tcase_add_test(tests, a_stencil_over_several_fields_is_recognised);
+    tcase_add_test(tests, options_that_change_nothing_are_warned_of);
     tcase_add_loop_test(tests, learners_find_a_power_law, 0, 2);
     tcase_add_test(tests, a_held_out_machine_is_not_seen);
     tcase_add_test(tests, a_sweep_predicts_a_machine_and_a_size_between_its_own);

@@ -113,9 +113,10 @@ START_TEST(bad_files_are_refused_at_their_line)
         {"measured,unit,trace\n", "m.csv:1: the column 'result' is missing"},
         {HEADING ",fited\n", "'fitted'"},
         {HEADING ",unit\n", "two columns 'unit'"},
-        {"measured;unit;trace;result\n", "separated by commas"},
+        {"measured|unit|trace|result\n", "separated by commas"},
         {HEADING "\n", "m.csv: there are no rows"},
-        {HEADING "\n1,ns,gen:triad,bytes=1MiB,time_ns\n", "m.csv:2: 5 fields under 4"},
+        {HEADING "\n1,ns,gen:triad,bytes=1MiB,time_ns\n",
+         "m.csv:2: the row has 5 cells and the header 4"},
         {HEADING "\n\n1,ns,\"gen:triad,time_ns\n", "m.csv:3: a double quote is never closed"},
         {HEADING "\n\"1,5\"," HUNDRED_NS "\n", "m.csv:2: measured: '1,5'"},
         {HEADING "\n0," HUNDRED_NS "\n", "not a positive number"},
@@ -200,7 +201,7 @@ START_TEST(counts_and_tlb_steps_match_the_hardware)
 START_TEST(each_preset_is_fitted_to_at_most_half_of_its_rows_or_says_that_it_has_none)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) rows = measurements_read(NULL, false, &error);
+    g_autoptr(GPtrArray) rows = measurements_read(NULL, false, NULL, &error);
     assert_no_error(error);
     g_autoptr(json_t) presets = presets_json(PRESET_SYSTEM);
     for (size_t i = 0; i < json_array_size(presets); i++) {

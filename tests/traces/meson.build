@@ -1,6 +1,8 @@
 test_names += [
   'traces/binary',
+  'traces/graph_files',
   'traces/import',
+  'traces/import_damaged',
   'traces/import_samples',
   'traces/text',
   'traces/workload_algorithms',

@@ -1,7 +1,7 @@
-/* R-MAT graphs, Matrix Market files, and the generators that walk them. */
+/* R-MAT graphs, and the generators that walk them. */
 #include "tests/support/census.h"
 #include "tests/support/support.h"
-#include "traces/workloads/toolkit/matrix_market.h"
+#include "traces/workloads/toolkit/graph.h"
 
 #define BANNER "%%MatrixMarket matrix coordinate "
 
@@ -54,65 +54,6 @@ START_TEST(rmat_quadrants_get_their_shares_at_every_scale)
     for (int bit = 0; bit < SCALE; bit++)
         for (int quadrant = 0; quadrant < 4; quadrant++)
             ck_assert_double_eq_tol(counts[bit][quadrant] / EDGES, shares[quadrant], 0.005);
-}
-END_TEST
-
-static const char *const matrices[][2] = {
-    {BANNER "real general\n% note\n2 3 3\n2 1 1.5\n1 3 -2e3\n1 1 .5\n", "0>0 0>2 1>0 "},
-    {BANNER "pattern symmetric\n3 3 2\n3 1\n2 2\n", "0>2 1>1 2>0 "},
-    {BANNER "integer skew-symmetric\n2 2 1\n2 1 -4\n", "0>1 1>0 "},
-    {BANNER "complex hermitian\n2 2 2\n1 1 1 0\n2 1 0.5 1.0D+00\n", "0>0 0>1 1>0 "},
-    {BANNER "pattern general\n2 2 3\n1 2\n2 1\n1 2\n", "0>1 1>0 "},
-    {"\xef\xbb\xbf%%matrixmarket MATRIX Coordinate Real General \r\n\r\n %x\r\n\t2  2\t2\r\n 1 2 1 "
-     "\r\n\r\n2 2 1",
-     "0>1 1>1 "},
-};
-
-START_TEST(each_kind_of_file_gives_its_edges)
-{
-    g_autofree char *path = scratch_write("m.mtx", matrices[_i][0]);
-    g_autoptr(Trace) owner = trace_new("owner", "none");
-    g_autoptr(GError) error = NULL;
-    Graph graph;
-    matrix_market_read(owner, path, &graph, &error);
-    assert_no_error(error);
-    g_autoptr(GString) edges = g_string_new(NULL);
-    for (uint64_t vertex = 0; vertex < graph.rows; vertex++) {
-        GraphRow row = graph_row(&graph, vertex);
-        for (uint64_t i = 0; i < row.edges; i++)
-            g_string_append_printf(edges, "%" PRIu64 ">%" PRIu64 " ", vertex,
-                                   graph_column(&graph, &row, row.first_edge + i));
-    }
-    ck_assert_str_eq(edges->str, matrices[_i][1]);
-}
-END_TEST
-
-static const char *const bad_matrices[][2] = {
-    {"", "m.mtx: the file ends before its size line"},
-    {"1 2\n", "m.mtx:1: expected '%%MatrixMarket matrix coordinate FIELD SYMMETRY'"},
-    {"%%MatrixMarket matrix array real general\n", "m.mtx:1: only the sparse format"},
-    {BANNER "reel general\n", "m.mtx:1: unknown field 'reel'; did you mean 'real'?"},
-    {BANNER "real upper\n", "m.mtx:1: unknown symmetry 'upper'"},
-    {BANNER "real general\n2 2\n", "m.mtx:2: expected the size line"},
-    {BANNER "real general\n9999999999 2 1\n", "m.mtx:2: the number of rows must be"},
-    {BANNER "real general\n2 2 99999999999\n", "m.mtx:2: the number of entries must be"},
-    {BANNER "real symmetric\n2 3 1\n", "m.mtx:2: a symmetric matrix must be square"},
-    {BANNER "real general\n2 2 1\n0 1 1\n",
-     "m.mtx:3: the row must be a whole number from 1 to 2, not '0'"},
-    {BANNER "real general\n2 2 1\n1 -1 1\n", "m.mtx:3: the column must be"},
-    {BANNER "real general\n2 2 1\n1 1\n", "m.mtx:3: expected ROW COLUMN VALUE"},
-    {BANNER "complex general\n2 2 1\n1 1 1\n", "m.mtx:3: expected ROW COLUMN REAL IMAGINARY"},
-    {BANNER "real general\n2 2 1\n1 1 x\n", "m.mtx:3: the value 'x' is not a number"},
-    {BANNER "pattern general\n2 2 1\n1 1\n2 2\n", "m.mtx:4: more entries than the 1"},
-    {BANNER "pattern general\n2 2 3\n1 1\n", "m.mtx:3: the file ends after 1 of its 3 entries"},
-    {BANNER "pattern general\n2 3 1\n1 1\n", "a graph needs a square matrix, not 2 x 3"},
-};
-
-START_TEST(a_bad_file_is_refused_at_its_line)
-{
-    g_autofree char *source = source_for("pagerank", bad_matrices[_i][0]);
-    g_autofree char *message = refusal_of_trace(source);
-    assert_contains(message, bad_matrices[_i][1]);
 }
 END_TEST
 
@@ -249,8 +190,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, rmat_rows_tile_the_edges_and_columns_ascend, 0, 5);
     tcase_add_test(tests, rmat_quadrants_get_their_shares_at_every_scale);
-    tcase_add_loop_test(tests, each_kind_of_file_gives_its_edges, 0, G_N_ELEMENTS(matrices));
-    tcase_add_loop_test(tests, a_bad_file_is_refused_at_its_line, 0, G_N_ELEMENTS(bad_matrices));
     tcase_add_loop_test(tests, a_warp_waits_for_its_columns_and_then_follows_them, 0,
                         G_N_ELEMENTS(walks));
     tcase_add_test(tests, complex_values_take_twice_the_room);

@@ -9,6 +9,9 @@ bool accelsim_read_folder(Importer *importer, const char *folder, GError **error
 bool accelsim_read_list(Importer *importer, LineReader *lines, GError **error);
 bool accelsim_read_kernel(Importer *importer, LineReader *lines, GError **error);
 
+/* Adds an empty launch in the place of a kernel file, which is not opened. */
+bool accelsim_skip_kernel(Importer *importer, const char *path, GError **error);
+
 /* Adds the paths of the files that importing this folder or list could read. */
 void accelsim_add_folder_files(const char *folder, GPtrArray *paths);
 void accelsim_add_listed_files(const char *list_path, GPtrArray *paths);

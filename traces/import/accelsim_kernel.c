@@ -140,12 +140,37 @@ static bool read_line(KernelParser *parser, char *line, GError **error)
     return accelsim_read_instruction(&parser->file, line, error);
 }
 
+/* The tracer ends every line, and a warp's last instruction is EXIT. A raw file has no other mark
+ * of its end, and an address that has lost its last digits still parses. */
+static bool check_raw_end(const KernelParser *parser, const LineReader *lines, const char *line,
+                          GError **error)
+{
+    Importer *importer = parser->file.importer;
+    if (parser->file.is_grouped || !parser->in_body || !line_reader_line_is_unended(lines) ||
+        !*skip_blanks(line) || strstr(line, "EXIT"))
+        return true;
+    if (importer->refuses_doubtful_ends)
+        return fail_input(error, "the last line has no ending");
+    trace_warn(
+        builder_trace(importer->builder),
+        "%s: the last line has no ending, so the kernel may be cut short (--salvage leaves it out)",
+        line_reader_name(lines));
+    return true;
+}
+
 static bool read_lines(KernelParser *parser, LineReader *lines, GError **error)
 {
     GError *read_error = NULL;
-    for (char *line; (line = line_reader_next(lines, &read_error));)
-        if (!read_line(parser, line, error))
+    for (char *line; (line = line_reader_next(lines, &read_error));) {
+        g_autoptr(GError) cause = NULL;
+        if (!read_line(parser, line, &cause))
+            sim_error_set(error, (SimErrorCode)cause->code, "%s%s", cause->message,
+                          line_reader_line_is_unended(lines)
+                              ? "; the file stops within this line, as if cut short"
+                              : "");
+        if (cause || !check_raw_end(parser, lines, line, error))
             return fail_at_line(error, lines);
+    }
     if (read_error) {
         g_propagate_error(error, read_error);
         return false;
@@ -187,6 +212,18 @@ static uint64_t context_in_name(const char *path)
     g_autofree char *name = g_path_get_basename(path);
     const char *context = strstr(name, "-ctx_");
     return context ? g_ascii_strtoull(context + strlen("-ctx_"), NULL, 16) : 0;
+}
+
+bool accelsim_skip_kernel(Importer *importer, const char *path, GError **error)
+{
+    ImportedKernel kernel = {.item = trace_item(ITEM_KERNEL), .context = context_in_name(path)};
+    kernel.item.name = "unread";
+    for (int axis = 0; axis < 3; axis++)
+        kernel.item.launch.grid[axis] = kernel.item.launch.block[axis] = 1;
+    bool put = regrouper_rewind(importer->regrouper, error) &&
+               importer_put_kernel(importer, &kernel, 0, error);
+    importer_forget(importer);
+    return put;
 }
 
 bool accelsim_read_kernel(Importer *importer, LineReader *lines, GError **error)

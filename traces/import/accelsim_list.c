@@ -57,6 +57,12 @@ static bool read_call(Importer *importer, const char *line, GError **error)
     return !item.range.bytes || !copies || importer_put_copy(importer, item.range, error);
 }
 
+static bool is_next_launch_wanted(const Importer *importer)
+{
+    return importer->launches >= importer->first_wanted &&
+           importer->launches <= importer->last_wanted;
+}
+
 static bool read_command(Importer *importer, LineReader *list, const char *line, GError **error)
 {
     if (!*line || *line == '#')
@@ -68,6 +74,8 @@ static bool read_command(Importer *importer, LineReader *list, const char *line,
         return fail_at_line(error, list);
     }
     g_autofree char *path = find_kernel_file(line_reader_name(list), line);
+    if (!is_next_launch_wanted(importer))
+        return accelsim_skip_kernel(importer, path, error);
     g_autoptr(LineReader) lines = line_reader_open(path, error);
     return lines ? accelsim_read_kernel(importer, lines, error) : fail_at_line(error, list);
 }
@@ -75,7 +83,8 @@ static bool read_command(Importer *importer, LineReader *list, const char *line,
 bool accelsim_read_list(Importer *importer, LineReader *lines, GError **error)
 {
     GError *read_error = NULL;
-    for (char *line; (line = line_reader_next(lines, &read_error));)
+    for (char *line; importer->launches < importer->most_launches &&
+                     (line = line_reader_next(lines, &read_error));)
         if (!read_command(importer, lines, g_strstrip(line), error))
             return false;
     if (read_error) {
@@ -140,9 +149,11 @@ void accelsim_add_folder_files(const char *folder, GPtrArray *paths)
 
 static bool read_kernel_files(Importer *importer, const GPtrArray *paths, GError **error)
 {
-    for (guint i = 0; i < paths->len; i++) {
-        g_autoptr(LineReader) lines = line_reader_open(paths->pdata[i], error);
-        if (!lines || !accelsim_read_kernel(importer, lines, error))
+    for (guint i = 0; i < MIN(paths->len, importer->most_launches); i++) {
+        bool is_wanted = is_next_launch_wanted(importer);
+        g_autoptr(LineReader) lines = is_wanted ? line_reader_open(paths->pdata[i], error) : NULL;
+        if (is_wanted ? !lines || !accelsim_read_kernel(importer, lines, error)
+                      : !accelsim_skip_kernel(importer, paths->pdata[i], error))
             return false;
     }
     return true;

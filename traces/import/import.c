@@ -42,17 +42,60 @@ const ForeignFormat *foreign_format_of(const char *head)
     return NULL;
 }
 
-Trace *import_file(const ForeignFormat *format, LineReader *lines, GError **error)
+/* With no format, `name` is a folder. `whole` gets the launches that came before any failure. */
+static Trace *import_up_to(const ForeignFormat *format, LineReader *lines, const char *name,
+                           const ImportOptions *options, uint64_t *whole, GError **error)
 {
-    g_autoptr(Importer) importer = importer_new(line_reader_name(lines), format->name, error);
-    return importer && format->read(importer, lines, error) ? importer_finish(importer, error)
-                                                            : NULL;
+    g_autoptr(Importer) importer = importer_new(name, format ? format->name : ACCELSIM_NAME, error);
+    if (!importer)
+        return NULL;
+    importer->first_wanted = options->first_launch;
+    importer->last_wanted = options->last_launch;
+    importer->refuses_doubtful_ends = options->salvage;
+    importer->most_launches = *whole;
+    bool read =
+        format ? format->read(importer, lines, error) : accelsim_read_folder(importer, name, error);
+    *whole = importer->launches;
+    return read ? importer_finish(importer, error) : NULL;
 }
 
-Trace *import_folder(const char *folder, GError **error)
+/* A damaged kernel has left its mark on the inferred allocations and on the counts by the time
+ * that it fails, so salvage starts again, and stops before it. */
+static Trace *import(const ForeignFormat *format, LineReader *lines, const char *name,
+                     const ImportOptions *options, GError **error)
 {
-    g_autoptr(Importer) importer = importer_new(folder, ACCELSIM_NAME, error);
-    return importer && accelsim_read_folder(importer, folder, error)
-               ? importer_finish(importer, error)
-               : NULL;
+    g_autoptr(GError) damage = NULL;
+    uint64_t whole = UINT64_MAX;
+    Trace *trace = import_up_to(format, lines, name, options, &whole, &damage);
+    if (trace)
+        return trace;
+    bool can_salvage = damage->code == SIM_ERROR_INPUT && whole > options->first_launch &&
+                       (!format || (format->read == accelsim_read_list &&
+                                    g_file_test(name, G_FILE_TEST_IS_REGULAR)));
+    if (!can_salvage || !options->salvage) {
+        sim_error_set(error, (SimErrorCode)damage->code, "%s%s", damage->message,
+                      can_salvage        ? " (--salvage keeps the whole kernels)"
+                      : options->salvage ? " (--salvage finds no kernel file that is whole)"
+                                         : "");
+        return NULL;
+    }
+    g_autoptr(LineReader) again = format ? line_reader_open(name, error) : NULL;
+    trace = again || !format ? import_up_to(format, again, name, options, &whole, error) : NULL;
+    if (trace) {
+        trace_set_meta(trace, "incomplete", "salvaged");
+        trace_warn(trace, "%s; salvaged the %" PRIu64 " whole kernels before it", damage->message,
+                   whole);
+    }
+    return trace;
+}
+
+Trace *import_file(const ForeignFormat *format, LineReader *lines, const ImportOptions *options,
+                   GError **error)
+{
+    return import(format, lines, line_reader_name(lines), options, error);
+}
+
+Trace *import_folder(const char *folder, const ImportOptions *options, GError **error)
+{
+    return import(NULL, NULL, folder, options, error);
 }

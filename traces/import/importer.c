@@ -28,6 +28,7 @@ Importer *importer_new(const char *name, const char *format, GError **error)
         return NULL;
     Importer *importer = g_new0(Importer, 1);
     importer->builder = builder;
+    importer->last_wanted = importer->most_launches = UINT64_MAX;
     importer->regrouper = regrouper_new(REGROUPING_BATCH_BYTES);
     instruction_table_init(&importer->instructions);
     importer->allocations = allocation_finder_new();
@@ -246,6 +247,7 @@ bool importer_put_kernel(Importer *importer, const ImportedKernel *kernel, uint6
             !put_warp(importer, segment->key, error))
             return false;
     }
+    importer->launches++;
     return true;
 }
 

@@ -23,6 +23,12 @@ typedef enum {
 
 typedef struct {
     TraceBuilder *builder;
+    uint64_t launches; /* put so far */
+    /* Where each launch has its own file, these are the ones that are read. Others are left empty.
+     */
+    uint64_t first_wanted, last_wanted;
+    uint64_t most_launches; /* the import ends with this many */
+    bool refuses_doubtful_ends;
     Regrouper *regrouper;
     InstructionTable instructions;
     AllocationFinder *allocations;

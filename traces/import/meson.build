@@ -8,6 +8,7 @@ sources += files(
   'importer.c',
   'instruction.c',
   'memtrace.c',
+  'other_tools.c',
   'regrouper.c',
   'warp_events.c',
 )

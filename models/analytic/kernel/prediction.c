@@ -3,6 +3,7 @@
 #include "models/analytic/kernel/bsp.h"
 #include "models/analytic/kernel/multiplicity.h"
 #include "models/analytic/kernel/stencil_models.h"
+#include "models/analytic/kernel/stencil_shape.h"
 
 #include <math.h>
 
@@ -12,6 +13,7 @@ enum { PREDICTION_SCHEMA = 1, CORES_PER_SM = 128, SPARE_BYTES_PER_REGISTER = 2 }
 /* Sums over the launches of one name. */
 typedef struct {
     const char *name, *lambda_source;
+    const KernelBody *first_body;
     double lambda, launches, supersteps, measured_ns;
     double bsp_ns, multiplicity_ns, link_ns, latency_bound_ns, global_ns, shared_ns, compute_ns;
     double cycles, slowest_cycles, gpu_ns, barrier_ns;
@@ -114,6 +116,7 @@ static void add_launch(void *user, const TraceItem *item, const GpuCounts *count
     if (!kernel) {
         kernel = g_new0(KernelPrediction, 1);
         kernel->name = item->name;
+        kernel->first_body = item->launch.body;
         g_ptr_array_add(predictor->kernels, kernel);
         g_hash_table_insert(predictor->by_name, g_strdup(item->name), kernel);
     }
@@ -155,11 +158,16 @@ static json_t *kernel_json(const KernelPrediction *kernel, const GpuConfig *gpu)
         "bound", bound);
 }
 
-static bool may_be_stencil(const KernelPrediction *kernel, const PredictionOptions *options)
+static bool find_if_stencil(const KernelPrediction *kernel, const PredictionOptions *options,
+                            bool *is_stencil, GError **error)
 {
     bool is_declared = options->stencil_dimensions || options->stencil_radius;
     double loads = kernel->accesses - kernel->stores;
-    return kernel->supersteps > 1 && (is_declared ? loads > 0 : loads >= 4.5 * kernel->stores);
+    *is_stencil =
+        kernel->supersteps > 1 && (is_declared ? loads > 0 : loads >= 4.5 * kernel->stores);
+    return !*is_stencil || is_declared ||
+           stencil_recognise(kernel->first_body, kernel->stored_bytes / kernel->supersteps,
+                             is_stencil, error);
 }
 
 /* A star of radius r in d dimensions has 2 r d + 1 loads to a store. */
@@ -213,7 +221,7 @@ json_t *predict_trace(const Trace *trace, const AnalyticTarget *target,
     if (!supersteps_visit(trace, target,
                           &(SuperstepVisitor){.user = &predictor, .launch = add_launch}, error))
         return NULL;
-    json_t *listed = json_array();
+    g_autoptr(json_t) listed = json_array();
     KernelPrediction all = {0};
     const KernelPrediction *iterative = NULL;
     for (guint i = 0; i < kernels->len; i++) {
@@ -224,11 +232,13 @@ json_t *predict_trace(const Trace *trace, const AnalyticTarget *target,
         all.measured_ns += kernel->measured_ns;
         all.bsp_ns += kernel->bsp_ns;
         all.multiplicity_ns += kernel->multiplicity_ns;
-        if (may_be_stencil(kernel, options) &&
-            (!iterative || kernel->multiplicity_ns > iterative->multiplicity_ns))
-            iterative = kernel;
+        bool is_stencil = false;
+        if ((!iterative || kernel->multiplicity_ns > iterative->multiplicity_ns) &&
+            !find_if_stencil(kernel, options, &is_stencil, error))
+            return NULL;
+        iterative = is_stencil ? kernel : iterative;
     }
-    return json_pack("{s:i, s:s, s:{s:s}, s:i, s:I, s:I, s:{s:I}, s:{s:I}, s:o, s:o*}", "schema",
+    return json_pack("{s:i, s:s, s:{s:s}, s:i, s:I, s:I, s:{s:I}, s:{s:I}, s:O, s:o*}", "schema",
                      PREDICTION_SCHEMA, "version", UMSIM_VERSION, "trace", "name", trace->name,
                      "gpus", target->gpus, "accesses", whole(all.accesses), "measured_ns",
                      whole(all.measured_ns), "bsp", "time_ns", whole(all.bsp_ns), "multiplicity",

@@ -1,7 +1,7 @@
 #include "models/analytic/profile/fault_log.h"
 
 #include "models/analytic/profile/profiler.h"
-#include "sim/io/line_reader.h"
+#include "traces/import/other_tools.h"
 
 #include <string.h>
 
@@ -18,8 +18,9 @@ typedef struct {
 } LoggedRange;
 
 typedef struct {
-    GArray *events; /* a fault's address above the kind */
-    GPtrArray *ranges;
+    GArray *events;     /* a fault's address above the kind */
+    GPtrArray *ranges;  /* in the order in which they are freed */
+    GPtrArray *lasting; /* those that the log lists, and does not show being freed */
     uint64_t faults;
 } FaultLog;
 
@@ -52,7 +53,7 @@ static bool parse_field(char *field, unsigned base, uint64_t least, uint64_t mos
                         uint64_t *value, GError **error)
 {
     g_strstrip(field);
-    const char *digits = base == 16 && g_str_has_prefix(field, "0x") ? field + 2 : field;
+    const char *digits = base == 16 && !g_ascii_strncasecmp(field, "0x", 2) ? field + 2 : field;
     return g_ascii_string_to_unsigned(digits, base, least, most, value, NULL) ||
            fail_input(error, "'%.40s' is not %s", field, what);
 }
@@ -74,39 +75,74 @@ static bool read_fault(FaultLog *log, const char *message, GError **error)
     return true;
 }
 
-static bool read_free(FaultLog *log, const char *message, GError **error)
+static bool read_range(GPtrArray *ranges, const char *text, GError **error)
 {
-    const char *colon = strrchr(message, ':');
-    g_auto(GStrv) fields = g_strsplit(colon ? colon + 1 : "", ",", -1);
+    g_auto(GStrv) fields = g_strsplit(text, ",", -1);
     LoggedRange logged = {0};
     if (g_strv_length(fields) != 2)
-        return fail_input(error, "a freed range needs ': ADDRESS, BYTES'");
+        return fail_input(error, "a range needs 'ADDRESS, BYTES'");
     if (!parse_field(fields[0], 16, 0, ADDRESS_LIMIT - 1, "a hexadecimal address",
                      &logged.range.address, error) ||
         !parse_field(fields[1], 10, 1, TRACE_LARGEST_RANGE_BYTES, "a size from 1 byte to 4 TiB",
                      &logged.range.bytes, error))
         return false;
-    g_ptr_array_add(log->ranges, g_memdup2(&logged, sizeof logged));
-    add_event(log, EVENT_FREE, 0);
+    g_ptr_array_add(ranges, g_memdup2(&logged, sizeof logged));
     return true;
 }
 
 /* Other messages are passed over, since the log is the whole kernel's. */
+static bool read_line(FaultLog *log, const char *line, GError **error)
+{
+    const char *message = message_of(line), *colon = strrchr(message, ':');
+    if (g_str_has_prefix(message, "f,"))
+        return read_fault(log, message, error);
+    if (g_str_has_prefix(message, "s,"))
+        add_event(log, EVENT_BATCH, 0);
+    if (g_str_has_prefix(message, FREE_MESSAGE)) {
+        add_event(log, EVENT_FREE, 0);
+        return read_range(log->ranges, colon ? colon + 1 : "", error);
+    }
+    if (g_str_has_prefix(message, "vrange,"))
+        return read_range(log->lasting, message + strlen("vrange,"), error);
+    /* log2csv.sh strips every header, and lists the ranges first. */
+    bool is_bare = message == line + strspn(line, " \t");
+    return !is_bare || g_ascii_strncasecmp(message, "0x", 2) ||
+           read_range(log->lasting, message, error);
+}
+
 static bool read_log(FaultLog *log, const char *path, GError **error)
 {
     g_autoptr(LineReader) reader = line_reader_open(path, error);
     if (!reader)
         return false;
-    for (const char *line; (line = line_reader_next(reader, error));) {
-        const char *message = message_of(line);
-        if (g_str_has_prefix(message, "s,"))
-            add_event(log, EVENT_BATCH, 0);
-        else if ((g_str_has_prefix(message, "f,") && !read_fault(log, message, error)) ||
-                 (g_str_has_prefix(message, FREE_MESSAGE) && !read_free(log, message, error)))
+    for (const char *line; (line = line_reader_next(reader, error));)
+        if (!read_line(log, line, error))
             return fail_at_line(error, reader);
-    }
     return !*error && (log->faults || fail_input(error, "%s: no faults ('f,' lines) in this log",
                                                  line_reader_name(reader)));
+}
+
+static int compare_by_address(const void *a, const void *b)
+{
+    uint64_t left = (*(LoggedRange *const *)a)->range.address,
+             right = (*(LoggedRange *const *)b)->range.address;
+    return (left > right) - (left < right);
+}
+
+/* Nothing orders those that overlap, so they become one. */
+static void add_lasting_ranges(const FaultLog *log)
+{
+    AddressRange *last = NULL;
+    g_ptr_array_sort(log->lasting, compare_by_address);
+    for (guint i = 0; i < log->lasting->len; i++) {
+        const LoggedRange *next = log->lasting->pdata[i];
+        if (last && next->range.address < last->address + last->bytes) {
+            last->bytes = MAX(last->bytes, next->range.address + next->range.bytes - last->address);
+            continue;
+        }
+        last = g_memdup2(next, sizeof *next);
+        g_ptr_array_add(log->ranges, last);
+    }
 }
 
 static void allocate_range(void *range, void *profiler)
@@ -134,9 +170,11 @@ AccessProfile *analyze_fault_log(const char *path, uint64_t gpu_memory_bytes, GE
 {
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_autoptr(GPtrArray) ranges = g_ptr_array_new_with_free_func(logged_range_free);
-    FaultLog log = {events, ranges, 0};
+    g_autoptr(GPtrArray) lasting = g_ptr_array_new_with_free_func(logged_range_free);
+    FaultLog log = {events, ranges, lasting, 0};
     if (!read_log(&log, path, error))
         return NULL;
+    add_lasting_ranges(&log);
     Profiler *profiler = profiler_new(FROM_FAULT_LOG, 1, gpu_memory_bytes);
     allocate_first_ranges(&log, profiler);
     bool in_batch = false;
@@ -163,7 +201,5 @@ bool is_fault_log(const char *path)
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? line_reader_open(path, &error) : NULL;
     size_t size = 0;
     const char *start = reader ? line_reader_peek(reader, &size, &error) : NULL;
-    return start && !strstr(start, "umtrace") &&
-           g_regex_match_simple("(*ANYCRLF)(^|;|\\] |kernel: )f,(0x)?[0-9a-f]+,[0-9]+,", start,
-                                G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+    return start && starts_like_fault_log(start);
 }

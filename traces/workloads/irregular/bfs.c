@@ -146,6 +146,11 @@ static bool build(Trace *trace, const void *data, GError **error)
     Csr csr;
     if (!csr_load(&program, &options->graph, &csr, error) || !check_graph(&csr, options, error))
         return false;
+    if (!graph_row(&csr.graph, options->source).edges)
+        trace_warn(trace,
+                   "no edge leaves vertex %" PRIu64
+                   ", so the search ends there; source= names another",
+                   options->source);
     uint32_t *order = trace_own(trace, g_try_new(uint32_t, csr.graph.rows), g_free);
     Visit *visits = trace_own(trace, g_try_new0(Visit, csr.graph.rows), g_free);
     if (!order || !visits)

@@ -1,13 +1,13 @@
 #include "traces/workloads/toolkit/csr.h"
 
-#include "traces/workloads/toolkit/matrix_market.h"
-
 enum { OFFSET_BYTES = 8, COLUMN_BYTES = 4 };
 
 static bool make_graph(Trace *trace, const GraphOptions *options, Graph *graph, GError **error)
 {
     if (*options->matrix)
-        return matrix_market_read(trace, options->matrix, graph, error);
+        return graph_file_read(trace, options->matrix, (GraphFormat)options->format, graph, error);
+    if (options->format != GRAPH_AUTO)
+        return fail_input(error, "format= describes a file, which matrix= must name");
     uint64_t edges = options->bytes / COLUMN_BYTES, vertices = divide_up(edges, options->degree);
     *graph = graph_rmat(vertices, edges, options->seed);
     return vertices <= MOST_GRAPH_ROWS ||

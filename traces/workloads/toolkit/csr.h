@@ -1,18 +1,20 @@
 /* A graph in the program's memory, in compressed sparse rows, and a warp's walk along one row. */
 #pragma once
 
-#include "traces/workloads/toolkit/graph.h"
+#include "traces/workloads/graph_files/graph_file.h"
 #include "traces/workloads/toolkit/program.h"
 
 typedef struct {
     const char *matrix;
-    uint64_t bytes, degree, seed;
+    uint64_t format, bytes, degree, seed;
 } GraphOptions;
 
 /* For options that hold a GraphOptions named `graph`. */
 #define GRAPH_PARAMETERS(type)                                                                     \
     SETTING_TEXT(type, graph.matrix, "matrix", "",                                                 \
-                 "A Matrix Market file, in place of the R-MAT graph"),                             \
+                 "A file with a graph or a sparse matrix, in place of the R-MAT graph"),           \
+        SETTING_CHOICE(graph_format_names, type, graph.format, "format", "auto",                   \
+                       "The format of that file"),                                                 \
         SETTING_BYTES(type, graph.bytes, "bytes", "4MiB", 4, TIB,                                  \
                       "Size of the R-MAT graph's edge list, at 4 bytes an edge"),                  \
         SETTING_COUNT(type, graph.degree, "degree", "16", 1, 1 << 20,                              \
