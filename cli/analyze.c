@@ -182,6 +182,8 @@ static int run(int argc, char **argv, GError **error)
     json_object_set_new(analysis, "ranking", ranking);
     g_autofree char *name = g_utf8_make_valid(options.operands[0], -1);
     json_object_set_new(analysis, "trace", json_pack("{s:s}", "name", name));
+    g_autofree char *system = g_utf8_make_valid(options.system, -1);
+    json_object_set_new(analysis, "system", json_string(system));
     if (options_want_text(&options))
         print_analysis(profile, analysis, by_kernel);
     options_write_json(&options, analysis, error);

@@ -16,6 +16,8 @@ static double visits_of(const json_t *allocation)
 static json_t *allocation_json(const json_t *allocation)
 {
     static const char *const numbers[][2] = {
+        {"visits", "visits"},
+        {"order", "order"},
         {"write_share", "write_share"},
         {"density", "spatial.density"},
         {"span_bytes", "spatial.span_bytes"},
@@ -29,13 +31,16 @@ static json_t *allocation_json(const json_t *allocation)
         "class", json_text_or(allocation, "class", ""), "sharing",
         json_text_or(allocation, "sharing.class", ""));
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        json_object_set_new(entry, numbers[i][0],
-                            json_real(json_number_or(allocation, numbers[i][1], 0)));
+        if (json_is_number(json_at(allocation, numbers[i][1])))
+            json_object_set(entry, numbers[i][0], json_at(allocation, numbers[i][1]));
     return entry;
 }
 
 static json_t *findings_json(const json_t *analysis, const char *run_trace)
 {
+    for (size_t i = 0; i < json_array_size(json_at(analysis, "allocations")); i++)
+        json_object_set_new(json_array_get(json_at(analysis, "allocations"), i), "order",
+                            json_integer((json_int_t)i));
     g_autoptr(GPtrArray) busiest =
         heaviest_of(json_at(analysis, "allocations"), visits_of, MOST_ALLOCATIONS);
     json_t *allocations = json_array(), *ranking = json_array();
@@ -43,10 +48,12 @@ static json_t *findings_json(const json_t *analysis, const char *run_trace)
         if (visits_of(busiest->pdata[i]) > 0)
             json_array_append_new(allocations, allocation_json(busiest->pdata[i]));
     json_array_extend(ranking, json_at(analysis, "ranking"));
-    return json_pack("{s:s, s:s, s:f, s:o, s:o}", "trace", run_trace, "source",
+    return json_pack("{s:s, s:o, s:O*, s:s, s:I, s:o, s:o}", "trace", run_trace, "system",
+                     page_text(json_text_or(analysis, "system", "")), "gpu_memory_bytes",
+                     json_at(analysis, "gpu_memory_bytes"), "source",
                      json_text_or(analysis, "source", ""), "gpus",
-                     json_number_or(analysis, "gpus", 0), "allocations", allocations, "ranking",
-                     ranking);
+                     (json_int_t)CLAMP(json_number_or(analysis, "gpus", 0), 0, G_MAXINT),
+                     "allocations", allocations, "ranking", ranking);
 }
 
 /* A sweep names its traces from its own folder, so failing the same name, the same file name will
@@ -93,14 +100,20 @@ json_t *findings_read(char *const *paths, const RunSet *set, GError **error)
     return g_steal_pointer(&findings);
 }
 
-int findings_find(const json_t *findings, const char *trace, size_t gpus)
+int findings_find(const json_t *findings, const char *trace, const json_t *detail)
 {
-    int found = -1;
+    static const char *const machine[] = {"gpus", "system", "gpu_memory_bytes"};
+    int found = -1, best = -1;
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *entry = json_array_get(findings, i);
-        if (!strcmp(json_text_at(entry, "trace"), trace) &&
-            (found < 0 || json_number_or(entry, "gpus", 0) == (double)gpus))
+        int likeness = 0;
+        for (size_t key = 0; key < G_N_ELEMENTS(machine); key++)
+            likeness = 2 * likeness +
+                       json_equal(json_at(entry, machine[key]), json_at(detail, machine[key]));
+        if (!strcmp(json_text_at(entry, "trace"), trace) && likeness > best) {
             found = (int)i;
+            best = likeness;
+        }
     }
     return found;
 }

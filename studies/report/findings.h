@@ -7,5 +7,6 @@
  * set. */
 json_t *findings_read(char *const *paths, const RunSet *set, GError **error);
 
-/* The index of the entry for this trace, on this many GPUs if there is a choice; -1 for none. */
-int findings_find(const json_t *findings, const char *trace, size_t gpus);
+/* The index of the entry for this trace whose machine is most like that of a run's detail; -1 for
+ * none. */
+int findings_find(const json_t *findings, const char *trace, const json_t *detail);

@@ -1,42 +1,30 @@
 #include "studies/report/page.h"
 
 #include "sim/io/output_file.h"
+#include "studies/report/scripts.h"
 
-#include <gio/gio.h>
-
-/* From glib-compile-resources. */
-GResource *umsim_report_page_get_resource(void);
+#include <string.h>
 
 enum { LONGEST_TEXT = 300 };
-
-static void append_part(GString *text, const char *name)
-{
-    g_autofree char *path = g_strconcat("/page/", name, NULL);
-    g_autoptr(GBytes) bytes =
-        g_resource_lookup_data(umsim_report_page_get_resource(), path, 0, NULL);
-    g_string_append_len(text, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
-}
 
 /* Without a '<', no name can end the script element that holds it. */
 static char *embeddable(const json_t *value)
 {
     g_autofree char *text =
-        json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(7));
+        json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(PAGE_DIGITS));
     g_auto(GStrv) pieces = g_strsplit(text, "<", -1);
     return g_strjoinv("\\u003c", pieces);
 }
 
 static GString *page_new(const json_t *data)
 {
-    static const char *const scripts[] = {"format.js", "elements.js", "drawing.js", "charts.js",
-                                          "sweep.js",  "history.js",  "run.js",     "main.js"};
     GString *page = g_string_new(NULL);
     g_autoptr(GString) style = g_string_new(NULL);
     g_autoptr(GString) script = g_string_new(NULL);
-    append_part(page, "page.html");
-    append_part(style, "page.css");
-    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++)
-        append_part(script, scripts[i]);
+    scripts_append_file(page, "page/page.html");
+    scripts_append_file(style, "page/page.css");
+    scripts_append_figures(script);
+    scripts_append_page(script);
     g_autofree char *json = embeddable(data);
     g_string_replace(page, "@STYLE@", style->str, 1);
     g_string_replace(page, "@SCRIPT@", script->str, 1);
@@ -68,16 +56,21 @@ bool page_write(const json_t *data, const char *path, GError **error)
 }
 
 /* A saved figure is XML, which cannot hold control characters. */
-json_t *page_text(const char *text)
+json_t *page_text_up_to(const char *text, unsigned most_letters)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_autoptr(GString) shown = g_string_new(NULL);
     const char *next = valid;
-    for (unsigned length = 0; *next && length < LONGEST_TEXT;
+    for (unsigned length = 0; *next && length < most_letters;
          length++, next = g_utf8_next_char(next)) {
         gunichar letter = g_utf8_get_char(next);
         g_string_append_unichar(shown,
                                 g_unichar_iscntrl(letter) || (letter | 1) == 0xffff ? '?' : letter);
     }
     return json_string(g_string_append(shown, *next ? "..." : "")->str);
+}
+
+json_t *page_text(const char *text)
+{
+    return page_text_up_to(text, LONGEST_TEXT);
 }

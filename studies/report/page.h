@@ -3,7 +3,7 @@
 
 #include "sim/config/setting.h"
 
-enum { PAGE_MOST_BYTES = 4900000 };
+enum { PAGE_MOST_BYTES = 4900000, PAGE_DIGITS = 7 };
 
 /* What the value takes in a page. */
 size_t page_bytes_of(const json_t *value);
@@ -15,3 +15,4 @@ bool page_write(const json_t *data, const char *path, GError **error);
 
 /* A name as a page shows it: valid, printable and of bounded length. */
 json_t *page_text(const char *text);
+json_t *page_text_up_to(const char *text, unsigned most_letters);

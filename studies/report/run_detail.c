@@ -1,16 +1,19 @@
 #include "studies/report/run_detail.h"
 
 #include "sim/io/json_path.h"
+#include "studies/report/kernel_totals.h"
 #include "studies/report/page.h"
 
 #include <math.h>
 
-enum {
-    MOST_KERNELS = 12,
-    MOST_LAUNCHES = 128,
-    MOST_ALLOCATIONS = 40,
-    MOST_LINKS = 48,
-    MOST_WARNINGS = 12
+enum { MOST_LAUNCHES = 128, MOST_ALLOCATIONS = 40, MOST_LINKS = 48, MOST_WARNINGS = 12 };
+
+/* What figures get as it is: a name in the detail, and a path in the result. */
+static const char *const copied_fields[][2] = {
+    {"time_ns", "time_ns"},
+    {"bin_ns", "history.bin_ns"},
+    {"traffic", "traffic"},
+    {"gpu_memory_bytes", "gpus.0.memory_bytes"},
 };
 
 typedef struct {
@@ -36,52 +39,10 @@ GPtrArray *heaviest_of(const json_t *array, double (*weight)(const json_t *), gu
         g_array_append_vals(all, &(Weighed){i, weight(json_array_get(array, i))}, 1);
     g_array_sort(all, compare_heaviest_first);
     g_array_set_size(all, MIN(all->len, most));
-    g_array_sort(all, compare_by_index);
     GPtrArray *kept = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++)
         g_ptr_array_add(kept, json_array_get(array, g_array_index(all, Weighed, i).index));
     return kept;
-}
-
-static void add_to(json_t *object, const char *key, double amount)
-{
-    json_object_set_new(object, key,
-                        json_integer((json_int_t)(json_number_or(object, key, 0) + amount)));
-}
-
-static double time_of(const json_t *kernel)
-{
-    return json_number_at(kernel, "time_ns");
-}
-
-/* Launches of one name together, the longest by name and the others as one. */
-static json_t *kernels_json(const json_t *launches)
-{
-    g_autoptr(json_t) by_name = json_object();
-    g_autoptr(json_t) totals = json_array();
-    g_autoptr(json_t) others = json_pack("{s:s}", "name", "(other kernels)");
-    for (size_t i = 0; i < json_array_size(launches); i++) {
-        const json_t *launch = json_array_get(launches, i);
-        const char *name = json_text_at(launch, "name");
-        json_t *total = json_object_get(by_name, name);
-        if (!total) {
-            total = json_pack("{s:o}", "name", page_text(name));
-            json_object_set_new(by_name, name, total);
-            json_array_append(totals, total);
-        }
-        add_to(total, "launches", 1);
-        add_to(total, "time_ns", time_of(launch));
-        add_to(others, "time_ns", time_of(launch));
-    }
-    g_autoptr(GPtrArray) longest = heaviest_of(totals, time_of, MOST_KERNELS);
-    json_t *kernels = json_array();
-    for (guint i = 0; i < longest->len; i++) {
-        json_array_append(kernels, longest->pdata[i]);
-        add_to(others, "time_ns", -time_of(longest->pdata[i]));
-    }
-    if (longest->len < json_array_size(totals))
-        json_array_append(kernels, others);
-    return kernels;
 }
 
 /* None where they would be too many to tell apart. */
@@ -112,25 +73,54 @@ static json_t *with_histories(const json_t *list, const json_t *histories, const
     return copies;
 }
 
-static double activity_of(const json_t *allocation)
+/* GPU faults count first, and then the other things that cross a link. */
+static double cost_of(const json_t *allocation)
 {
-    return json_object_get(allocation, "history") ? (double)INFINITY
-                                                  : json_number_at(allocation, "accesses.total") +
-                                                        json_number_at(allocation, "faults.gpu");
+    double others = json_number_at(allocation, "faults.cpu") +
+                    json_number_at(allocation, "accesses.total") -
+                    json_number_at(allocation, "accesses.local");
+    return json_number_at(allocation, "faults.gpu") + MAX(others, 0) / (MAX(others, 0) + 1e6);
+}
+
+static double claim_of(const json_t *allocation)
+{
+    return json_object_get(allocation, "history")
+               ? (double)INFINITY
+               : cost_of(allocation) + json_number_at(allocation, "accesses.total") * 1e-18;
 }
 
 static json_t *allocations_json(const json_t *result)
 {
     g_autoptr(json_t) all = with_histories(json_at(result, "allocations"),
                                            json_at(result, "history.allocations"), "allocation");
-    g_autoptr(GPtrArray) busiest = heaviest_of(all, activity_of, MOST_ALLOCATIONS);
-    json_t *allocations = json_array();
-    for (guint i = 0; i < busiest->len; i++) {
-        json_object_set_new(busiest->pdata[i], "name",
-                            page_text(json_text_at(busiest->pdata[i], "name")));
-        json_array_append(allocations, busiest->pdata[i]);
+    for (size_t i = 0; i < json_array_size(all); i++)
+        json_object_set_new(json_array_get(all, i), "order", json_integer((json_int_t)i));
+    g_autoptr(GPtrArray) chosen = heaviest_of(all, claim_of, MOST_ALLOCATIONS);
+    g_autoptr(json_t) kept = json_array();
+    for (guint i = 0; i < chosen->len; i++) {
+        json_object_set_new(chosen->pdata[i], "name",
+                            page_text(json_text_at(chosen->pdata[i], "name")));
+        json_array_append(kept, chosen->pdata[i]);
     }
+    g_autoptr(GPtrArray) costliest = heaviest_of(kept, cost_of, MOST_ALLOCATIONS);
+    json_t *allocations = json_array();
+    for (guint i = 0; i < costliest->len; i++)
+        json_array_append(allocations, costliest->pdata[i]);
     return allocations;
+}
+
+static json_int_t count_faulted(const json_t *allocations)
+{
+    static const char *const events[] = {"faults.gpu", "faults.cpu", "evicted_bytes",
+                                         "dropped_bytes"};
+    json_int_t count = 0;
+    for (size_t i = 0; i < json_array_size(allocations); i++) {
+        double total = 0;
+        for (size_t event = 0; event < G_N_ELEMENTS(events); event++)
+            total += json_number_or(json_array_get(allocations, i), events[event], 0);
+        count += total > 0;
+    }
+    return count;
 }
 
 static double utilisation_of(const json_t *link)
@@ -172,12 +162,17 @@ json_t *run_detail_json(const json_t *result)
     double pressure = 0;
     for (size_t i = 0; i < json_array_size(gpus); i++)
         pressure = MAX(pressure, json_number_at(json_array_get(gpus, i), "oversubscription"));
-    return json_pack(
-        "{s:O, s:O, s:I, s:f, s:o, s:o, s:I, s:o, s:o, s:O, s:o}", "time_ns",
-        json_at(result, "time_ns"), "bin_ns", json_at(result, "history.bin_ns"), "gpus",
-        (json_int_t)json_array_size(gpus), "oversubscription", pressure, "kernels",
-        kernels_json(launches), "launches", launch_spans_json(launches), "allocation_count",
-        (json_int_t)json_array_size(json_at(result, "allocations")), "allocations",
-        allocations_json(result), "links", links_json(result), "traffic",
-        json_at(result, "traffic"), "warnings", warnings_json(json_at(result, "warnings")));
+    g_autoptr(json_t) detail = json_pack(
+        "{s:o, s:I, s:f, s:o, s:o, s:I, s:I, s:o, s:o, s:o}", "system",
+        page_text(json_text_at(result, "system")), "gpus", (json_int_t)json_array_size(gpus),
+        "oversubscription", pressure, "kernels", kernel_totals_json(launches), "launches",
+        launch_spans_json(launches), "allocation_count",
+        (json_int_t)json_array_size(json_at(result, "allocations")), "faulted_count",
+        count_faulted(json_at(result, "allocations")), "allocations", allocations_json(result),
+        "links", links_json(result), "warnings", warnings_json(json_at(result, "warnings")));
+    for (size_t i = 0; i < G_N_ELEMENTS(copied_fields); i++)
+        json_object_set(detail, copied_fields[i][0], json_at(result, copied_fields[i][1]));
+    return json_object_get(detail, "bin_ns") && json_object_get(detail, "traffic")
+               ? g_steal_pointer(&detail)
+               : NULL;
 }

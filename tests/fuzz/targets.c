@@ -140,12 +140,12 @@ static void read_measurements(const char *path)
 }
 
 /* What compare and report make of runs that someone has edited. */
-static void use_runs(const RunSet *set)
+static void use_runs(RunSet *set)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GError) report_error = NULL;
     g_autoptr(json_t) difference = difference_json(set, set, NULL, &error);
-    g_autoptr(json_t) report = report_json(set, NULL, NULL, &report_error);
+    g_autoptr(json_t) report = report_json(set, &(ReportRequest){0}, &report_error);
 }
 
 static void read_results(const char *path)

@@ -8,6 +8,7 @@ test_names += [
   'studies/predict',
   'studies/preload',
   'studies/report',
+  'studies/report_page',
   'studies/sweep',
   'studies/sweep_slurm',
   'studies/tune',

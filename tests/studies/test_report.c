@@ -1,95 +1,5 @@
+/* The report's limits and refusals, and its figures as files. None of this needs a browser. */
 #include "tests/support/studies.h"
-
-#include <unistd.h>
-
-static char *find_browser(void)
-{
-    static const char *const names[] = {"chromium", "chromium-browser", "google-chrome"};
-    char *path = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(names) && !path; i++)
-        path = g_find_program_in_path(names[i]);
-    return path;
-}
-
-/* What report_probe.js saw in the page, which must be sound. */
-static json_t *look_at(const char *page)
-{
-    g_autofree char *browser = find_browser(),
-                    *probe = source_path("tests/studies/report_probe.js");
-    assert_succeeds("{ cat %s; echo '<script>'; cat '%s'; echo '</script>'; } > probed.html", page,
-                    probe);
-    g_autoptr(json_t) seen = shell_json(
-        "HOME=\"$PWD\" '%s' --headless %s --disable-gpu --disable-quic --no-first-run "
-        "--disable-sync "
-        "--disable-background-networking --disable-component-update --user-data-dir=profile "
-        "--window-size=1300,900 --dump-dom \"file://$PWD/probed.html\" | "
-        "sed -n 's/.*<body>PROBED \\([^ ]*\\) .*/\\1/p' | base64 -d",
-        browser, geteuid() == 0 ? "--no-sandbox" : "");
-    ck_assert_msg(!*json_text_at(seen, "problems"), "%.1500s", json_text_at(seen, "problems"));
-    ck_assert(json_is_integer(json_at(seen, "requests")) && json_number_at(seen, "requests") == 0);
-    return g_steal_pointer(&seen);
-}
-
-static void assert_figure(const json_t *seen, const char *name, const char *part)
-{
-    const char *texts = json_text_at(json_at(seen, "saved"), name);
-    ck_assert_msg(strstr(texts, part), "the figure %s lacks '%s': %.1200s", name, part, texts);
-}
-
-START_TEST(a_sweep_shows_every_kind_of_figure)
-{
-    write_file("s.ini", "[sweep]\ntrace = tiny.txt, \"gen:stencil2d,bytes=1MiB,passes=2\"\n"
-                        "policy = first-touch, nvidia-uvm, ideal\ngpus = 2, 4\n");
-    assert_succeeds("umsim sweep s.ini -o out && umsim analyze ./tiny.txt --json a.json && "
-                    "umsim report out -o r.html --analysis a.json --baseline ideal");
-    g_autoptr(json_t) seen = look_at("r.html");
-    g_autoptr(json_t) means = shell_json("umsim compare out --baseline ideal --json -");
-    g_autofree char *mean =
-        g_strdup_printf("geometric mean, nvidia-uvm: %#.3g×",
-                        json_number_at(means, "speedups.0.tables.0.cells.1.0.speedup"));
-    assert_figure(seen, "speed-up-over-ideal", mean);
-    assert_figure(seen, "speed-up-by-policy-and-workload", "stencil2d");
-    assert_figure(seen, "speed-up-against-gpus", "ideal, gpus 4: 1.00×");
-    assert_figure(seen, "why-warps-stalled", "share of stall time (%)");
-    assert_figure(seen, "driver-work-by-cause", "copy");
-    assert_figure(seen, "bytes-copied", "cpu, gpu0: 8.00 KiB");
-    assert_figure(seen, "link-use-over-time", "cpu0 → gpu0");
-    g_autoptr(json_t) analysis = shell_json("cat a.json");
-    g_autofree char *finding = g_strdup_printf("x\t64.0 KiB\t%s\tprivate\t50.0%%",
-                                               json_text_at(analysis, "allocations.0.class"));
-    assert_contains(json_text_at(seen, "text"), finding);
-}
-END_TEST
-
-#define ODD_NAME "</script><img/src=x><!--<i>&amp;@DATA@"
-
-/* The one GPU fault is three quarters of the way up the allocation, and halfway through the run. */
-START_TEST(a_fault_is_drawn_at_its_address_and_time_and_names_stay_text)
-{
-    write_file("<i>.txt", "umtrace 1\nalloc 0x200000 4194304 name=" ODD_NAME "\nidle 50000000\n"
-                          "kernel " ODD_NAME " grid=1,1,1 block=32,1,1\ncta 0\nwarp 0\n"
-                          "r 0x10 0x500000:4\nsync\nidle 50000000\n");
-    assert_succeeds("umsim run '<i>.txt' --json '<i>.json' && umsim report '<i>.json' -o r.html");
-    g_autoptr(json_t) seen = look_at("r.html");
-    ck_assert_uint_eq(json_object_size(json_at(seen, "cells")), 1);
-    ck_assert_double_eq_tol(json_number_at(seen, "cells.#0072b2.address"), 0.75, 0.02);
-    ck_assert_double_eq_tol(json_number_at(seen, "cells.#0072b2.time"), 0.5, 0.02);
-    assert_contains(json_text_at(seen, "text"), "Faults in " ODD_NAME);
-    assert_contains(json_text_at(seen, "text"), "trace <i>.txt");
-    assert_figure(seen, "kernels", ODD_NAME);
-}
-END_TEST
-
-START_TEST(a_bare_table_with_failed_runs_still_draws)
-{
-    write_file("results.csv", "trace,gpus,status,run,job_time_ns\n"
-                              "a,1,ok,,800\na,2,ok,,200\nb,1,timeout,,\nb,2,ok,,0\n");
-    assert_succeeds("umsim report . -o r.html");
-    g_autoptr(json_t) seen = look_at("r.html");
-    assert_figure(seen, "speed-up-over-gpus-1", "geometric mean, 2: 4.00×");
-    assert_contains(json_text_at(seen, "text"), "Runs without a result: 1");
-}
-END_TEST
 
 static void assert_page_is_under(const char *source, uint64_t bytes)
 {
@@ -146,18 +56,72 @@ START_TEST(bad_requests_are_refused_and_lose_nothing)
 }
 END_TEST
 
+#define TABLE                                                                                      \
+    "trace,policy,oversub,status,run,job_time_ns\n"                                                \
+    "a,nvidia-uvm,1,ok,,800\na,nvidia-uvm,2,ok,,1600\na,ideal,1,ok,,400\na,ideal,2,ok,,200\n"
+
+START_TEST(a_figure_is_written_for_the_view_that_is_named)
+{
+    write_file("t.csv", TABLE);
+    assert_prints(0, "a, ideal: 4.00×", "umsim report t.csv --figure speed-up -o -");
+    assert_prints(0, "a, ideal: 8.00×",
+                  "umsim report t.csv --figure speed-up --where oversub=2 -o -");
+    assert_prints(0, "a, ideal: 2.00×",
+                  "umsim report t.csv --figure speed-up --view 'r.html#oversub=1.0' -o -");
+    assert_prints(0, "nvidia-uvm, oversub 2: 1.60 µs",
+                  "umsim report t.csv --figure job-time-against-oversub -o -");
+    assert_prints(0, "a, nvidia-uvm: 0.250×",
+                  "umsim report t.csv --figure speed-up --baseline ideal -o -");
+}
+END_TEST
+
+START_TEST(every_listed_figure_is_well_formed)
+{
+    write_file("s.ini", "[sweep]\ntrace = t.txt\npolicy = nvidia-uvm, zero-copy\ngpus = 1, 2\n");
+    assert_succeeds(
+        "sed 's/name=x/name=<\\&\U0001F600>/' tiny.txt > t.txt && umsim sweep s.ini -o out");
+    assert_succeeds("umsim report out --list-figures | sed '1d; s/ .*//' > names && test $(wc -l < "
+                    "names) -ge 16 && "
+                    "while read -r name; do umsim report out --figure $name -o $name.svg || exit; "
+                    "done < names");
+    assert_prints(0, "Faults in <&\U0001F600> (64.0 KiB)",
+                  "python3 -X utf8 -c 'import sys, xml.etree.ElementTree as x; "
+                  "print([x.parse(f).getroot().get(\"aria-label\") for f in sys.argv[1:]])' *.svg");
+    assert_prints(0, "shows trace t.txt; policy nvidia-uvm; gpus 1",
+                  "umsim report out --figure kernels -o k.svg");
+    assert_output("wrote k.svg\n", "umsim report out --figure kernels --run 3 -o k.svg 2>&1 && "
+                                   "grep -q 'policy zero-copy; gpus 2' k.svg");
+}
+END_TEST
+
+static const char *const figure_refusals[][2] = {
+    {"-o x.svg", "add --figure"},
+    {"-o x.svg", "speed-up-against-oversub"},
+    {"--figure speedup -o x.svg", "unknown figure 'speedup'; these runs have: speed-up, "},
+    {"--figure stalls -o x.svg", "stalls has nothing to show: Not in this file"},
+    {"--figure speed-up -o x.html", "a --figure is SVG"},
+    {"--figure speed-up -o x.pdf", "a --figure is SVG"},
+    {"--figure speed-up --run 4 -o x.svg", "these runs have no run=4"},
+    {"--figure speed-up --view oversub=3 -o x.svg", "these runs have no oversub=3"},
+    {"--run 1 -o x.html", "go with --figure"},
+};
+
+START_TEST(a_figure_that_cannot_be_drawn_leaves_no_file)
+{
+    write_file("t.csv", TABLE);
+    assert_prints(2, figure_refusals[_i][1], "umsim report t.csv %s", figure_refusals[_i][0]);
+    assert_output("", "ls | grep '^x' || true");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, start_afresh, NULL);
     tcase_add_test(tests, the_page_of_a_long_run_stays_small);
     tcase_add_test(tests, a_large_sweep_gives_up_details_and_then_is_refused);
     tcase_add_test(tests, bad_requests_are_refused_and_lose_nothing);
-    g_autofree char *browser = find_browser();
-    if (!browser) {
-        puts("SKIPPED, since Chromium is not on PATH: drawing the report");
-        return;
-    }
-    tcase_add_test(tests, a_sweep_shows_every_kind_of_figure);
-    tcase_add_test(tests, a_fault_is_drawn_at_its_address_and_time_and_names_stay_text);
-    tcase_add_test(tests, a_bare_table_with_failed_runs_still_draws);
+    tcase_add_test(tests, a_figure_is_written_for_the_view_that_is_named);
+    tcase_add_test(tests, every_listed_figure_is_well_formed);
+    tcase_add_loop_test(tests, a_figure_that_cannot_be_drawn_leaves_no_file, 0,
+                        G_N_ELEMENTS(figure_refusals));
 }

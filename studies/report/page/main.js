@@ -1,37 +1,58 @@
-/* Turns the data that studies/report/report.c embeds into the page. */
+/* Draws the page that the address names. Controls change nothing but the address, so that reloading,
+ * Back and a link all give the same view. */
 
-function readSweep(data) {
-  const axes = data.axes.map(({ name, values }, index) =>
-    ({ name, index, values, labels: name === "trace" ? shortTraceNames(values) : values }));
-  const variedAxes = axes.filter(({ values }) => values.length > 1), named = (name) => axes.find((axis) => axis.name === name);
-  const runs = data.runs.map(([place, status, speedup, counts, ...numbers], index) => ({
-    index, place, status, speedup, counts, ok: status === "ok", fits: speedup > 0 && !counts, detail: data.details[index],
-    figure: (column) => numbers[data.columns.indexOf(column)],
-    name: variedAxes.map((axis) => `${axis.name}=${axis.labels[place[axis.index]]}`).join("  "),
-    description: axes.map((axis) => `${axis.name} ${axis.values[place[axis.index]]}`).join(" · "),
-  }));
-  const baseline = Object.entries(data.baseline), traceAxis = named("trace") ?? axes[0];
-  return { runs, variedAxes, traceAxis,
-    seriesAxis: variedAxes.find(({ name }) => name === "policy") ?? named(baseline[0]?.[0]) ?? traceAxis,
-    baseline: baseline.map(([axis, value]) => (axis === "policy" ? value : `${axis}=${value}`)).join(", ") };
+/* The margins of the page and of a figure, and a scroll bar. */
+const MARGINS_PX = 90;
+
+function heading({ data, runs, finished }) {
+  const detailed = finished.filter((run) => run.detail).length, unfinished = runs.filter((run) => !run.ok);
+  const count = unfinished.length ? `${countText(finished.length)} of ${countText(runs.length)} runs have a result` : counted(runs.length, "simulated run");
+  return [html("h1", {}, data.source),
+    note([count, detailed < finished.length && `${countText(detailed)} in detail`, `umsim ${data.version}`].filter(Boolean).join(" · "))];
 }
 
-function unfinishedRuns(runs) {
-  return runs.length > 0 && html("details", { class: "warning" }, html("summary", {}, `Runs without a result: ${countText(runs.length)}`),
-    table(["run", "status"], runs.slice(0, MOST_MENU_LINES).map(({ description, status }) => [description, status]), { class: "text" }));
+function unfinishedRuns(page) {
+  const runs = page.study.runs.filter((run) => !run.ok);
+  const rows = runs.slice(0, MOST_MENU_LINES).map((run) => [describeRun(run, page.study.axes), run.status]);
+  return runs.length > 0 && html("div", { class: "warning" },
+    fold(page, "unfinished", `Runs without a result: ${countText(runs.length)}`, textTable("runs without a result", [["run", "status"], ...rows], "text")));
 }
 
-function drawPage() {
-  const data = JSON.parse(document.getElementById("data").textContent), sweep = readSweep(data);
-  const main = document.querySelector("main");
-  document.title = `${data.source} – umsim report`;
-  fill(main, {}, [html("h1", {}, data.source),
-    note(`${countText(sweep.runs.length)} simulated run${sweep.runs.length > 1 ? "s" : ""} · umsim ${data.version}`),
-    unfinishedRuns(sweep.runs.filter((run) => !run.ok))]);
-  if (sweep.variedAxes.length) main.append(sweepSection(sweep));
-  main.append(runSection(data, sweep));
+function drawPage(page) {
+  const { study, view } = page, focused = document.activeElement?.id;
+  document.querySelector("main").replaceChildren(html("div", {}, heading(study),
+    view.problems.length > 0 && warning(`The address asks for ${view.problems.join(" and ")}, which this page does not have. It shows what follows instead.`),
+    unfinishedRuns(page), study.variedAxes.length > 0 && sweepSection(page), runSection(page)));
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+function openPage() {
+  const study = readStudy(JSON.parse(document.getElementById("data").textContent));
+  const addressAfter = (change) => `#${addressOf(study, { ...page.view, ...change })}`;
+  const page = {
+    study,
+    go(change) {
+      location.hash = addressAfter(change);
+      follow();
+    },
+    /* For what the browser has shown already, and Back need not undo. */
+    note(change) {
+      if (addressAfter(change) === addressAfter({})) return;
+      location.replace(addressAfter(change));
+      Object.assign(page, { hash: location.hash, view: parseView(study, location.hash) });
+    },
+  };
+  function follow() {
+    const room = Math.max(HALF_WIDTH, Math.min(FULL_WIDTH, innerWidth - MARGINS_PX));
+    if (page.hash === location.hash && page.room === room) return;
+    drawPage(Object.assign(page, { room, hash: location.hash, view: parseView(study, location.hash) }));
+  }
+  document.title = `${study.data.source} – umsim report`;
+  addEventListener("hashchange", follow);
+  addEventListener("resize", follow);
+  follow();
 }
 
 addEventListener("error", ({ message }) =>
   document.body.append(html("p", { class: "warning", id: "broken" }, `This page could not be drawn whole: ${message}`)));
-drawPage();
+openPage();

@@ -1,127 +1,65 @@
 /* One run in detail. */
 
-function tiles(run, baseline) {
-  const entries = [
-    ["job time", timeText(run.figure("job_time_ns"))],
-    ...(baseline && run.speedup ? [["speed-up", ratioText(run.speedup)]] : []),
-    ["GPU faults", countText(run.figure("faults.gpu"))],
-    ["CPU faults", countText(run.figure("faults.cpu"))],
-    ["moved", bytesText(movedBytes(run))],
-    ["evicted", bytesText(run.figure("evictions.bytes"))],
-    ["remote accesses", percentText(remoteShare(run))],
-    ...(run.detail ? [["footprint / memory", percentText(run.detail.oversubscription)]] : []),
-  ];
-  return html("div", { class: "tiles" }, entries.map(([name, text]) => html("div", { class: "tile" }, html("b", {}, text), name)));
-}
+const ADDRESS_CHARTS_IN_SIGHT = 4;
 
-/* `entries` are [name, nanoseconds]. */
-function timeFigure(title, axisTitle, entries) {
-  const shown = entries.filter(([, time]) => time > 0);
-  const times = shown.map(([, time]) => time), { size, name } = unitFor(largest(times), "time");
-  const rows = shown.map(([entry, time]) =>
-    ({ name: entry, values: [time], remark: `${timeText(time)} (${percentText(time / sum(times))})` }));
-  return rows.length > 0 && figure(title, stackedBars({ rows, parts: ["time"], scale: linearScale(largest(times), size),
-    title: `${axisTitle} (${name})`, describe: timeText }));
-}
-
-function timeFigures(run) {
-  const [whole, job, kernels] = ["time_ns", "job_time_ns", "kernel_time_ns"].map(run.figure);
-  const timesOf = (causes) => causes.map(([key, name]) => [name, run.figure(key)]);
-  return figures(
-    timeFigure("Phases of the program", "time",
-      [["kernels running", kernels], ["between kernels", job - kernels], ["CPU before and after", whole - job]]),
-    run.detail && timeFigure("Kernels", "time of all launches",
-      run.detail.kernels.map(({ name, launches, time_ns: time }) => [launches > 1 ? `${launches} × ${name}` : name, time])),
-    timeFigure("Warp stalls by cause", "summed over warps", timesOf(STALLS)),
-    timeFigure("Driver work by cause", "summed over the driver’s threads", timesOf(DRIVER_WORK)));
-}
-
-function trafficFigure(detail, key, title) {
-  const processors = ["cpu", ...Array.from({ length: detail.gpus }, (_, i) => `gpu${i}`)];
-  const bytes = new Map(detail.traffic.map((pair) => [`${pair.from} ${pair.to}`, pair[key]])), most = largest([...bytes.values()]);
-  const cellAt = (row, column) => {
-    const amount = bytes.get(`${processors[row]} ${processors[column]}`);
-    return amount ? { text: bytesText(amount), shade: blueShade, amount: amount / most } : null;
+function tiles(study, run) {
+  const spread = (metric) => {
+    const [low, high] = metric.interval.map(run.figure);
+    return high > low && `${quantityText(low, metric.unit)} to ${quantityText(high, metric.unit)} over seeds`;
   };
-  return most > 0 && figure(title, heatTable({ rows: processors, columns: processors, rowTitle: "from", columnTitle: "to", cellAt }));
+  const dropped = run.figure("evictions.dropped_bytes");
+  const entries = [
+    ["job time", run.figure("job_time_ns"), "time", spread(METRICS[1])],
+    study.baseline && run.speedup && [`speed-up over ${study.baseline}`, run.speedup, "ratio", spread(METRICS[0])],
+    ["GPU faults", run.figure("faults.gpu"), "count"], ["CPU faults", run.figure("faults.cpu"), "count"], ["moved", movedBytes(run), "bytes"],
+    ["evicted", evictedBytes(run), "bytes", dropped > 0 && `${quantityText(dropped, "bytes")} of it with no copy`],
+    ["remote accesses", remoteShare(run), "share"], run.detail && ["footprint / memory", run.detail.oversubscription, "share"],
+  ];
+  return html("div", { class: "tiles" }, entries.filter(Boolean).map(([name, value, unit, remark]) =>
+    html("div", { class: "tile" }, html("b", {}, quantityText(value, unit)), name, (remark || value === null) && html("small", {}, remark || MISSING))));
 }
 
-const allocationName = ({ name }) => fitted(name, 320);
-
-function addressFigures(detail, analysis) {
-  const drawn = detail.allocations.filter(({ history }) => history);
-  if (!drawn.length) return note("Nothing faulted and nothing was evicted.");
+function addressPart(page, detail, figures) {
+  if (!figures.length) return note(detail.faulted_count ? `${capitalised(MISSING)}.` : "Nothing faulted and nothing was evicted.");
+  const rest = figures.slice(ADDRESS_CHARTS_IN_SIGHT);
   return [
-    note(`Stronger colours are more pages, on a logarithmic scale. A cell spans ${timeText(detail.bin_ns)}. ` +
-      "Pages that a prefetcher brought did not fault, and so leave no mark."),
-    figures(drawn.map((allocation) => {
-      const found = analysis?.allocations.find((other) => ["name", "address", "bytes"].every((key) => other[key] === allocation[key]));
-      return figure(`Faults in ${allocationName(allocation)} (${bytesText(allocation.bytes)}${found ? `, ${found.class}` : ""})`,
-        addressChart(detail, allocation));
-    })),
+    note(`Stronger colours are more pages, on a logarithmic scale. A cell spans ${quantityText(detail.bin_ns, "time")}. ` +
+      "Pages that a prefetcher brought did not fault, and so leave no mark." +
+      (detail.faulted_count > figures.length ? ` Of the ${countText(detail.faulted_count)} allocations with faults or evictions, the ${figures.length} with the most are drawn.` : "")),
+    figureGrid(page, figures.slice(0, ADDRESS_CHARTS_IN_SIGHT)),
+    rest.length > 0 && fold(page, "more-allocations", `${counted(rest.length, "more allocation")}`, figureGrid(page, rest)),
   ];
 }
 
-function allocationTable({ allocations, allocation_count: count }) {
+function runContent(page, run) {
+  const { study } = page, { detail } = run, description = note(describeRun(run, study.axes));
+  if (!run.ok) return [description, warning(`This run has no result; its status is ${run.status}.`)];
+  const figures = runFigures(study, run), inPart = (part) => figures.filter((figure) => figure.part === part);
+  const summary = [description, tiles(study, run),
+    note(study.data.counts_job ? "Faults, bytes and the driver’s work are those of the job, without the CPU’s accesses before the first kernel and after the last."
+      : "Faults, bytes and the driver’s work are those of the whole program."),
+    detail?.warnings.map(warning), html("h3", {}, "Where the time went"), figureGrid(page, [...inPart("time"), ...inPart("kernels")])];
+  if (!detail) return [summary, note(study.data.is_full ? "The page had no room for this run’s other charts; “umsim report --where AXIS=VALUE” chooses fewer runs."
+    : "The other charts need this run’s file from the sweep’s runs folder.")];
   return [
-    table(["allocation", "size", "accesses", "remote", "GPU faults", "CPU faults", "host to GPU", "GPU to host", "GPU to GPU", "evicted"],
-      allocations.map((entry) => [allocationName(entry), bytesText(entry.bytes), countText(entry.accesses.total),
-        percentText(share(entry.accesses.total - entry.accesses.local, entry.accesses.total)),
-        countText(entry.faults.gpu), countText(entry.faults.cpu),
-        ...["h2d", "d2h", "p2p"].map((way) => bytesText(entry.migration[way].bytes)), bytesText(entry.evicted_bytes)])),
-    count > allocations.length && note(`These are the busiest of ${countText(count)} allocations.`),
+    summary, detail.kernels.length > 0 && kernelTable(page, detail),
+    html("h3", {}, "Allocations"), allocationTable(page, detail),
+    html("h3", {}, "Faults and evictions by address and time"), addressPart(page, detail, inPart("addresses")),
+    html("h3", {}, "Traffic"), figureGrid(page, inPart("traffic")),
+    patternTables(page, detail), configurationTable(page, detail),
   ];
 }
 
-function patternTables(analysis) {
-  if (!analysis) return note("To add each allocation’s access pattern, run “umsim analyze TRACE --json FILE”, and make this page with “--analysis FILE”.");
-  return [
-    html("h3", {}, "Access patterns"),
-    note(`From the ${analysis.source} of ${analysis.trace}, on ${analysis.gpus} GPU${analysis.gpus > 1 ? "s" : ""}.`),
-    table(["allocation", "size", "class", "sharing", "writes", "density", "span", "linearity", "repetition", "90% reused in"],
-      analysis.allocations.map((entry) => [allocationName(entry), bytesText(entry.bytes), entry.class, entry.sharing,
-        percentText(entry.write_share), percentText(entry.density), bytesText(entry.span_bytes), entry.linearity.toFixed(2),
-        percentText(entry.repetition), entry.reuse_bytes ? bytesText(entry.reuse_bytes) : "–"])),
-    analysis.ranking.length > 0 && table(["policy, as the cost model ranks them", "predicted time"],
-      analysis.ranking.map(({ policy, predicted_time_ns: time }) => [policy, timeText(time)])),
-  ];
+function runMenu(page, run) {
+  const { study } = page, inView = finishedInView(study, page.view);
+  const listed = new Set([run, ...sortedBy(inView, (other) => !other.detail).slice(0, MOST_MENU_LINES)]);
+  const choices = study.runs.filter((other) => listed.has(other));
+  const nameOf = (other) => study.variedAxes.map((axis) => `${axis.name}=${axis.labels[other.place[axis.index]]}`).join("  ") || `row ${other.row}`;
+  return [html("div", { class: "controls" }, menu("run", choices.map((other) => fitted(nameOf(other), 900)), choices.indexOf(run), (choice) => page.go({ run: choices[choice] }))),
+    inView.length > MOST_MENU_LINES && note(`The menu lists ${MOST_MENU_LINES} of ${countText(inView.length)} runs; the controls above narrow it.`)];
 }
 
-function configurationTable(shared, changes) {
-  const rows = Object.entries({ ...shared, ...changes }).filter(([, value]) => value !== null);
-  return html("details", {}, html("summary", {}, "Configuration"), table(["key", "value"], rows, { class: "text" }));
-}
-
-function runContent(data, sweep, run) {
-  const { detail } = run, summary = [note(run.description), tiles(run, sweep.baseline)];
-  const time = [html("h3", {}, "Where the time went"), timeFigures(run)];
-  if (!detail) return [summary, time, note("The other charts need this run’s file from the sweep’s runs folder.")];
-  const analysis = data.analyses[detail.analysis];
-  return [
-    summary, detail.warnings.map((text) => html("p", { class: "warning" }, text)),
-    html("h3", {}, "Faults and evictions by address and time"), addressFigures(detail, analysis),
-    time,
-    html("h3", {}, "Traffic"),
-    figures(trafficFigure(detail, "copied_bytes", "Bytes copied"), trafficFigure(detail, "remote_bytes", "Bytes accessed remotely"),
-      detail.links.length ? figure("Link use over time", linkChart(detail)) : note("No link carried anything.")),
-    html("h3", {}, "Allocations"), allocationTable(detail), patternTables(analysis),
-    configurationTable(data.config, detail.config),
-  ];
-}
-
-/* The address bar names the run, as in report.html#run=7, so that a link can lead to it. */
-function runSection(data, sweep) {
-  const finished = sweep.runs.filter((run) => run.ok), detailed = finished.filter((run) => run.detail);
-  const choices = detailed.length ? detailed : finished.slice(0, MOST_MENU_LINES), body = html("div", {});
-  const first = Math.max(0, choices.findIndex((run) => location.hash === `#run=${run.index}`));
-  const show = (choice) => replaceContent(body, runContent(data, sweep, choices[choice]));
-  const chooser = menu("run", choices.map((run) => fitted(run.name, 900)), (choice) => {
-    location.replace(`#run=${choices[choice].index}`);
-    show(choice);
-  }, first);
-  show(first);
-  return html("section", {}, sweep.runs.length > 1 && [html("h2", {}, "One run"), html("div", { class: "controls" }, chooser)],
-    choices.length < finished.length &&
-      note(`${countText(choices.length)} of ${countText(finished.length)} runs are here in detail; “umsim report --where AXIS=VALUE” chooses others.`),
-    body);
+function runSection(page) {
+  const run = runInView(page.study, page.view);
+  return run && html("section", {}, page.study.runs.length > 1 && [html("h2", {}, "One run"), runMenu(page, run)], runContent(page, run));
 }
