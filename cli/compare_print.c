@@ -20,6 +20,13 @@ G_GNUC_PRINTF(2, 3) static void print_paragraph(bool as_markdown, const char *fo
     printf("%s\n\n", safe);
 }
 
+static void print_notes(const json_t *comparison, bool as_markdown)
+{
+    const json_t *warnings = json_object_get(comparison, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        print_paragraph(as_markdown, "Note: %s.", json_string_value(json_array_get(warnings, i)));
+}
+
 static void print_table(bool as_markdown, const Table *table, size_t rows_wanted)
 {
     if (!rows_wanted)
@@ -145,6 +152,7 @@ void print_difference(const json_t *difference, bool as_markdown)
                     json_number_at(outcomes, "same"), json_number_at(outcomes, "changed"),
                     json_number_at(outcomes, "missing"), json_number_at(outcomes, "added"),
                     json_number_at(outcomes, "no_result"));
+    print_notes(difference, as_markdown);
     double within_spread = json_number_at(difference, "within_spread");
     if (within_spread > 0)
         print_paragraph(as_markdown,
@@ -334,8 +342,5 @@ void print_speedups(const json_t *speedups, bool as_markdown)
     print_left_out(json_at(speedups, "left_out.no_result"), "the run or its baseline has no result",
                    as_markdown);
     print_left_out(json_at(speedups, "left_out.zero"), "the metric is 0", as_markdown);
-    size_t i = 0;
-    const json_t *warning = NULL;
-    json_array_foreach (json_object_get(speedups, "warnings"), i, warning)
-        print_paragraph(as_markdown, "Note: %s.", json_string_value(warning));
+    print_notes(speedups, as_markdown);
 }

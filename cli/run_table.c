@@ -2,6 +2,7 @@
 
 #include "cli/table.h"
 #include "sim/io/json_path.h"
+#include "studies/validate/support.h"
 
 #include <stdio.h>
 
@@ -78,12 +79,14 @@ static void print_setting(const json_t *result)
               json_array_size(json_object_get(result, "kernels")),
               json_number_at(result, "accesses.total"));
     table_add(table, "Machine");
+    g_autofree char *support =
+        support_describe(json_text_at(result, "system"), json_text_at(result, "regime"));
     g_autofree char *touched = quantity_describe(most_bytes, UNIT_BYTES);
-    table_add(table, "%s: %zu GPU%s of %s%s; the busiest uses %s (%.0f%%)",
+    table_add(table, "%s: %zu GPU%s of %s%s; the busiest uses %s (%.0f%%); %s",
               json_text_at(result, "system"), json_array_size(gpus),
               json_array_size(gpus) > 1 ? "s" : "",
               g_str_equal(json_text_at(result, "config.gpu.memories"), "auto") ? "" : "up to ",
-              memory, touched, 100 * most_bytes / memory_bytes);
+              memory, touched, 100 * most_bytes / memory_bytes, support);
     g_autofree char *compulsory =
         quantity_describe(json_number_at(result, "moved.compulsory_bytes"), UNIT_BYTES);
     table_add(table, "Compulsory");

@@ -3,6 +3,7 @@
 #include "cli/table.h"
 #include "cli/verdict_table.h"
 #include "sim/io/json_path.h"
+#include "studies/calibrate/cross.h"
 #include "studies/validate/bench.h"
 #include "studies/validate/plot.h"
 #include "studies/validate/verdict.h"
@@ -11,7 +12,7 @@
 
 typedef struct {
     char *measurements, *only, *traces, *tolerance, *plot;
-    gboolean quick, full;
+    gboolean quick, full, cross;
 } Own;
 
 static void own_clear(Own *own)
@@ -30,11 +31,17 @@ static void draw_progress(void *bar, double share_done)
     progress_bar_draw(bar, share_done);
 }
 
+static double *predict(const GPtrArray *rows, const BenchOptions *options, GError **error)
+{
+    g_autoptr(Bench) bench = bench_new(rows, options, error);
+    return bench ? bench_run(bench, NULL, error) : NULL;
+}
+
 static json_t *validate(const Options *options, const Own *own, GError **error)
 {
     uint64_t tolerance = 0;
-    if (!quantity_parse(own->tolerance ? own->tolerance : DEFAULT_TOLERANCE, UNIT_RATIO, &tolerance,
-                        error)) {
+    const char *usual = own->cross ? DEFAULT_CROSS_TOLERANCE : DEFAULT_TOLERANCE;
+    if (!quantity_parse(own->tolerance ? own->tolerance : usual, UNIT_RATIO, &tolerance, error)) {
         fail_at(error, "--tolerance", 0);
         return NULL;
     }
@@ -49,10 +56,12 @@ static json_t *validate(const Options *options, const Own *own, GError **error)
     ProgressBar bar = progress_bar_new("validating");
     BenchOptions bench_options = {setup,          options->overrides, own->traces,
                                   options->check, draw_progress,      &bar};
-    g_autoptr(Bench) bench = bench_new(rows, &bench_options, error);
-    g_autofree double *simulated = bench ? bench_run(bench, NULL, error) : NULL;
+    g_autofree double *simulated =
+        (own->cross ? cross_predict : predict)(rows, &bench_options, error);
     progress_bar_erase(&bar);
-    return simulated ? verdict_json(rows, simulated, (double)tolerance / MILLIONTHS) : NULL;
+    return simulated ? verdict_json(rows, simulated,
+                                    (Judging){(double)tolerance / MILLIONTHS, own->cross})
+                     : NULL;
 }
 
 static void print_verdict(const json_t *verdict)
@@ -81,10 +90,14 @@ static int run(int argc, char **argv, GError **error)
         {"quick", 0, 0, G_OPTION_ARG_NONE, &own.quick, "Leave out the rows marked slow", NULL},
         {"full", 0, 0, G_OPTION_ARG_NONE, &own.full,
          "Run the programs of many GiB at their real size, not shrunk; takes long", NULL},
+        {"cross", 0, 0, G_OPTION_ARG_NONE, &own.cross,
+         "Predict each program with parameters fitted without it", NULL},
         {"traces", 0, 0, G_OPTION_ARG_FILENAME, &own.traces,
          "A folder with the trace files that rows name", "FOLDER"},
         {"tolerance", 0, 0, G_OPTION_ARG_FILENAME, &own.tolerance,
-         "For the median error of predicted times; default " DEFAULT_TOLERANCE, "PERCENT%"},
+         "For the median error of predicted times; default " DEFAULT_TOLERANCE
+         ", or " DEFAULT_CROSS_TOLERANCE " with --cross",
+         "PERCENT%"},
         {"plot", 0, 0, G_OPTION_ARG_FILENAME, &own.plot, "Draw simulated against measured times",
          "FILE.svg"},
         {0},

@@ -44,7 +44,8 @@ void print_verdict_rows(const json_t *verdict)
         table_add(table, "%s", json_is_true(json_at(row, "fitted")) ? "fitted" : "predicted");
         table_add(table, "%s", json_is_true(json_at(row, "reduced")) ? "reduced" : "");
         if (*cause)
-            table_add(table, "%s (%u)", status, note_number(causes, cause));
+            table_add(table, "%s (%u)", strcmp(status, "miss") ? status : "MISS",
+                      note_number(causes, cause));
         else
             table_add(table, "%s", strcmp(status, "miss") ? "" : "MISS");
     }
@@ -89,6 +90,22 @@ static void add_group(Table *table, const char *prefix, const char *name, const 
     add_within(table, json_at(group, "counts.fitted"));
 }
 
+static void print_regimes(json_t *regimes)
+{
+    g_autoptr(Table) table = table_new("regime|>programs|>predicted times|>median|>9 in 10|>worst");
+    const char *name = NULL;
+    json_t *regime = NULL;
+    json_object_foreach (regimes, name, regime) {
+        table_add(table, "%s", name);
+        table_add_count(table, json_number_at(regime, "programs"));
+        add_within(table, regime);
+        add_error(table, regime, "median_error");
+        add_error(table, regime, "p90_error");
+        add_error(table, regime, "worst_error");
+    }
+    table_print(table);
+}
+
 void print_verdict_summary(const json_t *verdict)
 {
     static const char *const ways[][2] = {
@@ -106,6 +123,8 @@ void print_verdict_summary(const json_t *verdict)
     }
     add_group(table, "", "all", json_object_get(summary, "all"));
     table_print(table);
+    putchar('\n');
+    print_regimes(json_at(summary, "support.by_regime"));
     double pairs = json_number_at(summary, "rankings.pairs");
     if (pairs > 0)
         printf("\n%.0f of %.0f pairs of hints are ranked in the measured order.\n",

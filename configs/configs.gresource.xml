@@ -7,6 +7,8 @@
     <file>gpus/h200.ini</file>
     <file>gpus/p100.ini</file>
     <file>gpus/v100.ini</file>
+    <file>parts/a100-driver.ini</file>
+    <file>parts/a10g-driver.ini</file>
     <file>parts/ampere.ini</file>
     <file>parts/hopper.ini</file>
     <file>parts/paper-gpu.ini</file>
@@ -16,6 +18,7 @@
     <file>parts/pcie5.ini</file>
     <file>parts/profiled.ini</file>
     <file>parts/turing.ini</file>
+    <file>parts/v100-driver.ini</file>
     <file>parts/volta.ini</file>
     <file>parts/x86-driver.ini</file>
     <file>policies/access-counter.ini</file>
@@ -73,12 +76,14 @@
     <file>policies/verghese.ini</file>
     <file>policies/zero-copy.ini</file>
     <file>policies/zheng.ini</file>
+    <file>support.json</file>
     <file>systems/a10g.ini</file>
     <file>systems/ac922.ini</file>
     <file>systems/chiplets-16.ini</file>
     <file>systems/dgx-a100.ini</file>
     <file>systems/dgx-h100.ini</file>
     <file>systems/dgx1-p100.ini</file>
+    <file>systems/dgx1-v100.ini</file>
     <file>systems/dgx2.ini</file>
     <file>systems/gh200.ini</file>
     <file>systems/grit-4.ini</file>
@@ -92,6 +97,8 @@
     <file>systems/mi250x.ini</file>
     <file>systems/p100-pcie.ini</file>
     <file>systems/rtx2060.ini</file>
+    <file>systems/rtx3090.ini</file>
+    <file>systems/rtx4090.ini</file>
     <file>systems/s822lc.ini</file>
     <file>systems/socket-8.ini</file>
     <file>systems/t4.ini</file>
@@ -99,7 +106,11 @@
     <file>systems/v100-pcie.ini</file>
     <file>validation/a10g.csv</file>
     <file>validation/ac922.csv</file>
+    <file>validation/dgx-a100.csv</file>
+    <file>validation/dgx-h100.csv</file>
     <file>validation/dgx1-p100.csv</file>
+    <file>validation/dgx1-v100.csv</file>
+    <file>validation/gh200.csv</file>
     <file>validation/gtx1060.csv</file>
     <file>validation/gtx1080.csv</file>
     <file>validation/gtx1080ti.csv</file>
@@ -107,6 +118,8 @@
     <file>validation/mi250x.csv</file>
     <file>validation/p100-pcie.csv</file>
     <file>validation/rtx2060.csv</file>
+    <file>validation/rtx3090.csv</file>
+    <file>validation/rtx4090.csv</file>
     <file>validation/s822lc.csv</file>
     <file>validation/t4.csv</file>
     <file>validation/titan-v.csv</file>

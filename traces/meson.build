@@ -18,3 +18,4 @@ subdir('workloads')
 
 # `umsim validate` looks for them here.
 install_subdir('samples', install_dir: 'share/umsim')
+install_subdir('measured', install_dir: 'share/umsim')

@@ -62,11 +62,35 @@ static uint32_t fold_strides(TraceRun *runs, uint32_t run_count)
     return folded;
 }
 
-uint32_t runs_from_lanes(uint64_t *addresses, uint32_t lanes, uint32_t bytes_per_lane,
+static bool has_repeats(const uint64_t *sorted, uint32_t lanes)
+{
+    for (uint32_t lane = 1; lane < lanes; lane++)
+        if (sorted[lane] == sorted[lane - 1])
+            return true;
+    return false;
+}
+
+/* A run of stride 0 for each sector, as long as the most lanes that name one word of it. */
+static uint32_t runs_of_turns(const uint64_t *sorted, uint32_t lanes, TraceRun *runs)
+{
+    uint32_t run_count = 0;
+    for (uint32_t lane = 0, alike = 0; lane < lanes; lane++) {
+        uint64_t sector = sorted[lane] / SECTOR_BYTES * SECTOR_BYTES;
+        alike = lane && sorted[lane] == sorted[lane - 1] ? alike + 1 : 1;
+        if (!run_count || runs[run_count - 1].start != sector)
+            runs[run_count++] = (TraceRun){.start = sector, .bytes = SECTOR_BYTES};
+        runs[run_count - 1].count = MAX(runs[run_count - 1].count, alike);
+    }
+    return run_count;
+}
+
+uint32_t runs_from_lanes(OpKind kind, uint64_t *addresses, uint32_t lanes, uint32_t bytes_per_lane,
                          TraceRun *runs)
 {
     const uint64_t sector_mask = ~(uint64_t)(SECTOR_BYTES - 1);
     sort_lanes(addresses, lanes);
+    if (kind == OP_ATOMIC && bytes_per_lane <= SECTOR_BYTES && has_repeats(addresses, lanes))
+        return runs_of_turns(addresses, lanes, runs);
     uint32_t run_count = 0;
     for (uint32_t lane = 0; lane < lanes; lane++) {
         uint64_t start = addresses[lane] & sector_mask;

@@ -98,6 +98,6 @@ bool runs_check(const TraceRun *runs, uint32_t run_count, GError **error);
 
 /* Coalesces the lanes of one instruction as the hardware does: rounds them out to sectors, sorts,
  * merges, and folds even spacing into strides. Reorders `addresses`. `runs` needs room for `lanes`;
- * returns how many it got. */
-uint32_t runs_from_lanes(uint64_t *addresses, uint32_t lanes, uint32_t bytes_per_lane,
+ * returns how many it got. Atomics on one word take turns, so a sector appears once for each. */
+uint32_t runs_from_lanes(OpKind kind, uint64_t *addresses, uint32_t lanes, uint32_t bytes_per_lane,
                          TraceRun *runs);

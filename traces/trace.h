@@ -33,7 +33,10 @@ typedef enum {
     ITEM_SYNC,
     ITEM_RECORD,
     ITEM_AWAIT,
+    ITEM_DISCARD,
 } ItemKind;
+
+enum { ITEM_KINDS = ITEM_DISCARD + 1 };
 
 typedef enum { MEMORY_MANAGED, MEMORY_PINNED, MEMORY_SYSTEM, MEMORY_DEVICE } MemoryKind;
 typedef enum { ADVICE_READ_MOSTLY, ADVICE_PREFERRED, ADVICE_ACCESSED_BY } AdviceKind;

@@ -94,8 +94,9 @@ static bool add_access(Recording *recording, Batch *batch, const SentInstruction
             varint_put(records, OP_GRIDBAR);
         return true;
     }
-    uint32_t run_count = runs_from_lanes(addresses, (uint32_t)sent->address_count,
-                                         instruction->bytes_per_lane, runs);
+    uint32_t run_count =
+        runs_from_lanes((OpKind)instruction->kind, addresses, (uint32_t)sent->address_count,
+                        instruction->bytes_per_lane, runs);
     if (!runs_check(runs, run_count, error))
         return false;
     varint_put(records, kinds[instruction->kind]);

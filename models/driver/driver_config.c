@@ -3,6 +3,8 @@
 static const char *const fault_replay_names[] = {"block", "batch", "batch-flush", "once", NULL};
 
 static const Setting driver_settings[] = {
+    SETTING_COUNT(DriverConfig, release, "release", "595", 300, 9999,
+                  "The release of NVIDIA's driver whose rules apply; they changed at 590"),
     SETTING_COUNT(DriverConfig, batch_faults, "batch_size", "256", 1, 65536,
                   "Most entries fetched at once, duplicates included"),
     SETTING_COUNT(DriverConfig, batches_per_pass, "batches_per_pass", "20", 1, 1 << 20,
@@ -23,6 +25,13 @@ static const Setting driver_settings[] = {
     SETTING_SWITCH(
         DriverConfig, peer_copies, "peer_copies", "on",
         "Pages move straight between GPUs that can map each other, not through the host"),
+    SETTING_SWITCH(DriverConfig, manages_gpu_memory, "cdmm", "off",
+                   "On a coherent machine the driver, not Linux, owns GPU memory, so malloc memory "
+                   "never goes there"),
+    SETTING_SWITCH(DriverConfig, shares_frames, "shares_frames", "on",
+                   "Short blocks, and sparse ones of malloc memory, share 2MiB frames"),
+    SETTING_SWITCH(DriverConfig, evicts_served, "evicts_served", "on",
+                   "A batch that runs out of frames evicts those that it has just served"),
     SETTING_SWITCH(DriverConfig, dirty_tracking, "dirty_tracking", "off",
                    "Pages unwritten since they left the host are evicted without a copy"),
     SETTING_QUANTITY(UNIT_BYTES, SETTING_MAY_BE_AUTO | SETTING_POWER_OF_TWO, DriverConfig,
@@ -42,6 +51,8 @@ static const Setting cost_settings[] = {
     SETTING_TIME(DriverCosts, batch_ps, "batch", "4us",
                  "Per batch: reading the buffer, sorting, locking"),
     SETTING_TIME(DriverCosts, fault_ps, "fault", "150ns", "Per entry fetched"),
+    SETTING_TIME(DriverCosts, fault_page_ps, "fault_page", "0ns",
+                 "Per page that a GPU's fault brings, prefetched ones included"),
     SETTING_TIME(DriverCosts, notification_ps, "notification", "150ns",
                  "Per notification of an access counter"),
     SETTING_TIME(DriverCosts, block_ps, "block", "3us", "Per block serviced"),
@@ -56,6 +67,9 @@ static const Setting cost_settings[] = {
     SETTING_TIME(DriverCosts, prefetch_call_ps, "prefetch_call", "25us", "Per explicit prefetch"),
     SETTING_TIME(DriverCosts, cpu_unmap_ps, "cpu_unmap", "1us", "Removing CPU mappings, per block"),
     SETTING_TIME(DriverCosts, cpu_unmap_page_ps, "cpu_unmap_page", "200ns", "The same, per page"),
+    SETTING_TIME(
+        DriverCosts, cpu_unmap_run_ps, "cpu_unmap_run", "0ns",
+        "The same, per run of pages after the first, each of which is a call and a TLB shootdown"),
     SETTING_TIME(DriverCosts, cpu_map_page_ps, "cpu_map_page", "200ns",
                  "Adding a CPU mapping, per page"),
     SETTING_TIME(
@@ -71,7 +85,13 @@ static const Setting cost_settings[] = {
                  "Queueing one copy command"),
     SETTING_TIME(DriverCosts, copy_page_ps, "copy_page", "0ns",
                  "Preparing a host page to be copied from or to"),
+    SETTING_TIME(DriverCosts, system_page_ps, "system_page", "0ns",
+                 "On top, per page of malloc memory, which Linux itself must migrate"),
+    SETTING_TIME(DriverCosts, pin_mib_ps, "pin_per_mib", "260us", "Allocating pinned host memory"),
+    SETTING_TIME(DriverCosts, unpin_mib_ps, "unpin_per_mib", "120us", "Freeing it"),
     SETTING_TIME(DriverCosts, evict_ps, "evict", "10us", "Choosing and locking a victim block"),
+    SETTING_TIME(DriverCosts, evict_page_ps, "evict_page", "0ns",
+                 "On top, per page that leaves it"),
     SETTING_TIME(DriverCosts, policy_step_ps, "policy_step", "100ns",
                  "Per table entry that a policy reads or updates in software, beyond NVIDIA's own "
                  "rules; an estimate, of one access to host memory"),

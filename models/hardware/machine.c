@@ -6,7 +6,7 @@ Machine *machine_new(EventQueue *queue, const MachineSpec *given, Topology *topo
     const MachineSpec *spec = &machine->spec;
     machine->spec = *given;
     machine->queue = queue;
-    host_memory_init(&machine->host_memory, &spec->config.host);
+    host_memory_init(&machine->host_memory, &spec->config);
     host_mmu_init(&machine->host_mmu, &spec->config.tlb, queue);
     machine->fabric = (Fabric){spec, queue, topology, &machine->host_memory, {0}};
     host_cpu_init(&machine->cpu, spec, queue, &machine->ports, topology->routes[UMSIM_CPU]);

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t threads_per_sm, ctas_per_sm, registers_per_sm, shared_bytes_per_sm;
     uint64_t resident_grids, loads_in_flight, issue_time_ps, cta_start_gap_ps, cta_turnaround_ps;
     uint64_t launch_gap_ps, launch_latency_ps, grid_barrier_latency_ps;
+    uint64_t sm_store_bandwidth;
     uint64_t memory_energy; /* millionths of a picojoule per byte */
     const char *memories;
     uint64_t memory_bytes_of[TRACE_MOST_GPUS]; /* by number; memory_bytes is the most of these */
@@ -17,7 +18,7 @@ typedef struct {
 
 typedef struct {
     uint64_t l1_bytes, l1_latency_ps, l2_bytes, l2_latency_ps, l2_bandwidth, l2_write_gap_ps;
-    uint64_t l2_distinct_share;
+    uint64_t l2_distinct_share, atomic_units, atomic_turn_ps;
 } CacheConfig;
 
 enum { TLB_LEVELS = 3 };
@@ -33,10 +34,12 @@ typedef struct {
     uint64_t table_levels, walkers, walk_step_ps, walk_cache_entries;
     uint64_t host_walks, host_entries, host_ways, host_latency_ps, host_walkers;
     uint64_t invalidation_walks;
+    uint64_t ats_entries, ats_walkers, ats_latency_ps;
 } TlbConfig;
 
 typedef struct {
-    uint64_t per_utlb, per_page, sms_per_utlb, buffer_entries, write_gap_ps;
+    uint64_t per_utlb, per_page, locks_utlb, lock_window, sms_per_utlb, buffer_entries,
+        write_gap_ps;
 } FaultConfig;
 
 typedef struct {
@@ -49,7 +52,8 @@ typedef struct {
 
 typedef struct {
     uint64_t page_bytes, memory_bandwidth, memory_latency_ps, thread_bandwidth;
-    uint64_t same_line_gap_ps, write_latency_ps;
+    uint64_t fetches_pairs, thread_remote_bandwidth, same_line_gap_ps, new_line_gap_ps,
+        write_latency_ps, atomic_turn_ps;
     uint64_t iommu_entries, iommu_page_bytes, iommu_miss_latency_ps, iommu_walkers;
     uint64_t memory_energy;
 } HostConfig;

@@ -17,6 +17,7 @@ sources += files(
   'host/host_cpu.c',
   'host/host_memory.c',
   'host/iommu.c',
+  'memory/atomic_turns.c',
   'memory/cache.c',
   'memory/gpu_memory.c',
   'memory/local_path.c',

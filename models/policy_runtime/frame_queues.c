@@ -172,7 +172,7 @@ UmsimFrame frame_queues_lowest(FrameQueues *queues, uint32_t queue, uint64_t *ra
                 *rank = member->rank;
             return top.frame;
         } else {
-            bool is_claimed = frame_at(pool, top.frame)->block == pool->claimed_block;
+            bool is_claimed = frame_is_claimed(pool, top.frame);
             frame_queues_remove(queues, top.frame);
             member->standing = SET_ASIDE;
             g_array_append_val((is_claimed ? queues->claimed : queues->held).frames, top.frame);

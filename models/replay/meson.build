@@ -1,5 +1,6 @@
 sources += files(
   'batch.c',
+  'engine_copy.c',
   'fill_copy.c',
   'grid_slots.c',
   'launcher.c',

@@ -76,19 +76,32 @@ static void mark(const HostThread *thread, const char *name)
                           result_mark_json(&sources, name, thread->worker.clock_ps));
 }
 
+/* Allocating before the first kernel and freeing after the last are not part of the job. */
+static void note_set_up(const HostThread *thread, size_t index, uint64_t start_ps)
+{
+    RunLog *log = &thread->programs->simulation->observers->log;
+    if (thread->worker.clock_ps > start_ps && program_item_is_outside_job(thread->plan, index)) {
+        run_log_begin_host_access(log, true, start_ps);
+        run_log_end_host_access(log, true, thread->worker.clock_ps);
+    }
+}
+
 static void do_item(HostThread *thread, size_t index)
 {
     const Simulation *simulation = thread->programs->simulation;
     const Pager *pager = &simulation->driver->pager;
     const TraceItem *item = trace_at(simulation->plan->trace, index);
+    uint64_t start_ps = thread->worker.clock_ps;
     switch (item->kind) {
     case ITEM_ALLOC:
         simulation_announce_item(simulation, item);
         allocate(thread, item);
+        note_set_up(thread, index, start_ps);
         break;
     case ITEM_FREE:
         simulation_announce_item(simulation, item);
         free_call(pager, &thread->worker, item->range.address);
+        note_set_up(thread, index, start_ps);
         break;
     case ITEM_ADVISE:
         if (simulation->plan->trace_config.follows_hints)

@@ -2,6 +2,7 @@
 
 #include "models/observers/spans.h"
 #include "models/policy_runtime/oracle/items.h"
+#include "models/replay/engine_copy.h"
 
 static void finish(Task *task, uint64_t time_ps)
 {
@@ -15,13 +16,11 @@ static void add_span(const Task *task, const char *kind, const char *name, uint6
                    task->entry.item->stream, task->start_ps, end_ps);
 }
 
-/* Whether it comes before the program's first counted kernel, or after its last. */
 static bool is_outside_job(const Task *task)
 {
     const RunPlan *plan = task->owner->simulation->plan;
-    const ProgramPlan *program = &plan->programs[task->owner->program];
     size_t index = (size_t)(task->entry.item - trace_at(plan->trace, 0));
-    return index < program->first_counted_launch_item || index > program->last_launch_item;
+    return program_item_is_outside_job(&plan->programs[task->owner->program], index);
 }
 
 static void host_access_done(void *data, uint64_t time_ps)
@@ -38,6 +37,12 @@ static void host_access_done(void *data, uint64_t time_ps)
 static void prefetch_done(void *task, uint64_t time_ps)
 {
     add_span(task, "prefetches", "prefetch", time_ps);
+    finish(task, time_ps);
+}
+
+static void discard_done(void *task, uint64_t time_ps)
+{
+    add_span(task, "prefetches", "discard", time_ps);
     finish(task, time_ps);
 }
 
@@ -65,6 +70,22 @@ static void launch(Event *event)
     task->launcher = launcher_start(task->owner->simulation, &order, event->time_ps);
 }
 
+static void copy_done(CopyJob *job, uint64_t time_ps)
+{
+    Task *task = CONTAINER_OF(job, Task, copy);
+    task->owner->simulation->queue->progress++;
+    add_span(task, "copies", "copy", time_ps);
+    finish(task, time_ps);
+}
+
+static void submit_copy(Event *event)
+{
+    Task *task = CONTAINER_OF(event, Task, entry.event);
+    task->copy.start_ps = event->time_ps;
+    task->copy.done = copy_done;
+    machine_submit_copy(task->owner->simulation->machine, &task->copy);
+}
+
 static void start(Event *event)
 {
     Task *task = CONTAINER_OF(event, Task, entry.event);
@@ -81,8 +102,13 @@ static void start(Event *event)
     } else if (item->kind == ITEM_PREFETCH && plan->trace_config.follows_hints) {
         prefetch_call_begin(&simulation->driver->prefetch_threads, item->range,
                             processor_at(item->place), time_ps, prefetch_done, task);
+    } else if (item->kind == ITEM_DISCARD && plan->trace_config.follows_hints) {
+        prefetch_call_begin(&simulation->driver->prefetch_threads, item->range, UMSIM_NOWHERE,
+                            time_ps, discard_done, task);
     } else if (item->kind == ITEM_KERNEL || item->kind == ITEM_FILL || item->kind == ITEM_COPY) {
-        event->run = launch;
+        bool uses_engine = item->kind == ITEM_COPY &&
+                           engine_copy_plan(simulation->driver->pager.space, item, &task->copy);
+        event->run = uses_engine ? submit_copy : launch;
         event_schedule(simulation->queue, event, time_ps + plan->spec.config.gpu.launch_gap_ps);
     } else {
         finish(task, time_ps);

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t launch_index; /* of a kernel */
     uint64_t start_ps;
     Launcher *launcher; /* while its grid runs */
+    CopyJob copy;       /* while a copy engine works on it */
     HostRun *host_run;  /* while the CPU's threads do */
 } Task;
 

@@ -5,6 +5,7 @@ sources += files(
   'job_window.c',
   'lists.c',
   'outcome_warnings.c',
+  'regime.c',
   'result.c',
   'schema.c',
   'spread.c',

@@ -7,6 +7,7 @@
 #include "models/result/job_window.h"
 #include "models/result/lists.h"
 #include "models/result/outcome_warnings.h"
+#include "models/result/regime.h"
 #include "models/result/schema.h"
 #include "models/result/totals.h"
 
@@ -94,6 +95,7 @@ json_t *result_json(const ResultSources *sources, const char *system, const char
     json_object_set_new(result, "job", job_window_json(sources->job, sources));
     json_object_set_new(result, "counters", runtime_counters_json(sources->policies));
     put_lists(result, sources);
+    put_name(result, "regime", regime_of_result(result));
     json_object_set_new(result, "history", history_json(sources->observers));
     warn_about_outcome(warnings, sources, config);
     warn_of_idle_keys(warnings, sources, config);

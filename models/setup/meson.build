@@ -1,8 +1,5 @@
 sources += files(
-  'import/nccl_xml.c',
-  'import/rewire.c',
-  'import/smi_matrix.c',
-  'import/wiring.c',
+  'driver_release.c',
   'memory_size.c',
   'policy_choice.c',
   'presets.c',
@@ -10,4 +7,8 @@ sources += files(
   'run_plan.c',
   'setup.c',
   'system.c',
+  'import/nccl_xml.c',
+  'import/rewire.c',
+  'import/smi_matrix.c',
+  'import/wiring.c',
 )

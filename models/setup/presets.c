@@ -80,7 +80,8 @@ static bool include(const Loader *outer, const IniEntry *entry, const char *name
 
 static bool apply_entry(void *user, const IniEntry *entry, GError **error)
 {
-    static const char *const preset_keys[] = {"description", "paper", "evidence", "include", NULL};
+    static const char *const preset_keys[] = {"description",   "paper",   "evidence",
+                                              "first_guesses", "include", NULL};
     const Loader *loader = user;
     if (g_ascii_strcasecmp(entry->section, "preset") != 0) {
         g_autofree char *key = g_strconcat(entry->section, ".", entry->key, NULL);
@@ -156,15 +157,20 @@ static bool describe_entry(void *user, const IniEntry *entry, GError **error G_G
     return true;
 }
 
+json_t *preset_json(PresetKind kind, const char *name)
+{
+    json_t *preset = json_pack("{s:s}", "name", name);
+    g_autoptr(LineReader) lines = preset_open(kind, name, NULL);
+    if (lines)
+        ini_read(lines, describe_entry, preset, NULL);
+    return preset;
+}
+
 json_t *presets_json(PresetKind kind)
 {
     json_t *list = json_array();
     g_auto(GStrv) names = preset_names(kind);
-    for (char **name = names; *name; name++) {
-        json_t *preset = json_pack("{s:s}", "name", *name);
-        g_autoptr(LineReader) lines = open_builtin(folders[kind], *name);
-        ini_read(lines, describe_entry, preset, NULL);
-        json_array_append_new(list, preset);
-    }
+    for (char **name = names; *name; name++)
+        json_array_append_new(list, preset_json(kind, *name));
     return list;
 }

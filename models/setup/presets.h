@@ -21,7 +21,8 @@ bool preset_apply_summarising(Config *config, PresetKind kind, const char *name,
 bool preset_apply_file(Config *config, const char *path, GError **error);
 bool preset_apply_lines(Config *config, LineReader *lines, GError **error);
 
-/* Name, description and whatever else each one's [preset] section says. */
+/* Name, description and whatever else one's [preset] section says, or each one's. */
+json_t *preset_json(PresetKind kind, const char *name);
 json_t *presets_json(PresetKind kind);
 
 /* A compiled-in file by its path under configs/, or null. */

@@ -20,6 +20,12 @@ typedef struct {
     size_t rendezvous_item;
 } ProgramPlan;
 
+/* Whether the item comes before the program's first counted kernel, or after its last. */
+static inline bool program_item_is_outside_job(const ProgramPlan *program, size_t index)
+{
+    return index < program->first_counted_launch_item || index > program->last_launch_item;
+}
+
 typedef struct RunPlan {
     const Trace *trace;
     RunConfig run;

@@ -4,6 +4,7 @@
 #include "models/hardware/machine_config.h"
 #include "models/policies/builtin.h"
 #include "models/policy_runtime/plugin.h"
+#include "models/setup/driver_release.h"
 #include "models/setup/policy_choice.h"
 #include "models/setup/presets.h"
 #include "models/setup/run_config.h"
@@ -114,6 +115,7 @@ Config *setup_configure(const Setup *setup, const char *system, const char *poli
     if (!setup_apply_policy(setup, config, policy, error) ||
         !overrides_apply(config, overrides, error) || !system_check(config, system, error))
         return NULL;
+    driver_release_apply(config);
     return g_steal_pointer(&config);
 }
 

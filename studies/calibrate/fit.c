@@ -20,14 +20,16 @@ typedef struct {
     double *values, *ratios, *slopes; /* the best so far; slopes by parameter, then row */
     double loss;
     double *trial_values, *trial_ratios;
+    const bool *left_out; /* by row; may be null */
 } Search;
 
 static double loss_of(const Search *search, const double *values, const double *ratios)
 {
     double loss = 0;
     for (unsigned row = 0; row < search->problem->rows; row++)
-        loss +=
-            outlier_error * (hypot(outlier_error, log(fmax(ratios[row], 1e-3))) - outlier_error);
+        if (!search->left_out || !search->left_out[row])
+            loss += outlier_error *
+                    (hypot(outlier_error, log(fmax(ratios[row], 1e-3))) - outlier_error);
     for (unsigned i = 0; i < search->problem->parameters; i++)
         loss += pull_to_start / 2 * pow(log(values[i] / search->start[i]), 2);
     return loss;
@@ -77,14 +79,15 @@ static bool measure_slopes(Search *search, bool upwards, bool *matters, GError *
     return true;
 }
 
-/* Leaves the linear model's best within reach in trial_values. */
-static void propose(Search *search, double reach)
+/* Leaves the linear model's best within reach in trial_values. It searches from `from`. */
+static void propose(Search *search, const double *from, double reach)
 {
     const FitProblem *problem = search->problem;
     unsigned count = problem->parameters;
     g_autofree double *steps = g_new0(double, count);
     nlopt_opt solver = nlopt_create(NLOPT_LN_BOBYQA, count);
     for (unsigned i = 0; i < count; i++) {
+        steps[i] = CLAMP(log(from[i] / search->values[i]), -reach, reach);
         nlopt_set_lower_bound(solver, (int)i,
                               fmax(-reach, log(problem->least[i] / search->values[i])));
         nlopt_set_upper_bound(solver, (int)i,
@@ -106,7 +109,7 @@ static bool step(Search *search, GError **error)
 {
     const FitProblem *problem = search->problem;
     for (int tries = 0; tries <= SHORTER_TRIES; tries++) {
-        propose(search, widest_reach / pow(2.5, tries));
+        propose(search, search->values, widest_reach / pow(2.5, tries));
         if (!run_trial(search, error))
             return false;
         double loss = loss_of(search, search->trial_values, search->trial_ratios);
@@ -127,7 +130,7 @@ bool fit_solve(const FitProblem *problem, double *values, bool *matters, GError 
     g_autofree double *ratios = g_new(double, problem->rows);
     g_autofree double *trial_ratios = g_new(double, problem->rows);
     g_autofree double *slopes = g_new(double, (size_t)problem->parameters * problem->rows);
-    Search search = {problem, start, values, ratios, slopes, 0, trial_values, trial_ratios};
+    Search search = {problem, start, values, ratios, slopes, 0, trial_values, trial_ratios, NULL};
     if (!problem->model(problem->user, values, ratios, error))
         return false;
     search.loss = loss_of(&search, values, ratios);
@@ -138,4 +141,54 @@ bool fit_solve(const FitProblem *problem, double *values, bool *matters, GError 
         idle_rounds = search.loss >= before * (1 - least_gain) ? idle_rounds + 1 : 0;
     }
     return true;
+}
+
+struct FitSlopes {
+    FitProblem problem;
+    Search search;
+};
+
+FitSlopes *fit_slopes_measure(const FitProblem *problem, const double *values, GError **error)
+{
+    FitSlopes *slopes = g_new(FitSlopes, 1);
+    slopes->problem = *problem;
+    slopes->search = (Search){.problem = &slopes->problem,
+                              .values = g_memdup2(values, problem->parameters * sizeof(double)),
+                              .ratios = g_new(double, problem->rows),
+                              .slopes = g_new(double, (size_t)problem->parameters * problem->rows),
+                              .trial_values = g_new(double, problem->parameters),
+                              .trial_ratios = g_new(double, problem->rows)};
+    g_autofree bool *matters = g_new0(bool, problem->parameters);
+    if (!problem->model(problem->user, values, slopes->search.ratios, error) ||
+        !measure_slopes(&slopes->search, true, matters, error))
+        g_clear_pointer(&slopes, fit_slopes_free);
+    return slopes;
+}
+
+void fit_slopes_free(FitSlopes *slopes)
+{
+    g_free(slopes->search.values);
+    g_free(slopes->search.ratios);
+    g_free(slopes->search.slopes);
+    g_free(slopes->search.trial_values);
+    g_free(slopes->search.trial_ratios);
+    g_free(slopes);
+}
+
+bool fit_slopes_move_row(const FitSlopes *slopes, unsigned row)
+{
+    for (unsigned i = 0; i < slopes->problem.parameters; i++)
+        if (slopes->search.slopes[i * slopes->problem.rows + row] != 0)
+            return true;
+    return false;
+}
+
+void fit_slopes_solve_without(FitSlopes *slopes, const bool *left_out, const double *guesses,
+                              double *values)
+{
+    const double any_reach = 12;
+    slopes->search.start = guesses;
+    slopes->search.left_out = left_out;
+    propose(&slopes->search, guesses, any_reach);
+    memcpy(values, slopes->search.trial_values, slopes->problem.parameters * sizeof(double));
 }

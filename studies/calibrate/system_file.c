@@ -46,6 +46,12 @@ static void write_heading(FILE *out, const json_t *calibration)
         fprintf(out, ", and predicts %.0f other times with a median error of %.1f%%",
                 json_number_or(predicted, "rows", 0),
                 100 * json_number_at(predicted, "median_error"));
+    const json_t *parameters = json_object_get(calibration, "parameters");
+    fputs("\nfirst_guesses =", out);
+    for (size_t i = 0; i < json_array_size(parameters); i++)
+        fprintf(out, "%s %s=%s", i ? ",\n               " : "",
+                json_text_at(json_array_get(parameters, i), "key"),
+                json_text_at(json_array_get(parameters, i), "before"));
     fputc('\n', out);
 }
 

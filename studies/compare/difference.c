@@ -230,6 +230,16 @@ static json_t *metrics_json(const Comparison *comparison)
     return metrics;
 }
 
+static json_t *model_warnings(const RunSet *base, const RunSet *new)
+{
+    if (!base->version || !new->version || g_str_equal(base->version, new->version))
+        return json_array();
+    return json_pack("[o]",
+                     json_sprintf("the base comes from umsim %s and the new results from %s, whose "
+                                  "models differ, so results may have moved for that alone",
+                                  base->version, new->version));
+}
+
 json_t *difference_json(const RunSet *base, const RunSet *new, char *const *tolerance_rules,
                         GError **error)
 {
@@ -249,11 +259,11 @@ json_t *difference_json(const RunSet *base, const RunSet *new, char *const *tole
     const char *name = NULL;
     json_object_foreach (settings, name, setting)
         json_array_append(config, setting);
-    return json_pack("{s:s, s:s, s:b, s:o, s:o?, s:o, s:o, s:o, s:I}", "base", base->name, "new",
-                     new->name, "different",
-                     json_number_at(outcomes, "same") < (double)json_array_size(comparison.runs),
-                     "outcomes", outcomes, "time_ratio",
-                     json_real(exp(comparison.log_time_ratios / (double)comparison.timed_runs)),
-                     "metrics", metrics_json(&comparison), "config", config, "runs",
-                     comparison.runs, "within_spread", comparison.runs_within_spread);
+    return json_pack(
+        "{s:s, s:s, s:b, s:o, s:o?, s:o, s:o, s:o, s:I, s:o}", "base", base->name, "new", new->name,
+        "different", json_number_at(outcomes, "same") < (double)json_array_size(comparison.runs),
+        "outcomes", outcomes, "time_ratio",
+        json_real(exp(comparison.log_time_ratios / (double)comparison.timed_runs)), "metrics",
+        metrics_json(&comparison), "config", config, "runs", comparison.runs, "within_spread",
+        comparison.runs_within_spread, "warnings", model_warnings(base, new));
 }

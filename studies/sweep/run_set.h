@@ -13,6 +13,7 @@ typedef struct {
 
     /* Of a set that was read. Either the folder or `results` has the whole results. */
     char *name, *folder;
+    const char *version;    /* of the umsim that made it, or null */
     json_t *results;        /* by run */
     json_t *config;         /* may be null */
     json_t *config_changes; /* by run */

@@ -27,6 +27,7 @@ static RunSet *open_table(const char *folder, const char *path, GError **error)
     if (!set)
         return NULL;
     set->folder = g_strdup(folder);
+    set->version = g_intern_string(json_string_value(json_object_get(index, "version")));
     set->config = json_incref(json_object_get(index, "config"));
     set->config_changes = json_object();
     make_whole_numbers_integers(set->config);
@@ -57,6 +58,7 @@ static bool add_result(RunSet *set, json_t *result, GError **error)
     make_whole_numbers_integers(json_object_get(result, "config"));
     run_set_add(set, values, run_status_names[RUN_OK], run, result);
     json_object_set(set->results, run, result);
+    set->version = g_intern_string(json_string_value(json_object_get(result, "version")));
     return true;
 }
 

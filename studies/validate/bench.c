@@ -67,10 +67,13 @@ static char *find_in_folder(const char *folder, const char *name)
     return NULL;
 }
 
-/* The samples lie in the source tree beside the build folder, or where they were installed. */
+/* The bundled traces lie in the source tree beside the build folder, or where they were installed.
+ */
 static char *find_sample(const char *name)
 {
-    static const char *const places[] = {"../traces/samples", "../share/umsim/samples"};
+    static const char *const places[] = {"../traces/samples",       "../traces/measured",
+                                         "../traces/suites",        "../share/umsim/samples",
+                                         "../share/umsim/measured", "../share/umsim/suites"};
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *home = g_path_get_dirname(program ? program : ".");
     char *path = NULL;
@@ -183,6 +186,8 @@ static bool perform(const Run *run, const Round *round, GError **error)
             return fail_at(error, row->file, row->line);
         }
         round->values[index] /= row->unit_size;
+        ((Measurement *)bench->rows->pdata[index])->regime =
+            g_intern_string(json_text_at(result, "regime"));
     }
     return result || fail_at(error, row->file, row->line);
 }

@@ -28,12 +28,14 @@ enum {
     COLUMN_RANKING,
     COLUMN_CAUSE,
     COLUMN_SOURCE,
+    COLUMN_PROGRAM,
+    COLUMN_BAND,
 };
 
-static const char *const columns[] = {"measured", "unit",   "trace",  "result", "case",
-                                      "metric",   "grade",  "kind",   "fitted", "limit",
-                                      "system",   "policy", "set",    "scale",  "slow",
-                                      "ranking",  "cause",  "source", "note",   NULL};
+static const char *const columns[] = {"measured", "unit",  "trace",  "result",  "case",   "metric",
+                                      "grade",    "kind",  "fitted", "limit",   "system", "policy",
+                                      "set",      "scale", "slow",   "ranking", "cause",  "source",
+                                      "program",  "band",  "note",   NULL};
 
 static const struct {
     const char *name;
@@ -83,20 +85,26 @@ static bool parse_measured(Measurement *row, GError **error)
     return fail_unknown(error, "unit", row->unit, names);
 }
 
-static bool parse_limit(Measurement *row, GError **error)
+static bool parse_range(const char *what, const char *text, RatioRange *range, GError **error)
 {
-    bool is_factor = *row->limit == 'x';
+    bool is_factor = *text == 'x';
     uint64_t millionths = 0;
-    row->is_judged = strcmp(row->limit, "none") != 0;
-    if (!row->is_judged)
+    *range = (RatioRange){0, (double)INFINITY};
+    if (!*text || !strcmp(text, "none"))
         return true;
-    if (!quantity_parse(row->limit + is_factor, UNIT_RATIO, &millionths, NULL) ||
-        (is_factor ? millionths < MILLIONTHS : !g_str_has_suffix(row->limit, "%")))
-        return fail_input(error, "limit: '%.80s' is not like 30%%, x1.5 or none", row->limit);
+    if (!quantity_parse(text + is_factor, UNIT_RATIO, &millionths, NULL) ||
+        (is_factor ? millionths < MILLIONTHS : !g_str_has_suffix(text, "%")))
+        return fail_input(error, "%s: '%.80s' is not like 30%%, x1.5 or none", what, text);
     double limit = (double)millionths / MILLIONTHS;
-    row->least_ratio = is_factor ? 1 / limit : 1 - limit;
-    row->most_ratio = is_factor ? limit : 1 + limit;
+    *range = is_factor ? (RatioRange){1 / limit, limit} : (RatioRange){1 - limit, 1 + limit};
     return true;
+}
+
+static bool parse_limits(Measurement *row, GError **error)
+{
+    row->is_judged = strcmp(row->limit, "none") != 0;
+    return parse_range("limit", row->limit, &row->within_limit, error) &&
+           parse_range("band", row->band, &row->within_band, error);
 }
 
 static bool parse_choice(const char *what, const char *text, const char *const *choices,
@@ -148,6 +156,8 @@ static bool add_row(void *user, GStrv cells, uint64_t line, GError **error)
                          .source = cells[COLUMN_SOURCE],
                          .cause = cells[COLUMN_CAUSE],
                          .ranking = cells[COLUMN_RANKING],
+                         .band = cells[COLUMN_BAND],
+                         .regime = "",
                          .system = cells[COLUMN_SYSTEM],
                          .trace = cells[COLUMN_TRACE],
                          .assignments = cells[COLUMN_SET],
@@ -158,11 +168,13 @@ static bool add_row(void *user, GStrv cells, uint64_t line, GError **error)
                          .overrides = overrides_new()};
     g_ptr_array_add(reader->rows, row);
     row->name = cell_or(row, COLUMN_CASE, row->trace);
+    row->program = cell_or(row, COLUMN_PROGRAM, row->name);
     row->metric = cell_or(row, COLUMN_METRIC, row->formula);
     row->policy = cell_or(row, COLUMN_POLICY, DEFAULT_POLICY);
     row->limit = cell_or(row, COLUMN_LIMIT, "30%");
     unsigned fitted = reader->fitted_by_default, scale = SCALE_ONLY, slow = false;
-    if (!parse_measured(row, error) || !parse_limit(row, error) || !parse_assignments(row, error) ||
+    if (!parse_measured(row, error) || !parse_limits(row, error) ||
+        !parse_assignments(row, error) ||
         !parse_choice("value of fitted (yes or no)", cells[COLUMN_FITTED], answers, &fitted,
                       error) ||
         !parse_choice("value of slow (yes or no)", cells[COLUMN_SLOW], answers, &slow, error) ||

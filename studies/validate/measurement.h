@@ -9,9 +9,16 @@ typedef enum { MEASURES_TIME, MEASURES_RATE, MEASURES_COUNT } Dimension;
 /* A costly program has two sets of rows: at its real size, and shrunk together with GPU memory. */
 typedef enum { SCALE_ONLY, SCALE_FULL, SCALE_REDUCED } Scale;
 
+/* Of simulated to measured. */
+typedef struct {
+    double least, most;
+} RatioRange;
+
 typedef struct {
     GStrv cells; /* owns the texts below */
     const char *name, *metric, *unit, *grade, *kind, *source, *cause, *ranking, *limit;
+    const char *program, *band;
+    const char *regime; /* that its latest run was in */
     const char *system; /* empty if the file leaves it to the user */
     const char *policy, *trace, *assignments, *formula;
     char *file;
@@ -23,7 +30,7 @@ typedef struct {
     Dimension dimension;
     Scale scale;
     bool fitted, is_judged, is_slow;
-    double least_ratio, most_ratio; /* of simulated to measured, by `limit` */
+    RatioRange within_limit, within_band;
     GPtrArray *overrides;
 } Measurement;
 

@@ -4,5 +4,6 @@ sources += files(
   'formula.c',
   'measurement.c',
   'plot.c',
+  'support.c',
   'verdict.c',
 )

@@ -11,13 +11,18 @@ static const double least_ranked_difference = 0.15;
 /* Published figures are rounded, so an exact one may be off in its seventh digit. */
 static const double rounding = 1e-6;
 
+static bool is_within(RatioRange range, double ratio)
+{
+    return ratio >= range.least - rounding && ratio <= range.most + rounding;
+}
+
 static const char *status_of(const Measurement *row, double ratio)
 {
     if (!row->is_judged)
         return "reported";
-    if (ratio >= row->least_ratio - rounding && ratio <= row->most_ratio + rounding)
+    if (is_within(row->within_limit, ratio))
         return "ok";
-    return *row->cause ? "known miss" : "miss";
+    return *row->cause && is_within(row->within_band, ratio) ? "known miss" : "miss";
 }
 
 static json_t *row_json(const Measurement *row, double simulated)
@@ -25,16 +30,16 @@ static json_t *row_json(const Measurement *row, double simulated)
     double ratio = simulated / row->measured;
     const char *status = status_of(row, ratio);
     g_autofree char *system = g_utf8_make_valid(row->system, -1);
-    return json_pack("{s:s, s:s, s:s, s:f, s:f, s:b, s:s, s:f, s:s, s:s, s:s, s:s, s:b, s:b, s:s, "
-                     "s:s, s:s, s:s, s:s, s:s, s:s}",
-                     "case", row->name, "metric", row->metric, "grade", row->grade, "measured",
-                     row->measured, "simulated", simulated, "fitted", row->fitted, "unit",
-                     row->unit, "error", ratio - 1, "limit", row->limit, "status", status, "system",
-                     system, "kind", row->kind, "is_time", row->dimension != MEASURES_COUNT,
-                     "reduced", row->scale == SCALE_REDUCED, "policy", row->policy, "trace",
-                     row->trace, "set", row->assignments, "result", row->formula, "ranking",
-                     row->ranking, "cause", strcmp(status, "ok") ? row->cause : "", "source",
-                     row->source);
+    return json_pack(
+        "{s:s, s:s, s:s, s:f, s:f, s:b, s:s, s:f, s:s, s:s, s:s, s:s, s:b, s:b, s:s, "
+        "s:s, s:s, s:s, s:s, s:s, s:s, s:s, s:s, s:s}",
+        "case", row->name, "metric", row->metric, "grade", row->grade, "measured", row->measured,
+        "simulated", simulated, "fitted", row->fitted, "unit", row->unit, "error", ratio - 1,
+        "limit", row->limit, "status", status, "system", system, "kind", row->kind, "is_time",
+        row->dimension != MEASURES_COUNT, "reduced", row->scale == SCALE_REDUCED, "policy",
+        row->policy, "trace", row->trace, "set", row->assignments, "result", row->formula,
+        "ranking", row->ranking, "cause", strcmp(status, "ok") ? row->cause : "", "source",
+        row->source, "program", row->program, "regime", row->regime, "band", row->band);
 }
 
 static bool has(const json_t *row, const char *key, const char *text)
@@ -97,6 +102,43 @@ static json_t *groups_json(const json_t *rows, const char *key)
     return groups;
 }
 
+/* Of the predicted times in each regime: on one system, or with a null one, on all. */
+static json_t *regimes_json(const json_t *rows, const char *system)
+{
+    g_autoptr(json_t) chosen = json_array();
+    g_autoptr(json_t) programs = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
+        if ((system && !has(row, "system", system)) || has(row, "status", "reported") ||
+            !json_is_true(json_at(row, "is_time")) || json_is_true(json_at(row, "fitted")))
+            continue;
+        json_array_append(chosen, row);
+        g_autoptr(json_t) entry =
+            json_pack("{s:{s:n}}", json_text_at(row, "regime"), json_text_at(row, "program"));
+        json_object_update_recursive(programs, entry);
+    }
+    json_t *regimes = json_object(), *names = NULL;
+    const char *regime = NULL;
+    json_object_foreach (programs, regime, names) {
+        json_t *statistics = statistics_json(chosen, "regime", regime, true, false);
+        json_object_set_new(statistics, "programs",
+                            json_integer((json_int_t)json_object_size(names)));
+        json_object_set_new(regimes, regime, statistics);
+    }
+    return regimes;
+}
+
+static json_t *support_json(const json_t *rows)
+{
+    json_t *by_system = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const char *system = json_text_at(json_array_get(rows, i), "system");
+        if (!json_object_get(by_system, system))
+            json_object_set_new(by_system, system, regimes_json(rows, system));
+    }
+    return json_pack("{s:o, s:o}", "by_regime", regimes_json(rows, NULL), "by_system", by_system);
+}
+
 static json_t *rankings_json(const json_t *rows)
 {
     int pairs = 0;
@@ -123,22 +165,27 @@ static json_t *rankings_json(const json_t *rows)
     return json_pack("{s:i, s:o}", "pairs", pairs, "reversed", reversed);
 }
 
-static json_t *failures_json(const json_t *rows, const json_t *summary, double tolerance)
+static json_t *failures_json(const json_t *rows, const json_t *summary, Judging judging)
 {
+    double tolerance = judging.tolerance;
     json_t *failures = json_array();
     double median = json_number_or(summary, "all.times.predicted.median_error", 0);
     if (median > tolerance)
         json_array_append_new(
             failures, json_sprintf("the median error of predicted times, %.1f%%, is past %g%%",
                                    100 * median, 100 * tolerance));
+    if (judging.is_cross)
+        return failures;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
+        bool is_known = !has(row, "cause", "");
         if (has(row, "status", "miss"))
-            json_array_append_new(failures, json_sprintf("%s, %s: %+.1f%% is past the limit of %s",
-                                                         json_text_at(row, "case"),
-                                                         json_text_at(row, "metric"),
-                                                         100 * json_number_at(row, "error"),
-                                                         json_text_at(row, "limit")));
+            json_array_append_new(
+                failures,
+                json_sprintf("%s, %s: %+.1f%% is past the %s of %s", json_text_at(row, "case"),
+                             json_text_at(row, "metric"), 100 * json_number_at(row, "error"),
+                             is_known ? "band" : "limit",
+                             json_text_at(row, is_known ? "band" : "limit")));
     }
     const json_t *reversed = json_at(summary, "rankings.reversed");
     for (size_t i = 0; i < json_array_size(reversed); i++) {
@@ -151,7 +198,7 @@ static json_t *failures_json(const json_t *rows, const json_t *summary, double t
     return failures;
 }
 
-json_t *verdict_json(const GPtrArray *measurements, const double *simulated, double tolerance)
+json_t *verdict_json(const GPtrArray *measurements, const double *simulated, Judging judging)
 {
     json_t *rows = json_array(), *skipped = json_array();
     for (guint i = 0; i < measurements->len; i++) {
@@ -165,8 +212,10 @@ json_t *verdict_json(const GPtrArray *measurements, const double *simulated, dou
     json_t *summary = json_pack(
         "{s:o, s:o, s:o, s:o, s:o, s:f}", "all", group_json(rows, NULL, NULL), "by_grade",
         groups_json(rows, "grade"), "by_system", groups_json(rows, "system"), "by_kind",
-        groups_json(rows, "kind"), "rankings", rankings_json(rows), "tolerance", tolerance);
-    json_t *failures = failures_json(rows, summary, tolerance);
+        groups_json(rows, "kind"), "rankings", rankings_json(rows), "tolerance", judging.tolerance);
+    json_object_set_new(summary, "cross", json_boolean(judging.is_cross));
+    json_object_set_new(summary, "support", support_json(rows));
+    json_t *failures = failures_json(rows, summary, judging);
     json_object_set_new(summary, "passed", json_boolean(!json_array_size(failures)));
     json_object_set_new(summary, "failures", failures);
     return json_pack("{s:s, s:o, s:o, s:o}", "version", UMSIM_VERSION, "rows", rows, "skipped",

@@ -8,14 +8,15 @@ enum { MOST_META_KEYS = 4096 };
 
 const char *const item_keywords[] = {"alloc", "free",   "host",   "idle",     "mark",
                                      "fill",  "copy",   "advise", "prefetch", "kernel",
-                                     "sync",  "record", "await",  NULL};
+                                     "sync",  "record", "await",  "discard",  NULL};
 
-static const char *const options_by_kind[ITEM_AWAIT + 1][11] = {
+static const char *const options_by_kind[ITEM_KINDS][11] = {
     [ITEM_ALLOC] = {"name", "kind", "gpu"},
     [ITEM_HOST] = {"stride", "threads", "stream"},
     [ITEM_FILL] = {"gpu", "stream"},
     [ITEM_COPY] = {"gpu", "stream"},
     [ITEM_PREFETCH] = {"stream"},
+    [ITEM_DISCARD] = {"stream"},
     [ITEM_KERNEL] = {"grid", "block", "regs", "smem", "native_ns", "gpu", "stream", "instructions",
                      "shared_accesses", "shared_transactions"},
     [ITEM_SYNC] = {"stream", "gpu"},
@@ -101,6 +102,7 @@ static bool parse_positional(char **cursor, ParsedItem *parsed, GError **error)
     switch (item->kind) {
     case ITEM_ALLOC:
     case ITEM_FILL:
+    case ITEM_DISCARD:
         return parse_range(cursor, &item->range, error);
     case ITEM_FREE:
         return number_next(cursor, "the address", &item->range.address, error);

@@ -68,6 +68,7 @@ static void append_fields(GString *text, const TraceItem *item)
         g_string_append_printf(text, " %" PRIu64, item->idle_ns);
         break;
     case ITEM_FILL:
+    case ITEM_DISCARD:
         append_range(text, item->range);
         break;
     case ITEM_COPY:

@@ -117,9 +117,9 @@ static bool fail_unknown_item(const char *keyword, GError **error)
 {
     static const char *const others[] = {"meta", "cta",     "warp", "r",       "w", "a",
                                          "wait", "compute", "bar",  "gridbar", NULL};
-    const char *known[ITEM_AWAIT + 1 + G_N_ELEMENTS(others)];
-    memcpy(known, item_keywords, (ITEM_AWAIT + 1) * sizeof *known);
-    memcpy(known + ITEM_AWAIT + 1, others, sizeof others);
+    const char *known[ITEM_KINDS + G_N_ELEMENTS(others)];
+    memcpy(known, item_keywords, ITEM_KINDS * sizeof *known);
+    memcpy(known + ITEM_KINDS, others, sizeof others);
     return fail_unknown(error, "item", keyword, known);
 }
 

@@ -117,8 +117,9 @@ static bool keep_real_addresses(Execution *execution, GError **error)
 static bool add_access(Importer *importer, Execution *execution, GString *records, GError **error)
 {
     TraceRun runs[MOST_RUNS_PER_EVENT];
-    uint32_t run_count = runs_from_lanes(execution->addresses, execution->address_count,
-                                         execution->bytes_per_address, runs);
+    uint32_t run_count =
+        runs_from_lanes(execution->instruction->kind, execution->addresses,
+                        execution->address_count, execution->bytes_per_address, runs);
     warp_event_put_access(records, execution->instruction, execution->pc, runs, run_count);
     return allocation_finder_add_access(importer->allocations, runs, run_count, error);
 }

@@ -1,5 +1,4 @@
 sources += files(
-  'workload.c',
   'graph_files/dimacs.c',
   'graph_files/edge_list.c',
   'graph_files/graph_file.c',
@@ -23,6 +22,7 @@ sources += files(
   'micro/ping_pong.c',
   'micro/pointer_chase.c',
   'micro/producer_consumer.c',
+  'micro/row_walk.c',
   'micro/scan.c',
   'micro/scatter.c',
   'micro/strided.c',
@@ -48,4 +48,5 @@ sources += files(
   'toolkit/program.c',
   'toolkit/ring.c',
   'toolkit/sampling.c',
+  'workload.c',
 )

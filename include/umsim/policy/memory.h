@@ -37,6 +37,9 @@ void *umsim_allocation_state(UmsimContext *context, const UmsimAllocation *alloc
 UmsimBlock *umsim_block_at(UmsimContext *context, uint64_t address);
 uint64_t umsim_block_address(const UmsimBlock *block);
 
+/* The advice under which one of the block's pages is. */
+const UmsimAdvice *umsim_advice_of(const UmsimBlock *block, unsigned page);
+
 /* Every block that has been touched or asked for, in address order; good until the next call. */
 UmsimBlock *const *umsim_blocks(UmsimContext *context, size_t *count);
 

@@ -22,9 +22,8 @@ static bool move_region(BlockOp *op, Move move)
     UmsimPages granted = move_making_room(op, &move);
     mapping_grant(op, move.to, &(Grant){.pages = granted, .read_only = move.duplicate});
     mapping_follow_advice(op, granted);
-    bool overflowed = umsim_pages_any(umsim_pages_without(move.pages, granted));
     return !umsim_pages_any(contested) &&
-           !(overflowed && room_may_come(op->pager, (UmsimPages){0}));
+           !room_may_come(op, umsim_pages_without(move.pages, granted), (UmsimPages){0});
 }
 
 bool direct_move(const Pager *pager, Worker *worker, UmsimBlock *block, UmsimPages pages,

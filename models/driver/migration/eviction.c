@@ -36,9 +36,10 @@ static void departures_begin(Departures *departures, const Pager *pager, Worker 
 static UmsimPages move_to_peer(BlockOp *op, const Move *move)
 {
     frames_renew(op, move->to, move->pages);
-    UmsimPages taken = frames_lacking(op, move->to, move->pages)
-                           ? frames_fill(op, move->to, move->pages)
-                           : move->pages;
+    UmsimPages taken =
+        !frames_take_piece(op, move->to, move->pages) && frames_lacking(op, move->to, move->pages)
+            ? frames_fill(op, move->to, move->pages)
+            : move->pages;
     residency_move(op, move, taken);
     return taken;
 }
@@ -50,7 +51,9 @@ static void send_away(const Departures *departures, const Victims *victims)
         return;
     BlockOp op = block_op_begin_eviction(pager, departures->worker, victims->block);
     REPORT(pager->observers, on_eviction, victims->block, victims->pages, op.worker->clock_ps);
-    block_op_spend(&op, WORK_EVICT, pager->config->costs.evict_ps);
+    block_op_spend(&op, WORK_EVICT,
+                   pager->config->costs.evict_ps +
+                       umsim_pages_count(victims->pages) * pager->config->costs.evict_page_ps);
     Move move = {
         .to = victims->destination, .pages = victims->pages, .cause = UMSIM_CAUSE_EVICTION};
     if (move.to != UMSIM_CPU)
@@ -85,6 +88,15 @@ static Victims *group_for(Departures *departures, UmsimBlock *block, UmsimProces
     return &departures->groups[departures->group_count++];
 }
 
+static void add_departure(Departures *departures, UmsimBlock *block, UmsimProcessor destination,
+                          UmsimPages pages)
+{
+    Victims *victims = group_for(departures, block, destination);
+    pages = umsim_pages_without(umsim_pages_and(pages, block->on[departures->gpu].resident),
+                                block_system_pages(block));
+    victims->pages = umsim_pages_or(victims->pages, pages);
+}
+
 /* The frames are emptied at once, so that the policy does not choose them again. */
 static void add_victims(Departures *departures, UmsimBlock *block, UmsimProcessor destination,
                         UmsimPages pages)
@@ -92,19 +104,34 @@ static void add_victims(Departures *departures, UmsimBlock *block, UmsimProcesso
     const Pager *pager = departures->pager;
     UmsimProcessor gpu = departures->gpu;
     const FramePool *pool = &pager->pools[gpu];
-    Victims *victims = group_for(departures, block, destination);
     pages = umsim_pages_and(pages, block->on[gpu].resident);
     UMSIM_FOR_EACH_PAGE (page, &pages) {
         UmsimFrame frame = frame_holding(pool, block, page);
         if (!frame_is_evictable(pool, frame))
             continue;
         UmsimPages whole = frame_pages(pool, frame_at(pool, frame)->first_page);
-        victims->pages =
-            umsim_pages_or(victims->pages, umsim_pages_and(whole, block->on[gpu].resident));
         pages = umsim_pages_without(pages, whole);
+        g_autoptr(GSList) others = NULL;
+        FOR_EACH_SHARER (sharer, pool, frame)
+            if (sharer != block)
+                others = g_slist_prepend(others, sharer);
         frames_empty(pager, departures->worker, gpu, frame);
         pager->stats->gpus[gpu].evictions++;
+        add_departure(departures, block, destination, whole);
+        for (GSList *other = others; other; other = other->next)
+            add_departure(departures, other->data, destination, whole);
     }
+}
+
+/* NVIDIA's driver does not protect what a batch has just brought. So a batch with more blocks than
+ * the GPU has frames evicts its own first ones. Its last block stays, which is progress enough. */
+static bool give_up_own_holds(const Pager *pager, Worker *worker, UmsimProcessor gpu)
+{
+    if (!pager->config->evicts_served || worker->processor != gpu ||
+        hold_list_is_empty(&worker->holds))
+        return false;
+    worker_release(worker);
+    return true;
 }
 
 void eviction_make_room(const Pager *pager, Worker *worker, UmsimProcessor gpu,
@@ -117,6 +144,8 @@ void eviction_make_room(const Pager *pager, Worker *worker, UmsimProcessor gpu,
     while (decisions->can_evict && pool->filled_frames + wanted > frame_pool_capacity(pool)) {
         UmsimEviction eviction = {gpu, for_block, UMSIM_NO_FRAME, {{0}}, UMSIM_CPU};
         worker_pay(worker, decisions->choose_victim(decisions->policies, &eviction));
+        if (eviction.victim == UMSIM_NO_FRAME && give_up_own_holds(pager, worker, gpu))
+            continue;
         if (eviction.victim == UMSIM_NO_FRAME)
             break;
         const Frame *frame = frame_at(pool, eviction.victim);

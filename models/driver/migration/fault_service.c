@@ -106,10 +106,15 @@ static UmsimPages bring_group(BlockOp *op, UmsimFault *fault, Move move, bool is
         move.speculative = umsim_pages_or(
             along, umsim_pages_without(choose_prefetch(op, fault, move.to, demanded), wanted));
     move.pages = umsim_pages_or(demanded, move.speculative);
+    if (fault->requester != UMSIM_CPU && fault->cause == UMSIM_CAUSE_FAULT)
+        block_op_spend(op, WORK_FETCH,
+                       block_op_costs(op)->fault_page_ps *
+                           umsim_pages_count(
+                               umsim_pages_without(move.pages, op->block->on[move.to].resident)));
     UmsimPages granted = move_making_room(op, &move);
     UmsimPages overflow = umsim_pages_without(demanded, granted);
     if (umsim_pages_any(overflow) && fault->cause == UMSIM_CAUSE_FAULT &&
-        !room_may_come(op->pager, granted))
+        !room_may_come(op, overflow, granted))
         granted = umsim_pages_or(granted, settle_overflow(op, fault, overflow));
     outcome->blocked |= umsim_pages_any(umsim_pages_without(wanted, granted));
     return granted;
@@ -121,8 +126,13 @@ static void map_group(BlockOp *op, const UmsimFault *fault, UmsimPages granted)
                   &(Grant){granted, fault->writes, fault->atomics, fault->duplicate});
     UmsimProcessors sharers =
         fault->sharers & op->pager->space->spec->processors & ~UMSIM_ONLY(fault->requester);
-    UMSIM_FOR_EACH_PROCESSOR (sharer, sharers)
-        mapping_grant(op, sharer, &(Grant){.pages = umsim_pages_and(granted, fault->pinned)});
+    UMSIM_FOR_EACH_PROCESSOR (sharer, sharers) {
+        Grant grant = {.pages = umsim_pages_and(granted, fault->pinned)};
+        /* The preferred processor gets no remote mapping, so that it faults. */
+        if (sharer == fault->advice->preferred)
+            grant.pages = umsim_pages_and(grant.pages, op->block->on[sharer].resident);
+        mapping_grant(op, sharer, &grant);
+    }
     mapping_follow_advice(op, granted);
     block_note_taken(op->block, fault->requester, granted);
 }

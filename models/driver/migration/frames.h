@@ -4,6 +4,10 @@
 
 #include "models/driver/migration/block_op.h"
 
+/* Where blocks share frames, finds the pages room in one that is filled already. Returns whether it
+ * could. Try this first: the next two assume that it has failed. */
+bool frames_take_piece(const BlockOp *op, UmsimProcessor gpu, UmsimPages pages);
+
 /* How many frames the pages need on the GPU beyond those that they have. */
 uint64_t frames_lacking(const BlockOp *op, UmsimProcessor gpu, UmsimPages pages);
 

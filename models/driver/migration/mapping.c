@@ -1,8 +1,22 @@
 #include "models/driver/migration/mapping.h"
 
+#include "models/base/page_runs.h"
 #include "models/driver/migration/invalidation.h"
 #include "models/driver/state/mirroring.h"
 #include "models/driver/state/ptes.h"
+
+/* Linux removes a process's mappings under one lock, so all GPUs' threads take turns here. */
+static void unmap_from_cpu(BlockOp *op, UmsimPages pages, bool is_first)
+{
+    const DriverCosts *costs = block_op_costs(op);
+    Workers *workers = op->worker->workers;
+    uint64_t work_ps = is_first * costs->cpu_unmap_ps +
+                       umsim_pages_count(pages) * costs->cpu_unmap_page_ps +
+                       (pages_count_runs(pages) - 1) * costs->cpu_unmap_run_ps;
+    uint64_t done_ps = resource_use(&workers->cpu_page_table_lock, workers->queue->now_ps,
+                                    op->worker->clock_ps, work_ps);
+    block_op_spend(op, WORK_UNMAP, done_ps - op->worker->clock_ps);
+}
 
 UmsimPages mapping_revoke(BlockOp *op, UmsimProcessor processor, UmsimPages pages, Permission lost)
 {
@@ -17,9 +31,7 @@ UmsimPages mapping_revoke(BlockOp *op, UmsimProcessor processor, UmsimPages page
     ptes_rewrite(op->pager->space, op->block, processor, pages);
     bool first = processors_add(&op->unmap_charged, processor);
     if (processor == UMSIM_CPU) {
-        block_op_spend(op, WORK_UNMAP,
-                       first * costs->cpu_unmap_ps +
-                           umsim_pages_count(pages) * costs->cpu_unmap_page_ps);
+        unmap_from_cpu(op, pages, first);
     } else {
         invalidation_await(op, processor, pages,
                            first * costs->gpu_unmap_ps +

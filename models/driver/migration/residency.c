@@ -5,6 +5,7 @@
 #include "models/driver/migration/frames.h"
 #include "models/driver/migration/invalidation.h"
 #include "models/driver/migration/mapping.h"
+#include "models/driver/migration/system_memory.h"
 #include "models/driver/state/mirroring.h"
 #include "models/driver/state/striping.h"
 
@@ -23,6 +24,7 @@ static void drop_copies(BlockOp *op, UmsimProcessor processor, UmsimPages pages)
     state->resident = umsim_pages_without(state->resident, pages);
     if (processor == UMSIM_CPU)
         return;
+    system_memory_note_departure(op, processor, pages);
     frames_vacate(op, processor, pages);
     UmsimPages striped = umsim_pages_and(pages, compact_get(op->block->striped));
     UMSIM_FOR_EACH_PROCESSOR (gpu, umsim_pages_any(striped) ? op->pager->space->spec->gpus
@@ -57,8 +59,11 @@ static void copy_pages(BlockOp *op, const Move *move, UmsimProcessor from, Umsim
     if (!host_legs &&
         !(pager->config->peer_copies && can_reach(pager->space->topology, from, move->to)))
         host_legs = 2;
-    block_op_spend(op, WORK_COPY,
-                   block_op_costs(op)->copy_page_ps * host_legs * umsim_pages_count(pages));
+    block_op_spend(
+        op, WORK_COPY,
+        block_op_costs(op)->copy_page_ps * host_legs * umsim_pages_count(pages) +
+            block_op_costs(op)->system_page_ps *
+                umsim_pages_count(umsim_pages_and(pages, block_system_pages(op->block))));
     if (host_legs == 2) {
         residency_need_host_memory(op);
         block_op_copy(op, from, UMSIM_CPU, pages, commands);
@@ -196,6 +201,8 @@ void residency_move(BlockOp *op, const Move *move, UmsimPages pages)
         drop_copies(op, other, other == UMSIM_CPU ? umsim_pages_or(exclusive, mirror) : exclusive);
     striping_update(block, changing,
                     umsim_pages_and(missing, umsim_pages_and(exclusive, move->striped)));
+    if (move->to != UMSIM_CPU)
+        system_memory_note_arrival(op, move->to, missing);
     block->on[move->to].resident = umsim_pages_or(block->on[move->to].resident, pages);
     block->populated = umsim_pages_or(block->populated, pages);
     block_note_taken(block, move->to, changing);

@@ -3,11 +3,12 @@
 #include "models/driver/migration/eviction.h"
 #include "models/driver/migration/frames.h"
 #include "models/driver/migration/mapping.h"
+#include "models/driver/migration/system_memory.h"
 
 /* Returns the pages that have a frame afterwards. */
 static UmsimPages claim_frames(BlockOp *op, UmsimProcessor gpu, UmsimPages pages)
 {
-    uint64_t lacking = frames_lacking(op, gpu, pages);
+    uint64_t lacking = frames_take_piece(op, gpu, pages) ? 0 : frames_lacking(op, gpu, pages);
     if (!lacking)
         return pages;
     FramePool *pool = &op->pager->pools[gpu];
@@ -24,6 +25,8 @@ static UmsimPages find_room(BlockOp *op, const Move *move)
         residency_need_host_memory(op);
         return move->pages;
     }
+    if (umsim_pages_any(umsim_pages_and(move->pages, block_system_pages(op->block))))
+        return system_memory_grant(op->pager, op->block, move);
     frames_renew(op, move->to, move->pages);
     UmsimPages demanded = umsim_pages_without(move->pages, move->speculative);
     UmsimPages granted = claim_frames(op, move->to, demanded);
@@ -42,9 +45,11 @@ UmsimPages move_making_room(BlockOp *op, const Move *move)
     return pages;
 }
 
-bool room_may_come(const Pager *pager, UmsimPages granted)
+bool room_may_come(const BlockOp *op, UmsimPages lacking, UmsimPages granted)
 {
+    const Pager *pager = op->pager;
     return pager->decisions->can_evict &&
+           umsim_pages_any(umsim_pages_without(lacking, block_system_pages(op->block))) &&
            (pager->workers->holds.holders || umsim_pages_any(granted));
 }
 

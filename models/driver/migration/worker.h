@@ -8,12 +8,14 @@
 #include "models/driver/decisions.h"
 #include "models/driver/state/holds.h"
 #include "models/driver/stats.h"
+#include "sim/engine/resource.h"
 
 /* All the workers of one driver. */
 typedef struct {
     EventQueue *queue;
     DriverStats *stats;
     Holds holds;
+    Resource cpu_page_table_lock;
     GQueue all;
     GQueue sleepers; /* waiting for a release */
 } Workers;

@@ -36,6 +36,13 @@ uint64_t frame_pool_room(const FramePool *pool)
     return capacity - MIN(capacity, pool->filled_frames);
 }
 
+uint64_t frame_pool_free_bytes(const FramePool *pool)
+{
+    uint64_t unfilled_bytes = (pool->total_frames - pool->filled_frames) *
+                              pool->geometry->page_bytes * pool->geometry->pages_per_frame;
+    return unfilled_bytes - MIN(unfilled_bytes, pool->reserved_bytes);
+}
+
 void frame_pool_set_capacity(FramePool *pool, uint64_t frames)
 {
     uint64_t reserved = pool->total_frames - frame_pool_capacity(pool);
@@ -57,19 +64,33 @@ bool frame_pool_is_overfull(const FramePool *pool)
     return reserved_frames(pool) + pool->filled_frames > pool->total_frames;
 }
 
-bool frame_is_evictable(const FramePool *pool, UmsimFrame frame)
+static bool is_wanted(const FramePool *pool, const UmsimBlock *block, unsigned first_page)
 {
-    if (!frame_is_filled(pool, frame))
-        return false;
-    const UmsimBlock *block = frame_at(pool, frame)->block;
     if (!block->holders && block != pool->claimed_block)
-        return true;
+        return false;
     UmsimPages wanted =
         umsim_pages_and(block_held_by_others(block, UMSIM_NOWHERE), block->on[pool->gpu].resident);
     if (block == pool->claimed_block)
         wanted = umsim_pages_or(wanted, pool->claimed_pages);
-    return !umsim_pages_any(
-        umsim_pages_and(frame_pages(pool, frame_at(pool, frame)->first_page), wanted));
+    return umsim_pages_any(umsim_pages_and(frame_pages(pool, first_page), wanted));
+}
+
+bool frame_is_evictable(const FramePool *pool, UmsimFrame frame)
+{
+    if (!frame_is_filled(pool, frame))
+        return false;
+    FOR_EACH_SHARER (block, pool, frame)
+        if (is_wanted(pool, block, frame_at(pool, frame)->first_page))
+            return false;
+    return true;
+}
+
+bool frame_is_claimed(const FramePool *pool, UmsimFrame frame)
+{
+    FOR_EACH_SHARER (block, pool, frame)
+        if (block == pool->claimed_block)
+            return true;
+    return false;
 }
 
 void frame_pool_begin_claim(FramePool *pool, const UmsimBlock *block, UmsimPages pages)
@@ -87,6 +108,9 @@ void frame_pool_end_claim(FramePool *pool)
 void frame_pool_empty(FramePool *pool, UmsimFrame index)
 {
     Frame *frame = frame_at(pool, index);
+    for (UmsimBlock *block = frame->block;
+         (block = g_steal_pointer(&block->on[pool->gpu].next_sharer));)
+        *frame_slot(pool, block, 0) = UMSIM_NO_FRAME;
     frame->filled = false;
     frame->older = pool->newest_empty;
     frame->newer = UMSIM_NO_FRAME;
@@ -125,8 +149,11 @@ static FilledFrame take_frame(FramePool *pool)
     return taken;
 }
 
-static void add_slots(const FramePool *pool, ProcessorState *state)
+void frame_pool_add_slots(const FramePool *pool, UmsimBlock *block)
 {
+    ProcessorState *state = &block->on[pool->gpu];
+    if (state->frames)
+        return;
     size_t count = pool->geometry->pages_per_block / pool->geometry->pages_per_frame;
     state->frames = g_new(UmsimFrame, count);
     memset(state->frames, 0xff, count * sizeof(UmsimFrame));
@@ -134,8 +161,7 @@ static void add_slots(const FramePool *pool, ProcessorState *state)
 
 FilledFrame frame_pool_fill(FramePool *pool, UmsimBlock *block, unsigned first_page)
 {
-    if (!block->on[pool->gpu].frames)
-        add_slots(pool, &block->on[pool->gpu]);
+    frame_pool_add_slots(pool, block);
     UmsimFrame *slot = frame_slot(pool, block, first_page);
     FilledFrame filled = {*slot, .was_attached = true};
     if (*slot == UMSIM_NO_FRAME)
@@ -143,8 +169,9 @@ FilledFrame frame_pool_fill(FramePool *pool, UmsimBlock *block, unsigned first_p
     else
         unlink_empty(pool, *slot);
     *slot = filled.frame;
-    *frame_at(pool, *slot) =
-        (Frame){.block = block, .first_page = (uint16_t)first_page, .filled = true};
+    uint16_t whole = block->on[pool->gpu].piece_pages = (uint16_t)pool->geometry->pages_per_frame;
+    *frame_at(pool, *slot) = (Frame){
+        .block = block, .first_page = (uint16_t)first_page, .taken_pages = whole, .filled = true};
     pool->filled_frames++;
     return filled;
 }

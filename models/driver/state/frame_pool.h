@@ -10,16 +10,20 @@ typedef struct {
     UmsimBlock *block;       /* that it is attached to, or null */
     UmsimFrame older, newer; /* among the empty ones */
     uint16_t first_page;
+    uint16_t taken_pages; /* by the pieces of its blocks: see frame_sharing.h */
     bool filled;
 } Frame;
+
+enum { OPEN_FRAMES = 8 };
 
 typedef struct {
     UmsimProcessor gpu;
     const PageGeometry *geometry;
     GArray *frames; /* those that have been used so far */
     uint64_t total_frames, filled_frames;
-    uint64_t reserved_bytes; /* by device memory and by caches in DRAM */
+    uint64_t reserved_bytes; /* by device memory, malloc memory and caches in DRAM */
     UmsimFrame oldest_empty, newest_empty;
+    UmsimFrame open_frames[OPEN_FRAMES]; /* that may have room for another block's piece */
     /* The pages that are being given frames must not be evicted to make the room. */
     const UmsimBlock *claimed_block;
     UmsimPages claimed_pages;
@@ -32,6 +36,9 @@ void frame_pool_clear(FramePool *pool);
 /* The frames that reservations leave for pages, and those of them that are not filled. */
 uint64_t frame_pool_capacity(const FramePool *pool);
 uint64_t frame_pool_room(const FramePool *pool);
+
+/* What is neither reserved nor in a filled frame. */
+uint64_t frame_pool_free_bytes(const FramePool *pool);
 
 /* Never goes below the frames that are filled. */
 void frame_pool_set_capacity(FramePool *pool, uint64_t frames);
@@ -46,6 +53,11 @@ static inline Frame *frame_at(const FramePool *pool, UmsimFrame frame)
 {
     return &g_array_index(pool->frames, Frame, frame);
 }
+
+/* Loops over the blocks that have pages in a filled frame. */
+#define FOR_EACH_SHARER(sharer, pool, frame)                                                       \
+    for (UmsimBlock * (sharer) = frame_at(pool, frame)->block; (sharer);                           \
+         (sharer) = (sharer)->on[(pool)->gpu].next_sharer)
 
 /* Any number may be asked about. */
 static inline bool frame_is_filled(const FramePool *pool, UmsimFrame frame)
@@ -90,6 +102,9 @@ static inline UmsimFrame frame_holding(const FramePool *pool, const UmsimBlock *
 /* Whether the frame is filled, and none of its pages is held or claimed. */
 bool frame_is_evictable(const FramePool *pool, UmsimFrame frame);
 
+/* Whether any block in the frame is being given room. */
+bool frame_is_claimed(const FramePool *pool, UmsimFrame frame);
+
 void frame_pool_begin_claim(FramePool *pool, const UmsimBlock *block, UmsimPages pages);
 void frame_pool_end_claim(FramePool *pool);
 
@@ -100,8 +115,13 @@ typedef struct {
     UmsimBlock *taken_from; /* the block that it was attached to instead, or null */
 } FilledFrame;
 
+/* Gives the block a slot for each frame that it may have, unless it has them. */
+void frame_pool_add_slots(const FramePool *pool, UmsimBlock *block);
+
 /* Fills a frame for the pages from `first_page` on. There must be room. */
 FilledFrame frame_pool_fill(FramePool *pool, UmsimBlock *block, unsigned first_page);
+
+/* Only the frame's first block stays attached to it. */
 void frame_pool_empty(FramePool *pool, UmsimFrame index);
 
 /* Makes the block give up its empty frames. */

@@ -46,8 +46,10 @@ void ptes_rewrite(const VaSpace *space, UmsimBlock *block, UmsimProcessor proces
     ProcessorState *state = &block->on[processor];
     if (!state->leaf)
         return;
+    state->leaf->uses_ats = false;
     for (guint i = 0; i < block->regions->len; i++) {
         const Region *region = block_region(block, i);
+        state->leaf->uses_ats |= region->advice.kind == UMSIM_MEMORY_SYSTEM;
         UmsimPages within =
             umsim_pages_and(pages, umsim_pages_range(region->first_page, region->end_page));
         leaf_write(state->leaf, &space->spec->geometry, &within, fixed_pte(region, processor));

@@ -50,7 +50,8 @@ static void append_region(GArray *regions, Region region)
     if (region.first_page >= region.end_page)
         return;
     Region *last = regions->len ? &g_array_index(regions, Region, regions->len - 1) : NULL;
-    if (last && last->device == region.device && last->advice.kind == region.advice.kind &&
+    if (last && last->device == region.device && last->is_hmm == region.is_hmm &&
+        last->advice.kind == region.advice.kind &&
         last->advice.preferred == region.advice.preferred &&
         last->advice.accessed_by == region.advice.accessed_by &&
         last->advice.read_mostly == region.advice.read_mostly)
@@ -139,4 +140,15 @@ void block_clear_access_bits(UmsimBlock *block, UmsimPages pages)
     for (UmsimProcessor processor = 0; processor < block->processor_count; processor++)
         if (block->on[processor].leaf)
             leaf_clear_access_bits(block->on[processor].leaf, pages);
+}
+
+UmsimPages block_system_pages(const UmsimBlock *block)
+{
+    UmsimPages pages = {0};
+    for (guint i = 0; i < block->regions->len; i++) {
+        const Region *region = block_region(block, i);
+        if (region->advice.kind == UMSIM_MEMORY_SYSTEM)
+            pages = umsim_pages_or(pages, umsim_pages_range(region->first_page, region->end_page));
+    }
+    return pages;
 }

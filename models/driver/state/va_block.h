@@ -9,6 +9,7 @@ typedef struct {
     unsigned first_page, end_page;
     UmsimAdvice advice;
     UmsimProcessor device; /* the home of device memory, or UMSIM_NOWHERE */
+    bool is_hmm; /* malloc memory without a coherent link, paged much as managed memory is */
 } Region;
 
 /* What one processor has of a block. */
@@ -19,6 +20,8 @@ typedef struct {
     CompactPages held;                   /* see holds.h */
     CompactPages was_accessed; /* of its copy, before the accessed bits were last cleared */
     UmsimFrame *frames;        /* see frame_pool.h; null until it has had one */
+    UmsimBlock *next_sharer;   /* of its frame: see frame_sharing.h */
+    uint16_t piece_pages;      /* that it takes of that frame */
     PageLeaf *leaf;            /* null until the processor uses the block */
 } ProcessorState;
 
@@ -68,6 +71,9 @@ const Region *block_region_at(const UmsimBlock *block, unsigned page);
 
 /* The region's pages that are allocated and paged. */
 UmsimPages block_paged_pages(const UmsimBlock *block, const Region *region);
+
+/* The pages of malloc memory on a coherent machine. */
+UmsimPages block_system_pages(const UmsimBlock *block);
 
 /* Applies `change` to the pages' regions, splitting and merging them as needed. */
 void block_change_regions(UmsimBlock *block, unsigned first_page, unsigned end_page,

@@ -87,13 +87,15 @@ Region va_space_fresh_region(const VaSpace *space, const UmsimAllocation *alloca
     return (Region){0,
                     space->spec->geometry.pages_per_block,
                     {kind, UMSIM_NOWHERE, accessed_by, false},
-                    kind == UMSIM_MEMORY_DEVICE ? allocation->device : UMSIM_NOWHERE};
+                    kind == UMSIM_MEMORY_DEVICE ? allocation->device : UMSIM_NOWHERE,
+                    ((const Allocation *)allocation)->is_hmm};
 }
 
 static void replace_region(Region *region, const void *user)
 {
     region->advice = ((const Region *)user)->advice;
     region->device = ((const Region *)user)->device;
+    region->is_hmm = ((const Region *)user)->is_hmm;
 }
 
 void va_space_refresh_regions(const VaSpace *space, UmsimBlock *block, PageSpan span,
@@ -117,7 +119,8 @@ static AddressRange reserved_range(const UmsimAllocation *allocation)
 {
     AddressRange range = allocation_range(allocation);
     uint64_t tail = (range.address + range.bytes) % UMSIM_BLOCK_BYTES, rounded = 64 * KIB;
-    if (allocation->kind != UMSIM_MEMORY_MANAGED || range.bytes <= MIB || !tail)
+    if (allocation->kind != UMSIM_MEMORY_MANAGED || ((const Allocation *)allocation)->is_hmm ||
+        range.bytes <= MIB || !tail)
         return range;
     while (rounded < tail)
         rounded *= 2;

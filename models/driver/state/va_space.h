@@ -7,6 +7,7 @@
 typedef struct {
     UmsimAllocation public;
     AllocationStats stats;
+    bool is_hmm; /* see Region */
 } Allocation;
 
 typedef struct {
@@ -60,7 +61,7 @@ static inline UmsimPages span_pages(PageSpan span)
     return umsim_pages_range(span.first, span.end);
 }
 
-/* The kind and advice with which the allocation's pages start. */
+/* The kind and advice with which the pages of one of the space's allocations start. */
 Region va_space_fresh_region(const VaSpace *space, const UmsimAllocation *allocation);
 void va_space_refresh_regions(const VaSpace *space, UmsimBlock *block, PageSpan span,
                               const UmsimAllocation *allocation);

@@ -14,7 +14,7 @@ static void record_advice(Region *region, const void *user)
     else if (advice->kind == UMSIM_MEMORY_SYSTEM)
         return; /* everyone maps it already, and Linux keeps one copy of a page */
     else if (item->advice.kind == ADVICE_READ_MOSTLY)
-        advice->read_mostly = set;
+        advice->read_mostly = set && !region->is_hmm;
     else
         advice->accessed_by =
             (advice->accessed_by & ~UMSIM_ONLY(processor)) | (set ? UMSIM_ONLY(processor) : 0);
@@ -35,6 +35,16 @@ static void keep_one_copy(BlockOp *op, UmsimPages pages, UmsimProcessor preferre
     }
 }
 
+/* From now on every reader is to get a copy of its own, and every writer is to fault. */
+static void allow_only_local_reads(BlockOp *op, UmsimPages pages)
+{
+    UMSIM_FOR_EACH_PROCESSOR (processor, op->pager->space->spec->processors) {
+        mapping_revoke(op, processor, umsim_pages_without(pages, op->block->on[processor].resident),
+                       PERMIT_READ);
+        mapping_revoke(op, processor, pages, PERMIT_WRITE);
+    }
+}
+
 static void act_on_advice(BlockOp *op, const TraceItem *item, const Region *region,
                           UmsimPages pages)
 {
@@ -43,6 +53,8 @@ static void act_on_advice(BlockOp *op, const TraceItem *item, const Region *regi
         return;
     if (item->advice.kind == ADVICE_READ_MOSTLY && item->advice.unset)
         keep_one_copy(op, pages, region->advice.preferred);
+    if (item->advice.kind == ADVICE_READ_MOSTLY && region->advice.read_mostly)
+        allow_only_local_reads(op, pages);
     /* The preferred processor loses its remote mappings, so that it faults the pages home. */
     if (item->advice.kind == ADVICE_PREFERRED && !item->advice.unset)
         mapping_revoke(op, processor, umsim_pages_without(pages, op->block->on[processor].resident),

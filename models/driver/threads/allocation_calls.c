@@ -5,12 +5,22 @@
 #include "models/driver/migration/residency.h"
 #include "models/driver/state/ptes.h"
 
+static bool has_coherent_host(const Pager *pager)
+{
+    return can_reach(pager->space->topology, UMSIM_CPU, UMSIM_GPU(0));
+}
+
+static uint64_t per_mib_ps(uint64_t mib_ps, const UmsimAllocation *allocation)
+{
+    return (uint64_t)((double)mib_ps * (double)allocation->bytes / (double)MIB);
+}
+
 Toll allocation_decide_kind(const Pager *pager, UmsimAllocation *allocation)
 {
     Toll toll = pager->decisions->choose_memory_kind(pager->decisions->policies, allocation);
-    /* Without a coherent link, Linux pages malloc memory as the driver pages managed memory. */
-    if (allocation->kind == UMSIM_MEMORY_SYSTEM &&
-        !can_reach(pager->space->topology, UMSIM_CPU, UMSIM_GPU(0)))
+    /* Without a coherent link, malloc memory is paged through HMM, which to policies is managed
+     * memory. */
+    if (allocation->kind == UMSIM_MEMORY_SYSTEM && !has_coherent_host(pager))
         allocation->kind = UMSIM_MEMORY_MANAGED;
     return toll;
 }
@@ -48,7 +58,8 @@ static void add_to_block(const Pager *pager, Worker *caller, UmsimBlock *block,
     for (unsigned page = span.first, stop; page < span.end; page = stop) {
         const Region *region = block_region_at(block, page);
         stop = MIN(span.end, region->end_page);
-        if (region->advice.kind != fresh.advice.kind || region->device != fresh.device)
+        if (region->advice.kind != fresh.advice.kind || region->device != fresh.device ||
+            region->is_hmm != fresh.is_hmm)
             reset_pages(pager, caller, block, (PageSpan){page, stop}, declared);
     }
     va_space_update_extent(pager->space, block);
@@ -76,6 +87,10 @@ bool allocate_call(const Pager *pager, Worker *caller, const UmsimAllocation *de
     g_autoptr(GPtrArray) blocks =
         va_space_existing_blocks(pager->space, allocation_range(declared));
     Allocation *allocation = va_space_add_allocation(pager->space, &decided);
+    allocation->is_hmm = declared->kind == UMSIM_MEMORY_SYSTEM &&
+                         decided.kind == UMSIM_MEMORY_MANAGED && !has_coherent_host(pager);
+    if (decided.kind == UMSIM_MEMORY_PINNED)
+        worker_spend(caller, WORK_ALLOCATE, per_mib_ps(pager->config->costs.pin_mib_ps, &decided));
     for (guint i = 0; i < blocks->len; i++)
         add_to_block(pager, caller, blocks->pdata[i], allocation);
     return decided.kind != UMSIM_MEMORY_DEVICE ||
@@ -110,6 +125,9 @@ void free_call(const Pager *pager, Worker *caller, uint64_t address)
         va_space_existing_blocks(pager->space, allocation_range(allocation));
     for (guint i = 0; i < blocks->len; i++)
         remove_from_block(pager, caller, blocks->pdata[i], allocation);
+    if (allocation->kind == UMSIM_MEMORY_PINNED)
+        worker_spend(caller, WORK_ALLOCATE,
+                     per_mib_ps(pager->config->costs.unpin_mib_ps, allocation));
     if (allocation->kind == UMSIM_MEMORY_DEVICE)
         frame_pool_unreserve(&pager->pools[allocation->device], allocation->bytes);
 }

@@ -13,23 +13,34 @@ static UmsimPages pages_of_parts(const PageGeometry *geometry, uint32_t parts)
     return pages;
 }
 
+static bool is_moved_by_counters(const DriverConfig *config, const Region *region)
+{
+    if (region->advice.kind == UMSIM_MEMORY_SYSTEM)
+        return config->counters_move_system_memory && !config->manages_gpu_memory;
+    return region->advice.kind == UMSIM_MEMORY_MANAGED && !region->is_hmm;
+}
+
 /* A counter covers a region. The driver asks for the parts of it that have been touched by now, and
- * that live where the reported page does. */
+ * that live where the reported page does. If the block is short, and so not one piece of memory,
+ * it asks for that page alone. */
 static Demand demand_at(const Pager *pager, Gpu *gpu, uint64_t address)
 {
     PageLeaf *leaf = page_table_leaf(&gpu->page_table, address);
     Demand demand = {.block = leaf->block};
-    UmsimMemoryKind kind =
-        block_region_at(leaf->block, page_in_block(pager->geometry, address))->advice.kind;
-    if (!kind_is_paged(kind) ||
-        (kind == UMSIM_MEMORY_SYSTEM && !pager->config->counters_move_system_memory))
+    unsigned page = page_in_block(pager->geometry, address);
+    const Region *region = block_region_at(leaf->block, page);
+    if (!is_moved_by_counters(pager->config, region))
         return demand;
     uint32_t touched_parts = access_counter_restart(&gpu->access_counters, leaf, address);
     Pte pte = leaf_pte(leaf, pager->geometry, address);
     UmsimProcessor home = pte_home(pte);
+    bool is_in_pieces =
+        pager->config->shares_frames && region->advice.kind == UMSIM_MEMORY_MANAGED &&
+        leaf->block->end_page - leaf->block->first_page < pager->geometry->pages_per_block;
+    UmsimPages wanted = is_in_pieces ? umsim_pages_range(page, page + 1)
+                                     : pages_of_parts(pager->geometry, touched_parts);
     if (pte && home != gpu->id && home != UMSIM_STRIPED)
-        demand.pages = umsim_pages_and(pages_of_parts(pager->geometry, touched_parts),
-                                       leaf->block->on[home].resident);
+        demand.pages = umsim_pages_and(wanted, leaf->block->on[home].resident);
     return demand;
 }
 

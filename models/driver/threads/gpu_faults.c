@@ -11,6 +11,7 @@ struct FaultThread {
     Gpu *gpu;
     bool awake;
     uint64_t batches, throttled_batches; /* in this pass */
+    uint64_t notifications;              /* in this batch of them */
     bool owes_fault_replay;
 
     FaultBatch batch;
@@ -77,13 +78,19 @@ static void end_pass(FaultThread *thread)
         fault_thread_interrupt(thread, thread->worker.clock_ps);
 }
 
-/* Once it has begun, the thread services all notifications before it looks for faults again. */
+/* Once it has begun, the thread services all notifications before it looks for faults again. It
+ * waits for their copies only after each batch of them. */
 static void service_next_notification(Worker *worker)
 {
     FaultThread *thread = thread_of(worker);
     service_notification(thread->env->pager, worker);
-    actions_await_work(thread->env->actions, worker,
-                       has_notifications(thread) ? service_next_notification : begin_batch);
+    thread->notifications =
+        has_notifications(thread) ? (thread->notifications + 1) % thread->config->batch_faults : 0;
+    if (thread->notifications)
+        worker_continue(worker, service_next_notification);
+    else
+        actions_await_work(thread->env->actions, worker,
+                           has_notifications(thread) ? service_next_notification : begin_batch);
 }
 
 static void fetch(Worker *worker)

@@ -1,6 +1,7 @@
 #include "models/driver/threads/prefetch_calls.h"
 
 #include "models/driver/migration/direct_move.h"
+#include "models/driver/migration/residency.h"
 
 typedef struct {
     Worker worker;
@@ -18,6 +19,38 @@ static void finish_prefetch(Worker *worker)
     worker_free(worker);
 }
 
+/* Returns false if a fault that has just been served must use the pages first. */
+static bool discard(const Pager *pager, Worker *worker, UmsimBlock *block, AddressRange range)
+{
+    if (block->holders)
+        return false;
+    uint64_t page_bytes = pager->geometry->page_bytes;
+    uint64_t start = divide_up(range.address, page_bytes) * page_bytes;
+    uint64_t end = (range.address + range.bytes) / page_bytes * page_bytes;
+    UmsimPages pages = span_pages(
+        block_page_span(pager->space, block, (AddressRange){start, MAX(start, end) - start}));
+    BlockOp op = block_op_begin(pager, worker, block);
+    block_op_spend(&op, WORK_FETCH, pager->config->costs.block_ps);
+    for (guint i = 0; i < block->regions->len; i++) {
+        const Region *region = block_region(block, i);
+        if (region->advice.kind == UMSIM_MEMORY_MANAGED && !region->is_hmm)
+            residency_discard(&op, umsim_pages_and(pages, block_paged_pages(block, region)));
+    }
+    block_op_end(&op);
+    return true;
+}
+
+static bool serve_block(Prefetch *prefetch, UmsimBlock *block)
+{
+    const Pager *pager = prefetch->threads->env->pager;
+    AddressRange rest = {prefetch->next, prefetch->end - prefetch->next};
+    if (prefetch->to == UMSIM_NOWHERE)
+        return discard(pager, &prefetch->worker, block, rest);
+    return direct_move(pager, &prefetch->worker, block,
+                       span_pages(block_page_span(pager->space, block, rest)), prefetch->to,
+                       UMSIM_CAUSE_EXPLICIT, false);
+}
+
 static void prefetch_next_block(Worker *worker)
 {
     Prefetch *prefetch = (Prefetch *)worker;
@@ -27,16 +60,15 @@ static void prefetch_next_block(Worker *worker)
         actions_await_work(env->actions, worker, finish_prefetch);
         return;
     }
-    uint64_t *thread_free_ps = &prefetch->threads->free_ps[prefetch->to];
+    uint64_t *thread_free_ps =
+        &prefetch->threads->free_ps[prefetch->to == UMSIM_NOWHERE ? UMSIM_CPU : prefetch->to];
     if (*thread_free_ps > worker->clock_ps) {
         worker->clock_ps = *thread_free_ps;
         worker_continue(worker, prefetch_next_block);
         return;
     }
     UmsimBlock *block = va_space_block(pager->space, prefetch->next);
-    AddressRange rest = {prefetch->next, prefetch->end - prefetch->next};
-    if (!direct_move(pager, worker, block, span_pages(block_page_span(pager->space, block, rest)),
-                     prefetch->to, UMSIM_CAUSE_EXPLICIT, false)) {
+    if (!serve_block(prefetch, block)) {
         worker_await_release(worker, prefetch_next_block);
         return;
     }

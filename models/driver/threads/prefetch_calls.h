@@ -11,5 +11,7 @@ typedef struct {
 
 typedef void (*PrefetchDone)(void *owner, uint64_t time_ps);
 
+/* To UMSIM_NOWHERE it is cudaMemDiscardBatchAsync: whole pages of managed memory lose their
+ * content, so that they need never be copied back. */
 void prefetch_call_begin(PrefetchThreads *threads, AddressRange range, UmsimProcessor to,
                          uint64_t time_ps, PrefetchDone done, void *owner);

@@ -114,9 +114,12 @@ static void step(CpuThread *thread, uint64_t time_ps)
     uint64_t bytes = touch_mapped(run, cursor, leaf, pte);
     uint64_t carried_ps =
         route_stream(&cpu->routes[pte_home(pte)], writes, bytes, cpu->queue->now_ps, time_ps);
+    uint64_t bandwidth = pte_home(pte) == UMSIM_CPU
+                             ? run->bandwidth
+                             : MIN(run->bandwidth, cpu->config->thread_remote_bandwidth);
     cpu->queue->progress++;
     event_schedule(cpu->queue, &thread->event,
-                   MAX(carried_ps, time_ps + transfer_time_ps(bytes, run->bandwidth)));
+                   MAX(carried_ps, time_ps + transfer_time_ps(bytes, bandwidth)));
 }
 
 static void run_thread(Event *event)

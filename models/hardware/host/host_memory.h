@@ -2,6 +2,8 @@
 #pragma once
 
 #include "models/hardware/host/iommu.h"
+#include "models/hardware/machine_spec.h"
+#include "models/hardware/memory/atomic_units.h"
 #include "sim/random.h"
 
 enum { CONTENDED_LINES = 4096 };
@@ -15,6 +17,7 @@ typedef struct {
 typedef struct {
     HostConfig config;
     Resource dram;
+    AtomicUnits atomics;
     uint32_t dram_ps[SECTORS_PER_LINE + 1]; /* by the number of sectors */
     ContendedLine *lines;                   /* a hash table that forgets on a collision */
 } HostMemory;
@@ -22,15 +25,18 @@ typedef struct {
 /* One GPU's way into host memory. */
 typedef struct {
     Iommu iommu;
+    Resource new_lines;
     uint64_t writes_done_ps; /* its loads may not pass its stores */
 } HostPort;
 
-void host_memory_init(HostMemory *memory, const HostConfig *config);
+void host_memory_init(HostMemory *memory, const MachineConfig *machine);
 void host_memory_clear(HostMemory *memory);
 
 static inline HostPort host_port_new(const HostConfig *config)
 {
-    return (HostPort){iommu_new(config), 0};
+    IommuShape shape = {config->iommu_entries, config->iommu_page_bytes, config->iommu_walkers,
+                        config->iommu_miss_latency_ps};
+    return (HostPort){.iommu = iommu_new(shape)};
 }
 
 static inline void host_port_clear(HostPort *port)
@@ -39,27 +45,31 @@ static inline void host_port_clear(HostPort *port)
 }
 
 /* Returns when a write's turn on its line begins. */
-ALWAYS_INLINE uint64_t host_memory_await_line(HostMemory *memory, uint64_t line, uint64_t now_ps,
-                                              uint64_t ready_ps)
+ALWAYS_INLINE uint64_t host_memory_await_line(HostMemory *memory, HostPort *port, uint64_t line,
+                                              uint64_t now_ps, uint64_t ready_ps)
 {
     uint64_t gap_ps = memory->config.same_line_gap_ps;
-    if (!gap_ps)
+    if (!gap_ps && !memory->config.new_line_gap_ps)
         return ready_ps;
     ContendedLine *slot = &memory->lines[hash_reduce(hash_quick(line), CONTENDED_LINES)];
-    if (slot->line != line)
+    if (slot->line != line) {
         *slot = (ContendedLine){line, {0}};
+        ready_ps = resource_use(&port->new_lines, now_ps, ready_ps, memory->config.new_line_gap_ps);
+    }
     return resource_use(&slot->turns, now_ps, ready_ps, gap_ps) - gap_ps;
 }
 
-/* Returns when a request for `sectors` of one line has been served, without memory's latency. */
+/* Returns when a request for `sectors` of one line has been served, without latency. */
 ALWAYS_INLINE uint64_t host_memory_request(HostMemory *memory, HostPort *port, OpKind kind,
                                            uint64_t line, unsigned sectors, uint64_t now_ps,
                                            uint64_t ready_ps)
 {
     ready_ps = iommu_translate(&port->iommu, line * LINE_BYTES, now_ps, ready_ps);
-    uint64_t served_ps = resource_use(&memory->dram, now_ps, ready_ps, memory->dram_ps[sectors]);
+    uint64_t passes = kind == OP_ATOMIC ? 2 : 1; /* it reads, and writes back */
+    uint64_t served_ps =
+        resource_use(&memory->dram, now_ps, ready_ps, passes * memory->dram_ps[sectors]);
     if (kind != OP_READ) {
-        uint64_t turn_ps = host_memory_await_line(memory, line, now_ps, ready_ps);
+        uint64_t turn_ps = host_memory_await_line(memory, port, line, now_ps, ready_ps);
         served_ps = MAX(served_ps, turn_ps);
     }
     if (kind == OP_WRITE)

@@ -1,10 +1,13 @@
 #include "models/hardware/host/iommu.h"
 
-Iommu iommu_new(const HostConfig *config)
+#include "models/hardware/machine_spec.h"
+
+Iommu iommu_new(IommuShape shape)
 {
-    return (Iommu){tlb_new(config->iommu_entries, IOTLB_WAYS),
-                   resource_pool_new(config->iommu_walkers), log2_of(config->iommu_page_bytes),
-                   config->iommu_miss_latency_ps};
+    return (Iommu){.iotlb = tlb_new(shape.entries, IOTLB_WAYS),
+                   .walkers = resource_pool_new(shape.walkers),
+                   .page_shift = log2_of(shape.page_bytes),
+                   .miss_latency_ps = shape.miss_latency_ps};
 }
 
 void iommu_clear(Iommu *iommu)

@@ -1,10 +1,14 @@
-/* The IOMMU through which one GPU's requests reach host memory. */
+/* Translation by the host: of one GPU's requests on their way to host memory, or of the malloc
+ * memory that the GPU asks it about. */
 #pragma once
 
-#include "models/hardware/machine_spec.h"
 #include "models/hardware/mmu/tlb.h"
 
 enum { IOTLB_WAYS = 8 };
+
+typedef struct {
+    uint64_t entries, page_bytes, walkers, miss_latency_ps;
+} IommuShape;
 
 typedef struct {
     Tlb iotlb; /* it has no ways if the machine has no IOMMU */
@@ -13,7 +17,7 @@ typedef struct {
     uint64_t miss_latency_ps;
 } Iommu;
 
-Iommu iommu_new(const HostConfig *config);
+Iommu iommu_new(IommuShape shape);
 void iommu_clear(Iommu *iommu);
 
 /* Returns when the address has been translated. */

@@ -22,18 +22,21 @@ static void fill_cost_tables(GpuMemory *memory, const MachineConfig *config)
 void gpu_memory_init(GpuMemory *memory, const MachineConfig *config, const EventQueue *queue)
 {
     uint64_t l2_bytes = config->cache.l2_bytes * config->cache.l2_distinct_share / MILLIONTHS;
-    *memory = (GpuMemory){.queue = queue,
-                          .l2 = cache_new(cache_shape(l2_bytes)),
-                          .l1_latency_ps = config->cache.l1_latency_ps,
-                          .l2_latency_ps = config->cache.l2_latency_ps,
-                          .dram_latency_ps = config->gpu.memory_latency_ps,
-                          .dram_bandwidth = config->gpu.memory_bandwidth};
+    *memory = (GpuMemory){
+        .queue = queue,
+        .l2 = cache_new(cache_shape(l2_bytes)),
+        .atomics = atomic_units_new(config->cache.atomic_units, config->cache.atomic_turn_ps),
+        .l1_latency_ps = config->cache.l1_latency_ps,
+        .l2_latency_ps = config->cache.l2_latency_ps,
+        .dram_latency_ps = config->gpu.memory_latency_ps,
+        .dram_bandwidth = config->gpu.memory_bandwidth};
     fill_cost_tables(memory, config);
 }
 
 void gpu_memory_clear(GpuMemory *memory)
 {
     g_free(memory->l2.sets);
+    atomic_units_clear(&memory->atomics);
 }
 
 void gpu_memory_reset_stats(GpuMemory *memory)

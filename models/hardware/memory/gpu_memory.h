@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/hardware/machine_config.h"
+#include "models/hardware/memory/atomic_units.h"
 #include "models/hardware/memory/lines.h"
 #include "sim/engine/event_queue.h"
 #include "sim/engine/resource.h"
@@ -20,6 +21,7 @@ typedef struct {
     const EventQueue *queue;
     Cache l2;
     Resource l2_port, dram;
+    AtomicUnits atomics;
     MemoryStats stats;
     bool used_l2_in_warm_up;
     uint64_t l1_latency_ps, l2_latency_ps, dram_latency_ps, dram_bandwidth;

@@ -2,11 +2,18 @@
 
 #include "models/hardware/memory/steered_request.h"
 
+ALWAYS_INLINE unsigned whole_pairs(unsigned sectors)
+{
+    return sectors | (sectors & 0x5) << 1 | (sectors & 0xa) >> 1;
+}
+
 ALWAYS_INLINE LineTiming use_remote_line(const RemoteAccess *access, UmsimProcessor home,
                                          uint64_t line, unsigned sectors, bool is_watched)
 {
     Gpu *gpu = access->gpu;
     Mshr *mshr = access->kind == OP_READ ? l1_mshr(access->l1, line) : NULL;
+    if (access->kind == OP_READ && home == UMSIM_CPU && gpu->spec->config.host.fetches_pairs)
+        sectors = whole_pairs(sectors);
     if (access->kind == OP_READ && !(sectors = use_l1(access->l1, line, sectors)))
         return (LineTiming){
             MAX(access->ready_ps + gpu->memory.l1_latency_ps, mshr_ready_ps(mshr, line)), 0};

@@ -21,16 +21,19 @@ void gmmu_init(Gmmu *mmu, UmsimProcessor gpu, const MachineSpec *spec, const Eve
                const SteeringPort *steering, HostMmu *host, uint64_t host_latency_ps)
 {
     const MachineConfig *config = &spec->config;
-    *mmu = (Gmmu){.first_latency_ps = config->tlb.levels[0].latency_ps,
-                  .gpu = gpu,
-                  .spec = spec,
-                  .queue = queue,
-                  .steering = steering,
-                  .host = host,
-                  .host_latency_ps = host_latency_ps,
-                  .walkers = walkers_new(&config->tlb, config->tlb.walkers),
-                  .policy_tlbs = g_ptr_array_new_with_free_func(free_policy_tlb),
-                  .lenders = g_ptr_array_new()};
+    *mmu =
+        (Gmmu){.first_latency_ps = config->tlb.levels[0].latency_ps,
+               .gpu = gpu,
+               .spec = spec,
+               .queue = queue,
+               .steering = steering,
+               .host = host,
+               .host_latency_ps = host_latency_ps,
+               .walkers = walkers_new(&config->tlb, config->tlb.walkers),
+               .ats = iommu_new((IommuShape){config->tlb.ats_entries, config->host.page_bytes,
+                                             config->tlb.ats_walkers, config->tlb.ats_latency_ps}),
+               .policy_tlbs = g_ptr_array_new_with_free_func(free_policy_tlb),
+               .lenders = g_ptr_array_new()};
     for (int level = 0; level < TLB_LEVELS; level++) {
         const TlbLevelConfig *tlb = &config->tlb.levels[level];
         mmu->extra_shift[level] = log2_of(tlb->pages_per_entry);
@@ -49,6 +52,7 @@ void gmmu_clear(Gmmu *mmu)
         g_free(mmu->tlbs[level]);
     }
     walkers_clear(&mmu->walkers);
+    iommu_clear(&mmu->ats);
     g_ptr_array_unref(mmu->policy_tlbs);
     g_ptr_array_unref(mmu->lenders);
 }

@@ -2,6 +2,7 @@
  * translation.h has the time that a lookup takes. */
 #pragma once
 
+#include "models/hardware/host/iommu.h"
 #include "models/hardware/mmu/host_mmu.h"
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     Tlb *tlbs[TLB_LEVELS];
     unsigned tlb_counts[TLB_LEVELS];
     Walkers walkers;
+    Iommu ats;
     GPtrArray *policy_tlbs; /* owned */
     GPtrArray *lenders;     /* the TLBs, of any GPU, that may keep this one's entries as guests */
 } Gmmu;

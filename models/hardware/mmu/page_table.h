@@ -38,6 +38,7 @@ typedef struct {
     Pte *ptes; /* one for each host page; null while all are `uniform` */
     Pte uniform;
     bool is_whole;             /* one 2 MiB mapping */
+    bool uses_ats;             /* the host translates it, since it holds malloc memory */
     uint32_t big_pages;        /* a bit per 64 KiB that is one mapping */
     AccessCounts *sole_counts; /* of the allocation, if one covers the block */
     UmsimBlock *block;         /* opaque here; it is only passed on in events */

@@ -9,7 +9,7 @@ typedef struct Utlb Utlb;
 typedef struct UtlbGroup UtlbGroup;
 
 typedef struct {
-    Resource issue;
+    Resource issue, remote_stores;
     Gpu *gpu;
     SmTlbs tlbs;
     L1Cache l1;

@@ -92,10 +92,17 @@ static uint64_t entries_of(const UtlbGroup *group, const PendingFault *fault)
     return MIN(fault->lines, group->config.per_page);
 }
 
+static int64_t lock_window(const UtlbGroup *group)
+{
+    return group->config.locks_utlb ? (int64_t)group->config.lock_window : INT64_MAX;
+}
+
 void utlb_add_fault(Sm *sm, FaultedPiece *piece, uint64_t time_ps)
 {
     Utlb *utlb = sm->utlb;
     const UtlbGroup *group = utlb->group;
+    if (!utlb->fault_count)
+        utlb->accesses_left = lock_window(group);
     PendingFault *fault = fault_for(group, utlb, piece);
     queue_push(fault ? &fault->waiting : &utlb->overflow, piece);
     if (!fault)
@@ -162,6 +169,18 @@ static void drain_overflow(const UtlbGroup *group, Utlb *utlb, uint64_t time_ps)
     }
 }
 
+static void resume_stalled_warps(const UtlbGroup *group, Utlb *utlb, uint64_t time_ps)
+{
+    utlb->accesses_left = lock_window(group);
+    for (int64_t room = utlb->fault_count ? utlb->accesses_left : INT64_MAX;
+         room > 0 && utlb->first_stalled;) {
+        Warp *warp = CONTAINER_OF(utlb->first_stalled, Warp, event);
+        utlb->first_stalled = warp->event.next;
+        room -= warp->width;
+        warp_resume_stalled(warp, time_ps);
+    }
+}
+
 static void retry(const UtlbGroup *group, Utlb *utlb, uint64_t time_ps)
 {
     const PageGeometry *geometry = &group->gpu->page_table.geometry;
@@ -186,6 +205,7 @@ static void retry(const UtlbGroup *group, Utlb *utlb, uint64_t time_ps)
             *position_of(utlb, utlb->faults[i].page) = (uint16_t)(i + 1);
     }
     drain_overflow(group, utlb, time_ps);
+    resume_stalled_warps(group, utlb, time_ps);
 }
 
 /* The uTLBs take turns, and a different one leads each time, so that none is starved. Each starts

@@ -2,7 +2,12 @@
  *
  * A uTLB has faults pending on a bounded number of pages, and reports each to the fault buffer. The
  * other accesses queue behind those, so a fault replay costs no work for warps that it cannot help.
- */
+ *
+ * A pending fault also locks the uTLB: its SMs issue no further accesses, not even to mapped pages
+ * (US patent 9,575,892). So warps cannot run to their end while their neighbours wait, and all that
+ * an SM touches must be resident at once. That is what makes scattered accesses thrash. A few
+ * accesses slip through after the first fault and at each fault replay; measured programs make too
+ * little progress without the first, and escape their thrashing too easily without the second. */
 #pragma once
 
 #include "models/hardware/sm/warp.h"
@@ -50,6 +55,8 @@ struct Utlb {
     PieceQueue overflow;
     uint16_t *positions; /* a hash table by page: 1 + its index in `faults`, or 0 */
     uint32_t position_mask;
+    int64_t accesses_left;               /* that may still issue, while faults are pending */
+    Event *first_stalled, *last_stalled; /* the warps that the lock holds up, oldest first */
 };
 
 struct UtlbGroup {
@@ -68,6 +75,21 @@ void utlbs_clear(UtlbGroup *group);
 
 /* Takes a piece that found no sufficient mapping. */
 void utlb_add_fault(Sm *sm, FaultedPiece *piece, uint64_t time_ps);
+
+/* Returns false if the uTLB is locked. The warp is then resumed at a later fault replay. */
+static inline bool utlb_admits(Utlb *utlb, Warp *warp)
+{
+    if (G_LIKELY(!utlb->fault_count))
+        return true;
+    if (utlb->accesses_left > 0) {
+        utlb->accesses_left -= warp->width;
+        return true;
+    }
+    warp->event.next = NULL;
+    *(utlb->first_stalled ? &utlb->last_stalled->next : &utlb->first_stalled) = &warp->event;
+    utlb->last_stalled = &warp->event;
+    return false;
+}
 
 /* These three are the engine's replay_faults, mark_throttled and describe_faults. */
 void utlbs_replay_faults(UtlbGroup *group, uint64_t time_ps);

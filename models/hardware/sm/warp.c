@@ -189,6 +189,15 @@ ALWAYS_INLINE bool awaits_previous_turn(Issuer by, const TraceOp *op)
            (by.warp->loads_done_ps > by.warp->event.time_ps || by.warp->faulted_accesses);
 }
 
+/* A coalesced store that faults passes the lock, and joins the pending faults. Otherwise kernels
+ * that only store would move pages between GPUs at half their measured rate. */
+static bool store_will_fault(Gpu *gpu, const TraceOp *op)
+{
+    PageTable *table = &gpu->page_table;
+    return !op->has_runs && pte_permission(leaf_pte(page_table_leaf(table, op->address),
+                                                    &table->geometry, op->address)) == PERMIT_NONE;
+}
+
 /* Returns false if the warp must wait before the access. */
 ALWAYS_INLINE bool run_access(Issuer by, OpKind kind, const TraceOp *op)
 {
@@ -200,6 +209,9 @@ ALWAYS_INLINE bool run_access(Issuer by, OpKind kind, const TraceOp *op)
     /* A warp that uses a link keeps to the clock. If it ran ahead, its requests would queue before
      * those that other warps issue sooner. */
     if (warp->stall_cause == STALL_LINK && !await_clock(warp, queue))
+        return false;
+    if (G_UNLIKELY(by.sm->utlb->fault_count) &&
+        !(kind == OP_WRITE && store_will_fault(by.gpu, op)) && !utlb_admits(by.sm->utlb, warp))
         return false;
     warp->ops.next = op + 1;
     warp->last_load_pc = (uint32_t)op->pc;
@@ -348,6 +360,12 @@ ALWAYS_INLINE void complete_piece(Issuer by, OpKind kind, FaultedPiece *piece, P
     faulted->locality = access.locality;
     if (!--faulted->pieces)
         count_access(&access);
+}
+
+void warp_resume_stalled(Warp *warp, uint64_t time_ps)
+{
+    stall_until(warp, warp->cta->sm->gpu, STALL_FAULT, time_ps);
+    event_schedule(warp->cta->shared->queue, &warp->event, warp->event.time_ps);
 }
 
 void warp_complete_piece(FaultedPiece *piece, PageLeaf *leaf, StallCause cause, uint64_t time_ps)

@@ -22,7 +22,7 @@ typedef struct {
     uint8_t most_loads; /* that a warp has in flight */
     Permission permission_for_atomics;
     LaunchTag launch;
-    uint64_t issue_ps;
+    uint64_t issue_ps, store_sector_ps;
     uint64_t end_ps; /* of all that the warps have done so far, the landing of stores included */
     AccessCounts accesses;
     /* Every warp of the CTA has ended, or one has reached the grid barrier. */
@@ -67,6 +67,9 @@ void cta_pass_grid_barrier(Cta *cta, uint64_t time_ps);
 
 /* Performs and frees a piece whose page is now mapped, and wakes the warp if it was the last. */
 void warp_complete_piece(FaultedPiece *piece, PageLeaf *leaf, StallCause cause, uint64_t time_ps);
+
+/* The warp's uTLB lets it try its access again. */
+void warp_resume_stalled(Warp *warp, uint64_t time_ps);
 
 /* Fetches what the next two events will need into the simulating core's cache. */
 void warps_prefetch_next_events(const EventQueue *queue);

@@ -3,6 +3,7 @@
  * `kind` as constants where they can, which yields a lean copy for each common case. */
 #pragma once
 
+#include "models/hardware/memory/atomic_turns.h"
 #include "models/hardware/memory/local_path.h"
 #include "models/hardware/memory/remote_path.h"
 #include "models/hardware/memory/striped_path.h"
@@ -83,6 +84,9 @@ ALWAYS_INLINE uint64_t use_page(Access *access, PageLeaf *leaf, UmsimProcessor h
             translate(&gpu->mmu, &access->by.sm->tlbs, address, shift, access->issue_ps,
                       paced_local && pace_covers_translation(shift));
     }
+    if (G_UNLIKELY(leaf->uses_ats))
+        return iommu_translate(&gpu->mmu.ats, address, gpu->mmu.queue->now_ps,
+                               access->translated_ps);
     return access->translated_ps;
 }
 
@@ -103,6 +107,12 @@ ALWAYS_INLINE void perform_remote_piece(Access *access, PageLeaf *leaf, UmsimPro
                                ready_ps, by.shared->launch};
         timing = home == UMSIM_STRIPED ? access_striped(&remote, &locality)
                                        : access_remote(&remote, home);
+    }
+    if (kind != OP_READ) {
+        uint64_t sent_ps =
+            resource_queue(&by.sm->remote_stores, by.shared->queue->now_ps,
+                           divide_up(bytes, SECTOR_BYTES) * by.shared->store_sector_ps);
+        timing.done_ps = MAX(timing.done_ps, sent_ps);
     }
     access->locality = MAX(access->locality, locality);
     note_completion(access, timing, ready_ps, STALL_LINK);
@@ -305,6 +315,16 @@ static void issue_bundled_or_atomic(Warp *warp, const TraceOp *op)
     issue_plain(issuer_of(warp, warp->cta->shared->paced), (OpKind)op->kind, warp->width, op);
 }
 
+/* The wait for a turn overlaps any other queue that the access stands in. */
+static void await_atomic_turns(Issuer by, const TraceOp *op)
+{
+    Warp *warp = by.warp;
+    uint64_t issue_ps = warp->event.time_ps;
+    uint64_t wait_ps = atomic_turns_wait_ps(by.gpu, op, warp->width, issue_ps);
+    uint64_t latency_ps = by.paced ? 0 : by.gpu->memory.l2_latency_ps;
+    warp->loads_done_ps = MAX(warp->loads_done_ps, issue_ps + wait_ps + latency_ps);
+}
+
 ALWAYS_INLINE void issue_access(Issuer by, OpKind kind, const TraceOp *op)
 {
     if (op->has_runs)
@@ -313,4 +333,6 @@ ALWAYS_INLINE void issue_access(Issuer by, OpKind kind, const TraceOp *op)
         issue_bundled_or_atomic(by.warp, op);
     else
         issue_plain(by, kind, 1, op);
+    if (kind == OP_ATOMIC)
+        await_atomic_turns(by, op);
 }

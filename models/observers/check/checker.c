@@ -14,17 +14,34 @@ struct Checker {
     uint64_t bytes_in[MOST_PROCESSORS], bytes_out[MOST_PROCESSORS];
 };
 
-/* Returns how many frames the block fills on the GPU. */
+/* The pages of all the blocks that share the frame must fit in it together. */
+static bool has_piece_in(const FramePool *pool, UmsimFrame frame, const UmsimBlock *block)
+{
+    UmsimPages within = frame_pages(pool, frame_at(pool, frame)->first_page);
+    unsigned pages = 0;
+    bool is_there = false;
+    FOR_EACH_SHARER (sharer, pool, frame) {
+        is_there |= sharer == block;
+        pages += umsim_pages_count(
+            umsim_pages_and(within, umsim_pages_without(sharer->on[pool->gpu].resident,
+                                                        block_system_pages(sharer))));
+    }
+    return is_there && pages <= pool->geometry->pages_per_frame;
+}
+
+/* Returns how many frames go by the block's name on the GPU. */
 static uint64_t check_frames(const Checker *checker, const UmsimBlock *block, UmsimProcessor gpu)
 {
     const FramePool *pool = &checker->pools[gpu];
     uint64_t frames = 0;
-    FOR_EACH_FRAME (page, pool, &block->on[gpu].resident) {
+    UmsimPages framed = umsim_pages_without(block->on[gpu].resident, block_system_pages(block));
+    FOR_EACH_FRAME (page, pool, &framed) {
         UmsimFrame frame = frame_holding(pool, block, page);
-        if (frame == UMSIM_NO_FRAME || frame_at(pool, frame)->block != block)
+        if (frame == UMSIM_NO_FRAME || !has_piece_in(pool, frame, block))
             violated(checker->machine->queue, "0x%" PRIx64 " is on gpu%u without a frame",
                      block->address + page * pool->geometry->page_bytes, gpu_number(gpu));
-        frames++;
+        else
+            frames += frame_at(pool, frame)->block == block;
     }
     return frames;
 }

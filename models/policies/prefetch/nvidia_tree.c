@@ -89,8 +89,11 @@ static void prefetch(UmsimContext *context, UmsimFault *fault)
     if (state->faults < umsim_parameter(context, MIN_FAULTS))
         return;
     UmsimPages all = umsim_pages_range(fault->first_page, fault->end_page);
+    bool is_busy_system_memory =
+        fault->advice->kind == UMSIM_MEMORY_SYSTEM && fault->cause == UMSIM_CAUSE_ACCESS_COUNTER;
     if (destination == preferred &&
-        !umsim_pages_any(umsim_pages_and(all, umsim_populated(fault->block))))
+        (is_busy_system_memory ||
+         !umsim_pages_any(umsim_pages_and(all, umsim_populated(fault->block)))))
         fault->prefetch = all;
     else if (preferred == UMSIM_NOWHERE || destination == preferred ||
              umsim_parameter(context, AWAY_FROM_PREFERRED))
@@ -112,7 +115,8 @@ const UmsimPolicy nvidia_tree_policy = {
              "A span is completed if more than this is present"},
             {"min_faults", UMSIM_COUNT, "1", 1, 20, "Faults in a block before it prefetches"},
             {"away_from_preferred", UMSIM_SWITCH, "off", 0, 1,
-             "Also prefetch to other places than the preferred one, as drivers before 590 do"},
+             "Also prefetch to other places than the preferred one; unless set, on before "
+             "driver.release 590"},
             {0},
         },
     .block_state_bytes = sizeof(BlockState),

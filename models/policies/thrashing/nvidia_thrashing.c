@@ -58,8 +58,7 @@ static void reset_pages(UmsimContext *context, UmsimBlock *block, UmsimPages pag
     BlockState *state = umsim_block_state(context, block);
     pages = umsim_pages_and(pages, state->thrashing);
     UMSIM_FOR_EACH_PAGE (page, &pages) {
-        PageState *info = umsim_page_state(context, block, page);
-        *info = (PageState){.last_event_ps = info->last_event_ps, .has_event = true};
+        *(PageState *)umsim_page_state(context, block, page) = (PageState){0};
     }
     state->thrashing = umsim_pages_without(state->thrashing, pages);
     state->pinned = umsim_pages_without(state->pinned, pages);
@@ -111,7 +110,9 @@ static void on_move(UmsimContext *context, const UmsimMove *move)
         return;
     const BlockState *state = umsim_block_state(context, move->block);
     UmsimPages unpinned = umsim_pages_without(move->pages, state->pinned);
-    if (move->duplicated || move->cause == UMSIM_CAUSE_EXPLICIT ||
+    bool is_read_mostly =
+        umsim_advice_of(move->block, umsim_pages_next(&move->pages, 0))->read_mostly;
+    if (move->duplicated || is_read_mostly || move->cause == UMSIM_CAUSE_EXPLICIT ||
         move->cause == UMSIM_CAUSE_POLICY)
         reset_pages(context, move->block, move->pages);
     else if (umsim_pages_any(unpinned))
@@ -217,6 +218,12 @@ static void pin_page(UmsimContext *context, UmsimFault *fault, unsigned page, Pa
                      UmsimProcessor place)
 {
     BlockState *state = umsim_block_state(context, fault->block);
+    /* A pin that is new, or that moves the page, ends the period and frees those who wait. */
+    if (!umsim_pages_has(&state->pinned, page) ||
+        !(umsim_copies(fault->block, page) & UMSIM_ONLY(place))) {
+        info->throttled = 0;
+        info->period_end_ps = 0;
+    }
     if (!umsim_pages_has(&state->pinned, page)) {
         umsim_count(context, COUNT_PINS, 1);
         umsim_pages_add(&state->pinned, page);
@@ -321,7 +328,8 @@ const UmsimPolicy nvidia_thrashing_policy = {
              "Quiet time after which a block forgets, in lapses"},
             {"max_resets", UMSIM_COUNT, "4", 0, 1000000, "Times that a block may forget"},
             {"adaptive_lapse", UMSIM_SWITCH, "on", 0, 1,
-             "The lapse adapts to the gaps seen, as in drivers from 590 at their default lapse"},
+             "The lapse adapts to the gaps seen, at the default lapse; unless set, on from "
+             "driver.release 590"},
             {0},
         },
     .counters = (const char *const[]){"thrashing_pages", "throttles", "pins", NULL},

@@ -111,3 +111,10 @@ UmsimPages umsim_pages_grow_tree(const UmsimContext *context, UmsimPages seeds, 
         }
     return selected;
 }
+
+const UmsimAdvice *umsim_advice_of(const UmsimBlock *block, unsigned page)
+{
+    return &block_region_at(block,
+                            MIN(page, block_region(block, block->regions->len - 1)->end_page - 1))
+                ->advice;
+}

@@ -61,7 +61,8 @@ void emit_lanes(Emitter *out, OpKind kind, uint64_t pc, uint64_t *addresses, uin
 {
     TraceRun runs[WARP_LANES];
     if (lanes)
-        emit_runs(out, kind, pc, runs, runs_from_lanes(addresses, lanes, bytes_per_lane, runs));
+        emit_runs(out, kind, pc, runs,
+                  runs_from_lanes(kind, addresses, lanes, bytes_per_lane, runs));
 }
 
 /* The runs may have moved while they grew, so ops learn their place only now. */
