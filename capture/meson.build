@@ -12,11 +12,16 @@ sources += files(
   'record/durations.c',
   'record/finish.c',
   'record/gpu.c',
-  'record/items.c',
   'record/listener.c',
+  'record/process.c',
   'record/recording.c',
   'record/self_test.c',
+  'record/streams.c',
+  'record/transfers.c',
 )
+
+# What a recorded process needs to talk to the recorder. It uses only libc.
+client_sources = files('client/channel.c', 'client/names.c', 'client/selection.c')
 
 fs = import('fs')
 nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin', required: false)
@@ -72,8 +77,7 @@ injected = {
 threads = dependency('threads')
 capture_targets = [
   shared_module('umsim-capture',
-    files('inject/callbacks.c', 'inject/channel.c', 'inject/drain.c', 'inject/launches.c',
-      'inject/names.c', 'inject/nvtx.c'),
+    files('inject/callbacks.c', 'inject/drain.c', 'inject/launches.c', 'inject/nvtx.c'), client_sources,
     dependencies: [threads, cc.find_library('dl'),
       cc.find_library('sanitizer-public', dirs: sanitizer_folder)],
     # It is loaded through a link, where a path relative to $ORIGIN would miss.
@@ -90,6 +94,6 @@ capture_targets = [
 cupti_folders = [toolkit / 'lib64', toolkit / 'lib', toolkit / 'extras/CUPTI/lib64']
 cupti = cc.find_library('cupti', dirs: cupti_folders, required: false)
 if cupti.found()
-  capture_targets += shared_module('umsim-timer', files('inject/channel.c', 'inject/timer.c'),
+  capture_targets += shared_module('umsim-timer', files('client/channel.c', 'inject/timer.c'),
     dependencies: [threads, cupti], install_rpath: ':'.join(cupti_folders), kwargs: injected)
 endif

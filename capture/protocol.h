@@ -30,7 +30,7 @@ typedef enum {
     MESSAGE_PREFETCH,
     MESSAGE_STREAM, /* it was created */
     MESSAGE_SYNC_STREAM,
-    MESSAGE_SYNC_ALL,
+    MESSAGE_SYNC_DEVICE,
     MESSAGE_SYNC_EVENT,
     MESSAGE_RECORD,
     MESSAGE_AWAIT,
@@ -61,16 +61,23 @@ typedef struct {
     uint32_t grid[3], block[3];
 } Shape;
 
+typedef struct {
+    uint64_t address, bytes;
+    uint32_t advice; /* CUmem_advise */
+    int32_t place;   /* a device, or DEVICE_CPU */
+} Hint;
+
 /* `payload_bytes` follow: texts that each end in a null, or instructions. */
 typedef struct {
     uint32_t kind, payload_bytes;
-    int32_t device;
+    int32_t device; /* for work in a stream, that stream's */
     uint64_t context, stream;
     union {
         struct {
             uint64_t address, bytes;
-            uint32_t origin, advice; /* Origin; CUmem_advise */
+            uint32_t origin;
         } range;
+        Hint hint;
         struct {
             Rows target, source;
             uint64_t row_bytes, rows;

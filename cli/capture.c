@@ -1,4 +1,5 @@
 #include "capture/record/capture.h"
+#include "capture/record/self_test.h"
 #include "cli/options.h"
 
 #include <string.h>

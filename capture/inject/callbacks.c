@@ -48,7 +48,8 @@ static void on_allocation(const Sanitizer_ResourceMemoryData *memory, Origin usu
         send_allocation(
             (Message){.device = memory->flags & SANITIZER_MEMORY_FLAG_PEER ? memory->sourceDevice
                                                                            : memory->device,
-                      .range = {memory->address, memory->size, origin_of(memory, usual), 0}});
+                      .range = {memory->address, memory->size, origin_of(memory, usual)}},
+            nvtx_ranges());
 }
 
 static void on_resource(Sanitizer_CallbackId id, const void *data)
@@ -83,8 +84,7 @@ static void on_resource(Sanitizer_CallbackId id, const void *data)
     case SANITIZER_CBID_RESOURCE_MEMORY_FREE_ASYNC:
         /* A peer's loss of access frees nothing. */
         if (!(memory->flags & SANITIZER_MEMORY_FLAG_PEER))
-            channel_send((Message){.kind = MESSAGE_FREE, .range = {memory->address, 1, 0, 0}}, NULL,
-                         0);
+            channel_send((Message){.kind = MESSAGE_FREE, .range = {memory->address, 1}}, NULL, 0);
         break;
     default:
         break;
@@ -167,14 +167,10 @@ static void on_event(Sanitizer_CallbackId id, const Sanitizer_EventData *event)
     channel_send(message, NULL, 0);
 }
 
-static void send_hint(MessageKind kind, CUdeviceptr address, size_t bytes, CUdevice place,
-                      CUmem_advise advice, CUstream stream)
+static void send_hint(Message message, Hint hint)
 {
-    channel_send((Message){.kind = kind,
-                           .device = place,
-                           .stream = (uintptr_t)stream,
-                           .range = {address, bytes, 0, advice}},
-                 NULL, 0);
+    message.hint = hint;
+    channel_send(message, NULL, 0);
 }
 
 static CUdevice device_at(CUmemLocation location)
@@ -213,23 +209,26 @@ static void on_call(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call)
         *(const CUresult *)call->functionReturnValue != CUDA_SUCCESS)
         return;
     if (id == API(cuMemAdvise))
-        send_hint(MESSAGE_ADVISE, advise->devPtr, advise->count, advise->device, advise->advice,
-                  NULL);
+        send_hint((Message){.kind = MESSAGE_ADVISE},
+                  (Hint){advise->devPtr, advise->count, advise->advice, advise->device});
     else if (id == API(cuMemAdvise_v2))
-        send_hint(MESSAGE_ADVISE, advise_at->devPtr, advise_at->count,
-                  device_at(advise_at->location), advise_at->advice, NULL);
+        send_hint((Message){.kind = MESSAGE_ADVISE},
+                  (Hint){advise_at->devPtr, advise_at->count, advise_at->advice,
+                         device_at(advise_at->location)});
     else if (id == API(cuMemPrefetchAsync) || id == API(cuMemPrefetchAsync_ptsz))
-        send_hint(MESSAGE_PREFETCH, prefetch->devPtr, prefetch->count, prefetch->dstDevice, 0,
-                  prefetch->hStream);
+        send_hint(in_stream(MESSAGE_PREFETCH, call->context, prefetch->hStream),
+                  (Hint){prefetch->devPtr, prefetch->count, 0, prefetch->dstDevice});
     else if (id == API(cuMemPrefetchAsync_v2) || id == API(cuMemPrefetchAsync_v2_ptsz))
-        send_hint(MESSAGE_PREFETCH, prefetch_to->devPtr, prefetch_to->count,
-                  device_at(prefetch_to->location), 0, prefetch_to->hStream);
+        send_hint(
+            in_stream(MESSAGE_PREFETCH, call->context, prefetch_to->hStream),
+            (Hint){prefetch_to->devPtr, prefetch_to->count, 0, device_at(prefetch_to->location)});
     else if (id == API(cuMemMap))
         send_allocation((Message){.device = launches_device_of(call->context),
-                                  .range = {mapping->ptr, mapping->size, ORIGIN_MAPPED, 0}});
+                                  .range = {mapping->ptr, mapping->size, ORIGIN_MAPPED}},
+                        nvtx_ranges());
     else if (id == API(cuMemUnmap))
-        channel_send((Message){.kind = MESSAGE_FREE, .range = {mapping->ptr, mapping->size, 0, 0}},
-                     NULL, 0);
+        channel_send((Message){.kind = MESSAGE_FREE, .range = {mapping->ptr, mapping->size}}, NULL,
+                     0);
     else if (id == API(cuStreamCreate) || id == API(cuStreamCreateWithPriority))
         channel_send((Message){.kind = MESSAGE_STREAM,
                                .stream = (uintptr_t)*stream->phStream,
@@ -265,7 +264,7 @@ static void SANITIZERAPI dispatch(void *unused, Sanitizer_CallbackDomain domain,
     else if (id == SANITIZER_CBID_SYNCHRONIZE_STREAM_SYNCHRONIZED)
         channel_send(in_stream(MESSAGE_SYNC_STREAM, sync->context, sync->stream), NULL, 0);
     else
-        channel_send((Message){.kind = MESSAGE_SYNC_ALL}, NULL, 0);
+        channel_send(in_stream(MESSAGE_SYNC_DEVICE, sync->context, NULL), NULL, 0);
 }
 
 __attribute__((constructor)) static void subscribe(void)
@@ -275,7 +274,7 @@ __attribute__((constructor)) static void subscribe(void)
         SANITIZER_CB_DOMAIN_MEMCPY,     SANITIZER_CB_DOMAIN_MEMSET, SANITIZER_CB_DOMAIN_EVENTS,
         SANITIZER_CB_DOMAIN_SYNCHRONIZE};
     Sanitizer_SubscriberHandle handle = NULL;
-    launches_configure();
+    selection_configure();
     if (!getenv(ENV_SOCKET) ||
         !succeeded(sanitizerSubscribe(&handle, dispatch, NULL), "subscribing to the Sanitizer API"))
         return;

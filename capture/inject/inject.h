@@ -2,7 +2,9 @@
  * since it runs inside the driver's callbacks. */
 #pragma once
 
-#include "capture/inject/channel.h"
+#include "capture/client/channel.h"
+#include "capture/client/names.h"
+#include "capture/client/selection.h"
 
 #include <sanitizer.h>
 
@@ -19,7 +21,6 @@ void drain_start(Drain *drain);
 void drain_finish(Drain *drain);
 
 /* launches.c */
-void launches_configure(void);
 void launches_add_context(CUcontext context, CUdevice device);
 void launches_remove_context(CUcontext handle);
 int32_t launches_device_of(CUcontext context);
@@ -30,9 +31,5 @@ void batch_begin(CUcontext context, CUstream stream, Sanitizer_StreamHandle hand
 void batch_add(const Sanitizer_LaunchData *launch);
 void batch_end(void);
 
-/* names.c */
-void send_allocation(Message message);
-/* The calling thread's open NVTX ranges, outermost first, between slashes. */
+/* nvtx.c: the calling thread's open NVTX ranges, outermost first, between slashes. */
 const char *nvtx_ranges(void);
-/* To be freed. */
-char *demangle(const char *symbol);

@@ -2,8 +2,6 @@
 #include "capture/inject/inject.h"
 
 #include <pthread.h>
-#include <regex.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,20 +34,6 @@ typedef struct {
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static Context *contexts;
 static _Thread_local Batch batch;
-
-static atomic_uint_fast64_t launches;
-static uint64_t first_launch, last_launch = UINT64_MAX;
-static regex_t pattern;
-static bool has_pattern;
-
-void launches_configure(void)
-{
-    const char *first = getenv(ENV_FIRST_LAUNCH), *last = getenv(ENV_LAST_LAUNCH),
-               *regex = getenv(ENV_KERNEL_REGEX);
-    first_launch = first ? strtoull(first, NULL, 10) : first_launch;
-    last_launch = last ? strtoull(last, NULL, 10) : last_launch;
-    has_pattern = regex && regcomp(&pattern, regex, REG_EXTENDED | REG_NOSUB) == 0;
-}
 
 static Context *context_of(CUcontext handle)
 {
@@ -132,10 +116,9 @@ static Module **link_of(Context *context, CUmodule handle)
 void launches_add_module(CUcontext handle, CUmodule module)
 {
     Context *context = context_of(handle);
-    bool records_all = !has_pattern && !first_launch && last_launch == UINT64_MAX;
     Module *added = malloc(sizeof *added);
     pthread_mutex_lock(&lock);
-    bool is_patched = records_all && !channel_is_closed() && patch(context, module);
+    bool is_patched = selection_takes_all() && !channel_is_closed() && patch(context, module);
     *added = (Module){context->modules, module, is_patched};
     context->modules = added;
     pthread_mutex_unlock(&lock);
@@ -189,10 +172,9 @@ void batch_add(const Sanitizer_LaunchData *launch)
 {
     if (!batch.context)
         return;
-    uint64_t number = launches++, pc = 0, code_bytes = 0;
+    uint64_t pc = 0, code_bytes = 0;
     char *name = demangle(launch->functionName);
-    bool records = number >= first_launch && number <= last_launch &&
-                   (!has_pattern || regexec(&pattern, name, 0, NULL, 0) == 0) && can_record(launch);
+    bool records = selection_takes_next(name) && can_record(launch);
     suit_module(launch->module, records);
     /* Without it, PCs are merely not counted from the kernel's start. */
     if (records)

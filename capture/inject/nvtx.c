@@ -92,7 +92,8 @@ static void register_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsRegi
          i++) {
         const nvtxMemVirtualRangeDesc_t *range =
             ELEMENT(batch->regionDescElements, batch->regionDescElementSize, i);
-        send_allocation((Message){.range = {(uintptr_t)range->ptr, range->size, ORIGIN_REGION, 0}});
+        send_allocation((Message){.range = {(uintptr_t)range->ptr, range->size, ORIGIN_REGION}},
+                        nvtx_ranges());
         if (batch->regionHandleElementsOut)
             batch->regionHandleElementsOut[i] = (nvtxMemRegionHandle_t)(uintptr_t)range->ptr;
     }
@@ -104,8 +105,7 @@ static void unregister_regions(nvtxDomainHandle_t domain,
     (void)domain;
     for (size_t i = 0; i < batch->refCount; i++) {
         const nvtxMemRegionRef_t *region = ELEMENT(batch->refElements, batch->refElementSize, i);
-        channel_send((Message){.kind = MESSAGE_FREE,
-                               .range = {(uintptr_t)region->pointer, 1, ORIGIN_REGION, 0}},
+        channel_send((Message){.kind = MESSAGE_FREE, .range = {(uintptr_t)region->pointer, 1}},
                      NULL, 0);
     }
 }
@@ -117,7 +117,7 @@ static void name_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsNameBatc
         const nvtxMemRegionNameDesc_t *named =
             ELEMENT(batch->regionElements, batch->regionElementSize, i);
         channel_send_texts(
-            (Message){.kind = MESSAGE_NAME, .range = {(uintptr_t)named->region.pointer, 1, 0, 0}},
+            (Message){.kind = MESSAGE_NAME, .range = {(uintptr_t)named->region.pointer, 1}},
             (const char *const[]){text_of(named->nameType, named->name), NULL});
     }
 }

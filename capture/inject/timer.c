@@ -1,5 +1,5 @@
 /* The library of the timing run, which the driver loads through CUDA_INJECTION64_PATH. */
-#include "capture/inject/channel.h"
+#include "capture/client/channel.h"
 
 #include <cupti.h>
 #include <stdlib.h>

@@ -1,6 +1,4 @@
-/* The live allocations. CUDA's may nest, and a trace's may not, so a pool gives way to its parts.
- */
-#include "capture/record/recording.h"
+#include "capture/record/allocations.h"
 
 void recorded_allocation_free(void *data)
 {
@@ -40,7 +38,7 @@ static void end(Recording *recording, RecordedAllocation *allocation)
     item.range.address = allocation->range.address;
     g_tree_remove(recording->live, allocation);
     if (allocation->item != NO_ITEM)
-        allocation->free_item = items_add(recording, &item);
+        allocation->free_item = recording_add(recording, &item);
 }
 
 /* A `free` waits for every stream and discards the pages, and giving memory back to a pool does
@@ -96,7 +94,7 @@ static void add_items(Recording *recording, RecordedAllocation *allocation)
     item.range = allocation->range;
     item.memory = allocation->kind;
     item.gpu = allocation->kind == MEMORY_DEVICE ? allocation->device : NO_GPU;
-    allocation->item = items_add(recording, &item);
+    allocation->item = recording_add(recording, &item);
     if (allocation->kind != MEMORY_MANAGED)
         return;
     recording_warn(recording,
@@ -105,7 +103,7 @@ static void add_items(Recording *recording, RecordedAllocation *allocation)
                          "each allocation once (see --host-init)"
                        : "the CPU's accesses to managed memory cannot be seen, and are missing");
     if (recording->host_initialises)
-        items_add(recording, &writing);
+        recording_add(recording, &writing);
 }
 
 void allocations_add(Recording *recording, Received received)

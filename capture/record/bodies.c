@@ -1,7 +1,8 @@
-/* From warp instructions, in the order in which the GPU ran them, to kernels' bodies in the file.
- */
-#include "capture/record/recording.h"
+#include "capture/record/bodies.h"
 
+#include "capture/record/allocations.h"
+#include "capture/record/durations.h"
+#include "capture/record/streams.h"
 #include "traces/import/regrouper.h"
 #include "traces/import/warp_events.h"
 
@@ -16,6 +17,7 @@ typedef struct {
     GPtrArray *kernels;
     guint ended;
     Regrouper *regrouper;
+    BodyPacker *packer;
     RecordedAllocation *recent[RECENT_ALLOCATIONS];
     unsigned lookups;
 } Batch;
@@ -25,6 +27,7 @@ void batch_free(void *data)
     Batch *batch = data;
     g_ptr_array_unref(batch->kernels);
     regrouper_free(batch->regrouper);
+    g_clear_pointer(&batch->packer, body_packer_free);
     g_free(batch);
 }
 
@@ -51,14 +54,17 @@ void bodies_add_launch(Recording *recording, Received received)
     item.name = name;
     memcpy(item.launch.grid, message->launch.shape.grid, sizeof item.launch.grid);
     memcpy(item.launch.block, message->launch.shape.block, sizeof item.launch.block);
-    RecordedKernel kernel = {.item = items_add_in_stream(recording, item, message),
+    RecordedKernel kernel = {.item = streams_add(recording, item, message),
                              .occurrence = occurrence,
                              .pc = message->launch.pc,
                              .device = message->device};
     if (kernel.item == NO_ITEM)
         return;
     if (!batch_of(recording, message)) {
-        Batch batch = {.kernels = g_ptr_array_new(), .regrouper = regrouper_new(REGROUPING_BYTES)};
+        Batch batch = {.kernels = g_ptr_array_new(),
+                       .regrouper = regrouper_new(REGROUPING_BYTES),
+                       .packer = recording->spare_packer ? g_steal_pointer(&recording->spare_packer)
+                                                         : body_packer_new(recording->records)};
         g_hash_table_insert(recording->batches, GSIZE_TO_POINTER(message->context),
                             g_memdup2(&batch, sizeof batch));
     }
@@ -191,16 +197,18 @@ bool bodies_end_launch(Recording *recording, const Message *message, GError **er
     RecordedKernel *kernel = batch->kernels->pdata[batch->ended];
     Launch *launch = &trace_at(recording->trace, kernel->item)->launch;
     PackedBody *body = packed_body_new(recording->trace, NULL, launch);
-    kernel->file_offset = recording->whole_bytes;
     if ((!batch->ended && !regrouper_rewind(batch->regrouper, error)) ||
-        !pack_body(recording->packer, batch, error) ||
-        !body_packer_finish(recording->packer, &body->base.counts, body->index, error))
+        !pack_body(batch->packer, batch, error) ||
+        !body_packer_finish(batch->packer, &body->base.counts, body->index, error))
         return false;
-    recording->whole_bytes = record_writer_offset(recording->records);
+    kernel->end_offset = recording->whole_bytes = record_writer_offset(recording->records);
     launch->body = &body->base;
     launch->shared_accesses = message->totals.shared_accesses;
     launch->shared_transactions = message->totals.shared_transactions;
-    if (++batch->ended == batch->kernels->len)
-        g_hash_table_remove(recording->batches, GSIZE_TO_POINTER(message->context));
+    if (++batch->ended < batch->kernels->len)
+        return true;
+    if (!recording->spare_packer)
+        recording->spare_packer = g_steal_pointer(&batch->packer);
+    g_hash_table_remove(recording->batches, GSIZE_TO_POINTER(message->context));
     return true;
 }

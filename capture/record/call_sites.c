@@ -1,5 +1,4 @@
-/* Names each allocation after the first caller that is not CUDA's runtime. */
-#include "capture/record/recording.h"
+#include "capture/record/call_sites.h"
 
 #include <string.h>
 

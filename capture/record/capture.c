@@ -1,7 +1,10 @@
 #include "capture/record/capture.h"
 
 #include "capture/capture_paths.h"
-#include "capture/record/recording.h"
+#include "capture/record/durations.h"
+#include "capture/record/finish.h"
+#include "capture/record/gpu.h"
+#include "capture/record/process.h"
 #include "traces/selection.h"
 
 #include <errno.h>

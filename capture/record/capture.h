@@ -15,8 +15,5 @@ typedef struct {
 /* Returns the program's exit status, as a shell would give it. Progress goes to standard error. */
 int capture_run(const CaptureRequest *request, GError **error);
 
-/* Captures a small program of known behaviour, and checks its trace. */
-bool capture_self_test(GError **error);
-
 /* A file that the build makes only where CUDA is. */
 char *capture_find_file(const char *name, GError **error);

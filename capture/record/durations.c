@@ -1,6 +1,4 @@
-/* The two runs' launches are matched by signature, and then by order, so that streams and threads
- * may interleave differently. */
-#include "capture/record/recording.h"
+#include "capture/record/durations.h"
 
 typedef struct {
     uint64_t start_ns, duration_ns;

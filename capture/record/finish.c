@@ -1,13 +1,17 @@
-#include "capture/record/recording.h"
+#include "capture/record/finish.h"
 
+#include "capture/record/allocations.h"
+#include "capture/record/call_sites.h"
+#include "capture/record/gpu.h"
+#include "capture/record/streams.h"
 #include "traces/format/binary.h"
 
-/* Cuts the items at the first kernel whose body is not within the file's first `bytes`. */
-static void keep_whole_kernels(Recording *recording, bool *is_dropped, uint64_t bytes)
+/* Cuts the items at the first kernel whose body is not whole. */
+static void keep_whole_kernels(Recording *recording, bool *is_dropped)
 {
     for (guint i = 0; i < recording->kernels->len; i++) {
         const RecordedKernel *kernel = recording->kernels->pdata[i];
-        if (trace_at(recording->trace, kernel->item)->launch.body && kernel->file_offset < bytes)
+        if (trace_at(recording->trace, kernel->item)->launch.body)
             continue;
         for (size_t item = kernel->item; item < recording->trace->items->len; item++)
             is_dropped[item] = true;
@@ -72,22 +76,6 @@ static Trace *infer_allocations(Recording *recording)
     return kept;
 }
 
-/* With one GPU in use, items name none, so that the simulator may spread the kernels. */
-static void settle_gpus(Trace *trace)
-{
-    uint64_t used = 0;
-    for (size_t i = 0; i < trace->items->len; i++) {
-        const TraceItem *item = trace_at(trace, i);
-        int gpu = item->kind == ITEM_KERNEL ? item->gpu : item->place;
-        used |= gpu >= 0 ? UINT64_C(1) << gpu : 0;
-    }
-    for (size_t i = 0; !(used & (used - 1)) && i < trace->items->len; i++) {
-        trace_at(trace, i)->gpu = NO_GPU;
-        trace_at(trace, i)->place = MIN(trace_at(trace, i)->place, 0);
-    }
-    gpu_describe(trace, used ? __builtin_ctzll(used) : 0);
-}
-
 static bool write_items(Recording *recording, const Trace *inferred, const bool *is_dropped,
                         GError **error)
 {
@@ -112,19 +100,23 @@ static void make_room(Recording *recording, bool *is_dropped)
     guint kept = recording->kernels->len / 2;
     const RecordedKernel *first_lost = recording->kernels->pdata[kept];
     trace_at(recording->trace, first_lost->item)->launch.body = NULL;
-    recording->whole_bytes = first_lost->file_offset;
-    keep_whole_kernels(recording, is_dropped, recording->whole_bytes);
+    recording->whole_bytes = sizeof(BinaryMarker);
+    keep_whole_kernels(recording, is_dropped);
+    for (guint i = 0; i < kept; i++)
+        recording->whole_bytes =
+            MAX(recording->whole_bytes,
+                ((const RecordedKernel *)recording->kernels->pdata[i])->end_offset);
 }
 
 bool recording_finish(Recording *recording, GError **error)
 {
     g_autofree bool *is_dropped = g_new0(bool, recording->trace->items->len + 1);
-    keep_whole_kernels(recording, is_dropped, UINT64_MAX);
+    keep_whole_kernels(recording, is_dropped);
     if (!recording->said_goodbye)
         fail_run(&recording->failure, "the program was killed, or ended without cleaning up");
     drop_noise(recording, is_dropped);
     name_allocations(recording);
-    settle_gpus(recording->trace);
+    gpu_describe(recording->trace, streams_settle_gpus(recording));
     g_autoptr(Trace) inferred = infer_allocations(recording);
     for (;;) {
         g_autoptr(GError) cause = NULL;

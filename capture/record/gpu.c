@@ -1,5 +1,4 @@
-/* Asks the CUDA driver about the machine. It is loaded only here, so that umsim runs without it. */
-#include "capture/record/recording.h"
+#include "capture/record/gpu.h"
 
 #include <dlfcn.h>
 

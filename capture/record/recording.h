@@ -28,16 +28,18 @@ typedef struct {
     uint64_t occurrence; /* of that, counting launches that are not recorded too */
     uint32_t pc;
     int device;
-    uint64_t file_offset; /* before its chunks */
+    uint64_t end_offset; /* of its chunks in the file */
     bool touches_far_memory;
 } RecordedKernel;
+
+typedef struct Streams Streams;
 
 typedef struct {
     char *rank, *path;
     bool host_initialises;
     OutputFile *file;
     RecordWriter *records;
-    BodyPacker *packer;
+    BodyPacker *spare_packer;
     Trace *trace;
     uint64_t whole_bytes; /* of the file, up to the end of the last whole body */
     GError *failure;
@@ -51,49 +53,10 @@ typedef struct {
     GHashTable *occurrences; /* by signature */
     GHashTable *batches;     /* by context */
 
-    GHashTable *streams, *events;
-    uint64_t stream_count;
-    bool has_default_work, has_blocking_work, is_synchronised;
+    Streams *streams;
 } Recording;
 
-Recording *recording_new(const char *path, const char *rank, bool host_initialises, GError **error);
-void recording_free(Recording *recording);
-bool recording_hear(void *data, Received received);
 void recording_warn(Recording *recording, const char *text);
 
-/* items.c. The first returns the item's index, or NO_ITEM if it is not valid. */
-size_t items_add(Recording *recording, const TraceItem *item);
-size_t items_add_in_stream(Recording *recording, TraceItem item, const Message *message);
-void items_hear(Recording *recording, const Message *message);
-
-/* allocations.c */
-void allocations_add(Recording *recording, Received received);
-void allocations_free(Recording *recording, AddressRange range);
-RecordedAllocation *allocation_at(const Recording *recording, uint64_t address);
-void recorded_allocation_free(void *data);
-TraceItem item_initialising(const AddressRange *range);
-
-/* bodies.c */
-void bodies_add_launch(Recording *recording, Received received);
-bool bodies_add_instructions(Recording *recording, Received received, GError **error);
-bool bodies_end_launch(Recording *recording, const Message *message, GError **error);
-void batch_free(void *data);
-
-/* call_sites.c: sets the names of the allocations' items. */
-void name_allocations(Recording *recording);
-
-/* durations.c: what the timing run found in one process. */
-typedef struct Durations Durations;
-Durations *durations_new(const char *rank);
-void durations_free(Durations *durations);
-const char *durations_rank(const Durations *durations);
-bool durations_hear(void *data, Received received);
-void durations_attach(Durations *durations, Recording *recording);
-char *launch_signature(const char *symbol, Shape shape, int device);
-
-/* finish.c: completes the file, with as many kernels as are whole and fit. */
-bool recording_finish(Recording *recording, GError **error);
-
-/* gpu.c. The first refuses a machine that cannot run CUDA programs. */
-bool gpu_check(GError **error);
-void gpu_describe(Trace *trace, int device);
+/* Returns the item's index, or NO_ITEM if it is not valid. */
+size_t recording_add(Recording *recording, const TraceItem *item);

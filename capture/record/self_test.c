@@ -1,6 +1,6 @@
-/* Holds the trace of ../self_test.cu to what that program does. */
-#include "capture/record/capture.h"
+#include "capture/record/self_test.h"
 
+#include "capture/record/capture.h"
 #include "traces/trace_file.h"
 
 #include <glib/gstdio.h>

@@ -85,7 +85,7 @@ START_TEST(streams_events_and_graphs_keep_their_order)
         "stream=1\n"
         "kernel other grid=1,1,1 block=32,1,1 stream=1\nr 0x10 0x1000000:128\n"
         "kernel update(float*) grid=1,1,1 block=32,1,1 stream=1\nr 0x10 0x0000000:128\n"
-        "await e1 stream=3\nsync stream=3\nsync\n"
+        "await e1 stream=3\nsync stream=3\nrecord default\nawait default stream=2\n"
         "kernel other grid=1,1,1 block=32,1,1 stream=2\nr 0x10 0x1000000:128\nsync stream=2\n");
 }
 

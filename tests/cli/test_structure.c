@@ -31,7 +31,8 @@ static const char *const layers[][2] = {
     {"models", "sim|traces|models"},
     {"studies", "sim|traces|models|studies"},
     {"capture", "sim|traces|capture"},
-    {"capture/inject", "capture/(inject|protocol)"},
+    {"capture/client", "capture/(client|protocol)"},
+    {"capture/inject", "capture/(client|inject|protocol)"},
     {"preload", "traces/hint_syntax"},
 };
 

@@ -1,4 +1,4 @@
-#include "capture/inject/channel.h"
+#include "capture/client/channel.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -101,7 +101,7 @@ void channel_send_texts(Message message, const char *const *texts)
 
 void channel_say(MessageKind kind, const char *format, ...)
 {
-    char text[512];
+    char text[2048];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);

@@ -1,5 +1,6 @@
-/* What lets a user find things in the source: call stacks and C++ names. */
-#include "capture/inject/inject.h"
+#include "capture/client/names.h"
+
+#include "capture/client/channel.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -14,15 +15,15 @@ enum { MOST_FRAMES = 48, SENT_FRAMES = 12 };
 static bool is_of_the_tools(const char *path)
 {
     return strstr(path, "/libcuda.so") || strstr(path, "/libcudart.so") ||
-           strstr(path, "/libsanitizer") || strstr(path, "/libumsim-capture");
+           strstr(path, "/libsanitizer") || strstr(path, "/libumsim-");
 }
 
 /* The runtime is often linked into the program, so the recorder gets several frames to choose from.
  */
-void send_allocation(Message message)
+void send_allocation(Message message, const char *nvtx_ranges)
 {
     void *frames[MOST_FRAMES];
-    char *texts[SENT_FRAMES + 2] = {strdup(nvtx_ranges())},
+    char *texts[SENT_FRAMES + 2] = {strdup(nvtx_ranges)},
                               *program = realpath("/proc/self/exe", NULL);
     int count = backtrace(frames, MOST_FRAMES), sent = 0;
     for (int i = 0; i < count && sent < SENT_FRAMES; i++) {

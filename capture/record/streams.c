@@ -1,0 +1,229 @@
+#include "capture/record/streams.h"
+
+/* The event by which a default stream and a blocking one wait for each other. */
+#define ORDERING_EVENT "default"
+
+typedef struct {
+    uint64_t number; /* 0 for a device's default stream */
+    int device;
+    bool blocks;        /* it is ordered with the default stream */
+    uint64_t last_item; /* counting those of all streams */
+} Stream;
+
+struct Streams {
+    GHashTable *created, *events;
+    Stream defaults[TRACE_MOST_GPUS], of_host;
+    GPtrArray *busy; /* those with work that the host has not waited for */
+    uint64_t numbers, items;
+};
+
+Streams *streams_new(void)
+{
+    Streams *streams = g_new0(Streams, 1);
+    streams->created = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    streams->events = g_hash_table_new(NULL, NULL);
+    streams->busy = g_ptr_array_new();
+    return streams;
+}
+
+void streams_free(Streams *streams)
+{
+    g_ptr_array_unref(streams->busy);
+    g_hash_table_unref(streams->events);
+    g_hash_table_unref(streams->created);
+    g_free(streams);
+}
+
+/* A stream that the program did not create is a default one. */
+static Stream *stream_of(Streams *streams, const Message *message)
+{
+    Stream *stream = g_hash_table_lookup(streams->created, GSIZE_TO_POINTER(message->stream));
+    stream = stream ? stream : &streams->defaults[CLAMP(message->device, 0, TRACE_MOST_GPUS - 1)];
+    stream->device = message->device;
+    return stream;
+}
+
+static Stream *stream_of_host(Streams *streams)
+{
+    streams->of_host.number =
+        streams->of_host.number ? streams->of_host.number : ++streams->numbers;
+    streams->of_host.device = NO_GPU;
+    return &streams->of_host;
+}
+
+/* Every item keeps its device until the GPUs are settled. */
+static size_t add_in(Recording *recording, TraceItem item, Stream *stream)
+{
+    Streams *streams = recording->streams;
+    item.stream = stream->number;
+    item.has_stream = stream->number || item.kind == ITEM_HOST || item.kind == ITEM_SYNC;
+    item.gpu = stream->device;
+    if (item.kind == ITEM_SYNC)
+        g_ptr_array_remove(streams->busy, stream);
+    else if (!g_ptr_array_find(streams->busy, stream, NULL))
+        g_ptr_array_add(streams->busy, stream);
+    return recording_add(recording, &item);
+}
+
+static TraceItem event_item(ItemKind kind, const char *name)
+{
+    TraceItem item = trace_item(kind);
+    item.name = name;
+    return item;
+}
+
+/* Whether work in `stream` waits for that of `other`. */
+static bool follows(const Stream *stream, const Stream *other)
+{
+    return stream == other || (stream->device == other->device &&
+                               (stream->number ? stream->blocks && !other->number : other->blocks));
+}
+
+/* CUDA orders a device's default stream with its blocking ones. A trace needs events for that. */
+static void order_after_others(Recording *recording, Stream *stream)
+{
+    Streams *streams = recording->streams;
+    for (guint i = 0; i < streams->busy->len; i++) {
+        Stream *other = streams->busy->pdata[i];
+        if (other != stream && follows(stream, other) && other->last_item > stream->last_item) {
+            add_in(recording, event_item(ITEM_RECORD, ORDERING_EVENT), other);
+            add_in(recording, event_item(ITEM_AWAIT, ORDERING_EVENT), stream);
+        }
+    }
+    stream->last_item = ++streams->items;
+}
+
+size_t streams_add(Recording *recording, TraceItem item, const Message *message)
+{
+    Stream *stream = stream_of(recording->streams, message);
+    order_after_others(recording, stream);
+    return add_in(recording, item, stream);
+}
+
+/* With no `stream`, for all of the device's. */
+static bool awaits(const Stream *stream, int device, const Stream *other)
+{
+    return stream ? other == stream || (!stream->number && follows(stream, other))
+                  : other->device == device;
+}
+
+static bool awaits_all(const Streams *streams, const Stream *stream, int device)
+{
+    for (guint i = 0; i < streams->busy->len; i++)
+        if (!awaits(stream, device, streams->busy->pdata[i]))
+            return false;
+    return true;
+}
+
+/* Where the host waits for several streams and no others are busy, one plain `sync` says it. */
+static void synchronise(Recording *recording, const Stream *stream, int device)
+{
+    GPtrArray *busy = recording->streams->busy;
+    TraceItem sync = trace_item(ITEM_SYNC);
+    if (busy->len > (stream != NULL) && awaits_all(recording->streams, stream, device)) {
+        recording_add(recording, &sync);
+        g_ptr_array_set_size(busy, 0);
+    }
+    for (guint i = 0; i < busy->len;)
+        if (awaits(stream, device, busy->pdata[i]))
+            add_in(recording, sync, busy->pdata[i]);
+        else
+            i++;
+}
+
+/* A `host` that names no stream waits for them all. */
+void streams_add_awaited(Recording *recording, TraceItem item, const Message *message)
+{
+    Stream *stream = stream_of(recording->streams, message);
+    if (awaits_all(recording->streams, stream, stream->device)) {
+        recording_add(recording, &item);
+        g_ptr_array_set_size(recording->streams->busy, 0);
+    } else {
+        streams_add(recording, item, message);
+        synchronise(recording, stream, stream->device);
+    }
+}
+
+void streams_add_to_host(Recording *recording, TraceItem item)
+{
+    if (recording->streams->busy->len)
+        add_in(recording, item, stream_of_host(recording->streams));
+    else
+        recording_add(recording, &item);
+}
+
+void streams_await_host(Recording *recording)
+{
+    synchronise(recording, &recording->streams->of_host, NO_GPU);
+}
+
+/* The host waits for an event by way of its own stream. */
+static void add_event(Recording *recording, const Message *message)
+{
+    GHashTable *events = recording->streams->events;
+    void *handle = GSIZE_TO_POINTER(message->event);
+    if (message->kind == MESSAGE_RECORD && !g_hash_table_contains(events, handle))
+        g_hash_table_insert(events, handle, GUINT_TO_POINTER(g_hash_table_size(events) + 1));
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(events, handle));
+    g_autofree char *name = g_strdup_printf("e%u", number);
+    TraceItem item = event_item(message->kind == MESSAGE_RECORD ? ITEM_RECORD : ITEM_AWAIT, name);
+    if (number && message->kind != MESSAGE_SYNC_EVENT) {
+        streams_add(recording, item, message);
+    } else if (number && recording->streams->busy->len) {
+        add_in(recording, item, stream_of_host(recording->streams));
+        streams_await_host(recording);
+    }
+}
+
+/* A handle may be used again, while the work of the stream that had it goes on. */
+static void add_stream(Streams *streams, const Message *message)
+{
+    Stream *old = g_hash_table_lookup(streams->created, GSIZE_TO_POINTER(message->stream));
+    if (old && g_hash_table_steal(streams->created, GSIZE_TO_POINTER(message->stream)))
+        g_hash_table_insert(streams->created, old, old);
+    Stream stream = {++streams->numbers, message->device, message->stream_blocks, 0};
+    g_hash_table_insert(streams->created, GSIZE_TO_POINTER(message->stream),
+                        g_memdup2(&stream, sizeof stream));
+}
+
+void streams_hear(Recording *recording, const Message *message)
+{
+    if (message->kind == MESSAGE_STREAM)
+        add_stream(recording->streams, message);
+    else if (message->kind == MESSAGE_SYNC_STREAM)
+        synchronise(recording, stream_of(recording->streams, message), message->device);
+    else if (message->kind == MESSAGE_SYNC_DEVICE)
+        synchronise(recording, NULL, message->device);
+    else
+        add_event(recording, message);
+}
+
+static bool can_name_gpu(const TraceItem *item)
+{
+    return item->kind != ITEM_HOST && item->kind != ITEM_PREFETCH &&
+           (!item->stream || item->kind < ITEM_SYNC);
+}
+
+/* A `host` or `prefetch` in stream 0 would be in that of every GPU. So with several, a default
+ * stream that has one gets a number of its own. */
+int streams_settle_gpus(Recording *recording)
+{
+    Trace *trace = recording->trace;
+    uint64_t used = 0, numbers[TRACE_MOST_GPUS] = {0};
+    for (size_t i = 0; i < trace->items->len; i++) {
+        const TraceItem *item = trace_at(trace, i);
+        int gpu = item->kind == ITEM_KERNEL ? item->gpu : item->place;
+        used |= gpu >= 0 ? UINT64_C(1) << gpu : 0;
+        if (item->gpu >= 0 && !item->stream && !can_name_gpu(item) && !numbers[item->gpu])
+            numbers[item->gpu] = ++recording->streams->numbers;
+    }
+    bool has_several = used & (used - 1);
+    for (size_t i = 0; i < trace->items->len; i++) {
+        TraceItem *item = trace_at(trace, i);
+        if (has_several && item->gpu >= 0 && item->kind != ITEM_ALLOC && !item->stream)
+            item->has_stream |= (item->stream = numbers[item->gpu]) != 0;
+        item->gpu = has_several && can_name_gpu(item) ? item->gpu : NO_GPU;
+        item->place = has_several ? item->place : MIN(item->place, 0);
+    }
+    return used ? __builtin_ctzll(used) : 0;
+}
