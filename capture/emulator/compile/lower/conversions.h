@@ -1,0 +1,6 @@
+/* Moves and conversions. */
+#pragma once
+
+#include "capture/emulator/compile/lower/lowering.h"
+
+extern const Opcode conversion_opcodes[];

@@ -1,0 +1,194 @@
+/* The state of a running kernel, which the machine's parts share. A core is a host thread with what
+ * it owns; it runs one warp at a time, and of that one path: the lanes that are at the same step.
+ */
+#pragma once
+
+#include "capture/emulator/machine/launch.h"
+
+#include <string.h>
+
+enum { MOST_THREADS = 1024, MOST_WARPS = MOST_THREADS / WARP_LANES, CTA_BARRIERS = 16 };
+
+typedef struct Journal Journal;
+typedef struct Outbox Outbox;
+
+/* What does not change during a launch. */
+typedef struct {
+    KernelLaunch launch;
+    const char *constants; /* their end */
+    uint64_t ctas;
+    uint32_t threads, warps, shared_bytes;
+    uint32_t warps_per_scheduler_16ths; /* of those that share an SM, on average */
+    uint32_t cycle_ps;
+    Region parameters, workspace;
+    uint32_t thread_indices[3][MOST_THREADS];
+} Setting;
+
+typedef struct Frame Frame;
+struct Frame {
+    Frame *caller; /* or the next that is free */
+    const Function *function;
+    const Step *call;
+    uint32_t lanes, depth;
+    uint32_t local_start, local_end;
+    _Alignas(64) char rows[];
+};
+
+/* The region that an instruction used last. */
+typedef struct {
+    Region region;
+    bool is_journalled;
+} Site;
+
+typedef struct {
+    const Setting *setting;
+    Site *sites;
+    GPtrArray *frames;
+    Frame **free_frames; /* by function */
+    Outbox *outbox;
+    Journal *journal;             /* only while other cores run too */
+    GHashTable *written_starts;   /* of the regions that the launch is known to write */
+    uint64_t newly_written_start; /* of one that was not, which ends a shared round */
+    uint64_t progress;            /* of its warps together */
+    uint64_t idle_turns;
+    const Action *last_poll;
+    LaunchTotals totals;
+    GError *error;
+} Core;
+
+typedef enum { PATH_READY, PATH_PARKED, PATH_AT_COLLECTIVE, PATH_AT_BARRIER } PathState;
+
+typedef struct {
+    Frame *frame;
+    const Step *step;
+    uint32_t lanes;
+    PathState state;
+} Path;
+
+/* The ops that a warp has yet to send, and what is to become ops. */
+typedef struct {
+    uint32_t costs[COSTS];
+    uint64_t pending_loads;
+    uint64_t clock, unsent_ps;
+    char *segment;
+    uint32_t bytes;
+    uint32_t fold_to; /* the bytes that stay if a poll proves idle, or UINT32_MAX */
+    GPtrArray *full_segments;
+} WarpTrace;
+
+/* The last back edge of a loop that may be waiting. */
+typedef struct {
+    const Action *action;
+    uint64_t progress;
+    uint32_t lanes, turns;
+} LoopWatch;
+
+typedef struct Cta Cta;
+
+typedef struct {
+    WarpTrace trace;
+    Path path;
+    char *rows;
+    const char *constants;
+    bool is_whole; /* no other lanes use the frame */
+    uint32_t index, live_lanes;
+    Core *core;
+    Cta *cta;
+    char *local;
+    uint32_t local_bytes; /* for each lane */
+    uint64_t progress;    /* it grows with whatever could end another thread's wait */
+    LoopWatch watch;
+    uint32_t waiting_count;
+    Path waiting[WARP_LANES];
+} Warp;
+
+typedef struct {
+    uint32_t arrivals, waiting_warps, true_predicates;
+    uint32_t expected_warps; /* or 0 for all that live */
+} Barrier;
+
+struct Cta {
+    uint64_t index, instructions;
+    uint32_t place[3];
+    uint32_t live_warps, ready_warps, parked_warps; /* masks */
+    bool yields;
+    Barrier barriers[CTA_BARRIERS];
+    char *shared;
+    Warp warps[];
+};
+
+extern const uint32_t lane_bits[WARP_LANES];
+
+ALWAYS_INLINE const void *warp_row(const Warp *warp, Row row)
+{
+    return (row < 0 ? warp->constants : warp->rows) + row;
+}
+
+ALWAYS_INLINE const uint32_t *warp_operand(const Warp *warp, const Action *action, unsigned index)
+{
+    return warp_row(warp, action->operands[index]);
+}
+
+ALWAYS_INLINE uint64_t row_value(const void *row, bool is_wide, unsigned lane)
+{
+    return is_wide ? ((const uint64_t *)row)[lane] : ((const uint32_t *)row)[lane];
+}
+
+ALWAYS_INLINE void row_set(void *row, bool is_wide, unsigned lane, uint64_t value)
+{
+    if (is_wide)
+        ((uint64_t *)row)[lane] = value;
+    else
+        ((uint32_t *)row)[lane] = (uint32_t)value;
+}
+
+ALWAYS_INLINE uint32_t lanes_where(const uint32_t *predicate)
+{
+    uint32_t lanes = 0;
+    FOR_EACH_LANE (lane)
+        lanes |= predicate[lane] & lane_bits[lane];
+    return lanes;
+}
+
+ALWAYS_INLINE void row_blend(void *row, const void *values, bool is_wide, uint32_t lanes)
+{
+    if (is_wide) {
+        LANES_ARE_INDEPENDENT
+        FOR_EACH_LANE (lane) {
+            uint64_t *kept = (uint64_t *)row + lane,
+                     taken = -(uint64_t) !!(lanes & lane_bits[lane]);
+            *kept ^= (*kept ^ ((const uint64_t *)values)[lane]) & taken;
+        }
+    } else {
+        LANES_ARE_INDEPENDENT
+        FOR_EACH_LANE (lane) {
+            uint32_t *kept = (uint32_t *)row + lane,
+                     taken = -(uint32_t) !!(lanes & lane_bits[lane]);
+            *kept ^= (*kept ^ ((const uint32_t *)values)[lane]) & taken;
+        }
+    }
+}
+
+/* An action makes a result in the row that the first gives, and then calls the second. That is the
+ * register itself, unless lanes that are not running need their values. */
+ALWAYS_INLINE void *result_begin(const Warp *warp, const Action *action, unsigned index,
+                                 void *spare)
+{
+    return warp->is_whole || !action->keeps_other_lanes ? warp->rows + action->results[index]
+                                                        : spare;
+}
+
+ALWAYS_INLINE void result_end(const Warp *warp, const Action *action, unsigned index,
+                              const void *values, bool is_wide)
+{
+    if (values != warp->rows + action->results[index])
+        row_blend(warp->rows + action->results[index], values, is_wide, warp->path.lanes);
+}
+
+/* Says what went wrong at that action, and unless `lane` is negative, in which thread. Returns
+ * false. */
+bool warp_fail(const Warp *warp, const Action *action, int lane, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* As "PTX line 12" or "app.cu:3". */
+char *action_place(const Action *action);
