@@ -46,6 +46,7 @@ core = static_library('umsim-core', sources, link_with: [configs, report_page],
 core_dependency = declare_dependency(
   link_with: core, dependencies: dependencies, include_directories: includes)
 
+subdir('capture/emulator')
 subdir('cli')
 umsim = executable('umsim', cli_sources, gnu_symbol_visibility: 'hidden', export_dynamic: true,
   c_args: strict_warnings, dependencies: core_dependency, install: true)

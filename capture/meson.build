@@ -1,6 +1,8 @@
 capture_folder = get_option('libdir') / 'umsim'
+has_avx2_emulator = host_machine.cpu_family() == 'x86_64' and get_option('b_sanitize') == 'none'
 capture_paths = configure_file(output: 'capture_paths.h', configuration: {
   'INSTALLED_CAPTURE_FOLDER': '"@0@"'.format(get_option('prefix') / capture_folder),
+  'HAS_AVX2_EMULATOR': has_avx2_emulator,
 })
 
 # The recorder needs nothing of CUDA's, and says what is missing if the rest was not built.
@@ -10,6 +12,7 @@ sources += files(
   'record/call_sites.c',
   'record/capture.c',
   'record/durations.c',
+  'record/environment.c',
   'record/finish.c',
   'record/gpu.c',
   'record/listener.c',
@@ -17,6 +20,7 @@ sources += files(
   'record/recording.c',
   'record/self_test.c',
   'record/streams.c',
+  'record/touches.c',
   'record/transfers.c',
 )
 

@@ -13,8 +13,20 @@
 #define ENV_FIRST_LAUNCH "UMSIM_CAPTURE_FIRST_LAUNCH"
 #define ENV_LAST_LAUNCH "UMSIM_CAPTURE_LAST_LAUNCH"
 #define ENV_KERNEL_REGEX "UMSIM_CAPTURE_KERNEL_REGEX"
+#define ENV_EMULATION "UMSIM_CAPTURE_EMULATION" /* an Emulation, in base 64 */
 
 enum { LARGEST_PAYLOAD_BYTES = 1 << 20, DEVICE_CPU = -1 };
+
+/* The machine that an emulated program sees, and how it is run. */
+typedef struct {
+    char system[64];
+    uint32_t devices, sms, clock_khz;
+    uint32_t threads_per_sm, ctas_per_sm, registers_per_sm, shared_bytes_per_sm;
+    uint64_t memory_bytes, memory_bandwidth, l2_bytes;
+    uint64_t most_instructions_per_cta;
+    uint32_t host_threads;
+    bool skips_out_of_bounds;
+} Emulation;
 
 typedef enum {
     MESSAGE_HELLO, /* text: the rank, if the process is one of several */
@@ -38,6 +50,10 @@ typedef enum {
     MESSAGE_INSTRUCTIONS, /* see below */
     MESSAGE_LAUNCH_END,   /* for each recorded launch of a context, in order, once all have ended */
     MESSAGE_DURATION,     /* text: the symbol; from the timing run */
+    /* Only the emulator sends the rest. */
+    MESSAGE_OPS,     /* see warp_ops.h */
+    MESSAGE_TOUCHES, /* the CPU's, of managed pages: each an address, doubled, plus 1 for a write */
+    MESSAGE_PROGRESS, /* text: the kernel's name */
 } MessageKind;
 
 typedef enum {
@@ -85,18 +101,23 @@ typedef struct {
         } copy;
         struct {
             Shape shape;
-            uint32_t index, pc; /* of its RingLaunch; of its first instruction */
+            uint32_t index, pc;               /* of its RingLaunch; of its first instruction */
+            uint32_t registers, shared_bytes; /* if they are known already */
             bool is_recorded;
         } launch;
         struct {
-            uint64_t shared_accesses, shared_transactions;
+            uint64_t shared_accesses, shared_transactions, instructions;
         } totals;
         struct {
             Shape shape;
             uint64_t start_ns, duration_ns;
             uint32_t registers, shared_bytes;
         } timed;
-        uint64_t event;
+        struct {
+            uint64_t launch, ended_ctas, ctas;
+        } progress;
+        uint64_t event, page_bytes;
+        bool are_in_order;
         bool stream_blocks; /* it is ordered with the default stream */
     };
 } Message;

@@ -31,4 +31,5 @@ foreach name : test_names
 endforeach
 
 subdir('fuzz')
+subdir('capture/emulator')
 subdir('capture')

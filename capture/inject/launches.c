@@ -185,7 +185,7 @@ void batch_add(const Sanitizer_LaunchData *launch)
                                  .device = launch->device,
                                  .context = (uintptr_t)launch->context,
                                  .stream = (uintptr_t)batch.stream,
-                                 .launch = {shape, batch.recorded, (uint32_t)pc, records}},
+                                 .launch = {shape, batch.recorded, (uint32_t)pc, 0, 0, records}},
                        (const char *const[]){launch->functionName, name, nvtx_ranges(), NULL});
     free(name);
     Drain *drain = batch.context->drain;
@@ -213,7 +213,7 @@ static void send_ends(Context *context)
             (Message){.kind = MESSAGE_LAUNCH_END,
                       .context = (uintptr_t)context->handle,
                       .totals = {now[i].shared_accesses - before[i].shared_accesses,
-                                 now[i].shared_transactions - before[i].shared_transactions}},
+                                 now[i].shared_transactions - before[i].shared_transactions, 0}},
             NULL, 0);
         before[i] = now[i];
     }

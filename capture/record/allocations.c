@@ -95,14 +95,14 @@ static void add_items(Recording *recording, RecordedAllocation *allocation)
     item.memory = allocation->kind;
     item.gpu = allocation->kind == MEMORY_DEVICE ? allocation->device : NO_GPU;
     allocation->item = recording_add(recording, &item);
-    if (allocation->kind != MEMORY_MANAGED)
+    if (allocation->kind != MEMORY_MANAGED || recording->request->emulation)
         return;
     recording_warn(recording,
-                   recording->host_initialises
+                   recording->request->host_initialises
                        ? "the CPU's accesses to managed memory cannot be seen; it is taken to fill "
                          "each allocation once (see --host-init)"
                        : "the CPU's accesses to managed memory cannot be seen, and are missing");
-    if (recording->host_initialises)
+    if ((allocation->is_initialised = recording->request->host_initialises))
         recording_add(recording, &writing);
 }
 

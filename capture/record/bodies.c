@@ -3,12 +3,14 @@
 #include "capture/record/allocations.h"
 #include "capture/record/durations.h"
 #include "capture/record/streams.h"
+#include "capture/warp_ops.h"
 #include "traces/import/regrouper.h"
 #include "traces/import/warp_events.h"
 
 #include <string.h>
 
 #define REGROUPING_BYTES (96 * MIB)
+#define OVERWRITTEN "the capture's buffer was overwritten"
 
 enum { RECENT_ALLOCATIONS = 4 };
 
@@ -18,6 +20,7 @@ typedef struct {
     guint ended;
     Regrouper *regrouper;
     BodyPacker *packer;
+    WarpKey packed; /* the warp that the packer is at */
     RecordedAllocation *recent[RECENT_ALLOCATIONS];
     unsigned lookups;
 } Batch;
@@ -52,6 +55,8 @@ void bodies_add_launch(Recording *recording, Received received)
         *ranges ? g_strdup_printf("%s [%s]", function, ranges) : g_strdup(function);
     TraceItem item = trace_item(ITEM_KERNEL);
     item.name = name;
+    item.launch.registers = message->launch.registers;
+    item.launch.shared_bytes = message->launch.shared_bytes;
     memcpy(item.launch.grid, message->launch.shape.grid, sizeof item.launch.grid);
     memcpy(item.launch.block, message->launch.shape.block, sizeof item.launch.block);
     RecordedKernel kernel = {.item = streams_add(recording, item, message),
@@ -61,7 +66,8 @@ void bodies_add_launch(Recording *recording, Received received)
     if (kernel.item == NO_ITEM)
         return;
     if (!batch_of(recording, message)) {
-        Batch batch = {.kernels = g_ptr_array_new(),
+        Batch batch = {.packed.cta = NO_CTA,
+                       .kernels = g_ptr_array_new(),
                        .regrouper = regrouper_new(REGROUPING_BYTES),
                        .packer = recording->spare_packer ? g_steal_pointer(&recording->spare_packer)
                                                          : body_packer_new(recording->records)};
@@ -81,6 +87,17 @@ static RecordedAllocation *owner_of(const Recording *recording, Batch *batch, ui
             address - batch->recent[i]->range.address < batch->recent[i]->range.bytes)
             return batch->recent[i];
     return batch->recent[batch->lookups++ % RECENT_ALLOCATIONS] = allocation_at(recording, address);
+}
+
+static bool note_access(Recording *recording, RecordedKernel *kernel, RecordedAllocation *owner,
+                        const TraceRun *runs, uint32_t run_count, GError **error)
+{
+    kernel->touches_far_memory |=
+        !owner || owner->kind != MEMORY_DEVICE || owner->device != kernel->device;
+    if (owner)
+        return owner->is_used = true;
+    recording->stray_accesses++;
+    return allocation_finder_add_access(recording->strays, runs, run_count, error);
 }
 
 static bool add_access(Recording *recording, Batch *batch, const SentInstruction *sent,
@@ -106,12 +123,7 @@ static bool add_access(Recording *recording, Batch *batch, const SentInstruction
         return false;
     varint_put(records, kinds[instruction->kind]);
     sector_access_put(records, instruction->pc - kernel->pc, runs, run_count);
-    kernel->touches_far_memory |=
-        !owner || owner->kind != MEMORY_DEVICE || owner->device != kernel->device;
-    if (owner)
-        return owner->is_used = true;
-    recording->stray_accesses++;
-    return allocation_finder_add_access(recording->strays, runs, run_count, error);
+    return note_access(recording, kernel, owner, runs, run_count, error);
 }
 
 static bool add_instruction(Recording *recording, Batch *batch, const SentInstruction *sent,
@@ -152,7 +164,7 @@ bool bodies_add_instructions(Recording *recording, Received received, GError **e
         if (!batch || next > end || sent->address_count > MIN(WARP_LANES, (uint64_t)(end - next)) ||
             sent->instruction.launch >= batch->kernels->len ||
             sent->instruction.kind > RING_BARRIER)
-            return fail_run(error, "the capture's buffer was overwritten");
+            return fail_run(error, OVERWRITTEN);
         next += sent->address_count;
         if (!add_instruction(recording, batch, sent, error))
             return false;
@@ -172,20 +184,77 @@ static bool pack_records(BodyPacker *packer, ByteCursor records, GError **error)
     return true;
 }
 
-static bool pack_body(BodyPacker *packer, Batch *batch, GError **error)
+/* Ops as the emulator sends them. Its own code made them, so only their sizes are in doubt. */
+static bool pack_ops(Recording *recording, Batch *batch, ByteCursor ops, GError **error)
 {
-    WarpKey last = {.cta = NO_CTA};
-    for (const Segment *segment;
-         (segment = regrouper_current(batch->regrouper)) && segment->key.kernel == batch->ended;) {
-        if (segment->key.cta != last.cta && !body_packer_begin_cta(packer, segment->key.cta, error))
-            return false;
-        if (segment->key.cta != last.cta || segment->key.warp != last.warp)
-            body_packer_begin_warp(packer, (uint32_t)segment->key.warp);
-        last = segment->key;
-        if (!pack_records(packer, segment->records, error) ||
-            !regrouper_advance(batch->regrouper, error))
+    while (ops.next < ops.end) {
+        TraceOp op;
+        TraceRun plain;
+        uint32_t run_count = 0;
+        memcpy(&op, ops.next, sizeof op);
+        ops.next += sizeof op;
+        if (op.has_runs) {
+            op.runs = (const void *)ops.next;
+            ops.next += op.size * sizeof *op.runs;
+        }
+        if (ops.next > ops.end)
+            return fail_run(error, OVERWRITTEN);
+        const TraceRun *runs = op_is_access(&op) ? op_runs(&op, &plain, &run_count) : NULL;
+        if ((runs &&
+             !note_access(recording, batch->kernels->pdata[0],
+                          owner_of(recording, batch, runs->start), runs, run_count, error)) ||
+            !body_packer_add(batch->packer, &op, error))
             return false;
     }
+    return true;
+}
+
+static bool pack_segment(Recording *recording, Batch *batch, const Segment *segment, GError **error)
+{
+    WarpKey key = segment->key;
+    if (key.cta != batch->packed.cta && !body_packer_begin_cta(batch->packer, key.cta, error))
+        return false;
+    if (key.cta != batch->packed.cta || key.warp != batch->packed.warp)
+        body_packer_begin_warp(batch->packer, (uint32_t)key.warp);
+    batch->packed = key;
+    return recording->request->emulation ? pack_ops(recording, batch, segment->records, error)
+                                         : pack_records(batch->packer, segment->records, error);
+}
+
+/* What comes in order needs no sorting, and goes to the file at once. */
+bool bodies_add_ops(Recording *recording, Received received, GError **error)
+{
+    Batch *batch = batch_of(recording, received.message);
+    const uint8_t *next = (const void *)received.payload,
+                  *end = next + received.message->payload_bytes;
+    while (next < end) {
+        const OpSegment *sent = (const void *)next;
+        next += sizeof *sent;
+        if (!batch || next > end || sent->bytes > (size_t)(end - next))
+            return fail_run(error, OVERWRITTEN);
+        Segment segment = {{0, sent->cta, sent->warp}, {next, next + sent->bytes, false}};
+        next += sent->bytes;
+        if (received.message->are_in_order) {
+            if (!pack_segment(recording, batch, &segment, error))
+                return false;
+            continue;
+        }
+        GString *records = regrouper_record(batch->regrouper, &segment.key, error);
+        if (!records)
+            return false;
+        g_string_append_len(records, (const char *)segment.records.next, sent->bytes);
+    }
+    return true;
+}
+
+static bool pack_body(Recording *recording, Batch *batch, GError **error)
+{
+    for (const Segment *segment;
+         (segment = regrouper_current(batch->regrouper)) && segment->key.kernel == batch->ended;)
+        if (!pack_segment(recording, batch, segment, error) ||
+            !regrouper_advance(batch->regrouper, error))
+            return false;
+    batch->packed.cta = NO_CTA;
     return true;
 }
 
@@ -198,11 +267,12 @@ bool bodies_end_launch(Recording *recording, const Message *message, GError **er
     Launch *launch = &trace_at(recording->trace, kernel->item)->launch;
     PackedBody *body = packed_body_new(recording->trace, NULL, launch);
     if ((!batch->ended && !regrouper_rewind(batch->regrouper, error)) ||
-        !pack_body(batch->packer, batch, error) ||
+        !pack_body(recording, batch, error) ||
         !body_packer_finish(batch->packer, &body->base.counts, body->index, error))
         return false;
     kernel->end_offset = recording->whole_bytes = record_writer_offset(recording->records);
     launch->body = &body->base;
+    launch->instructions = message->totals.instructions;
     launch->shared_accesses = message->totals.shared_accesses;
     launch->shared_transactions = message->totals.shared_transactions;
     if (++batch->ended < batch->kernels->len)

@@ -1,42 +1,18 @@
 #include "capture/record/capture.h"
 
-#include "capture/capture_paths.h"
 #include "capture/record/durations.h"
+#include "capture/record/environment.h"
 #include "capture/record/finish.h"
-#include "capture/record/gpu.h"
 #include "capture/record/process.h"
-#include "traces/selection.h"
 
-#include <errno.h>
-#include <glib/gstdio.h>
-#include <regex.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     const CaptureRequest *request;
-    char *folder, *library;
+    char *folder;
     GPtrArray *recordings, *durations;
     GError *failure;
 } Capture;
-
-char *capture_find_file(const char *name, GError **error)
-{
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *build_folder = g_path_get_dirname(program ? program : ".");
-    g_autofree char *beside_program = g_build_filename(build_folder, "capture", NULL);
-    const char *const folders[] = {beside_program, INSTALLED_CAPTURE_FOLDER};
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *path = g_build_filename(folders[i], name, NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&path);
-    }
-    fail_run(error,
-             "this umsim was built without %s, which needs the CUDA toolkit with its Sanitizer API "
-             "and CUPTI; see docs/capture.md",
-             name);
-    return NULL;
-}
 
 static bool is_taken(const Capture *capture, const char *path)
 {
@@ -58,8 +34,7 @@ static void *begin_recording(void *user, const char *rank)
         g_free(path);
         path = g_strdup_printf("%s.%d.umt", stem, number);
     }
-    Recording *recording =
-        recording_new(path, rank, capture->request->host_initialises, &capture->failure);
+    Recording *recording = recording_new(path, rank, capture->request, &capture->failure);
     if (recording)
         g_ptr_array_add(capture->recordings, recording);
     return recording;
@@ -70,60 +45,6 @@ static void *begin_timing(void *user, const char *rank)
     Durations *durations = durations_new(rank);
     g_ptr_array_add(((Capture *)user)->durations, durations);
     return durations;
-}
-
-static GStrv with_number(GStrv environment, const char *name, uint64_t value)
-{
-    g_autofree char *text = g_strdup_printf("%" PRIu64, value);
-    return g_environ_setenv(environment, name, text, TRUE);
-}
-
-static bool check_request(const CaptureRequest *request, uint64_t *first, uint64_t *last,
-                          GError **error)
-{
-    if (!g_str_has_suffix(request->output, ".umt"))
-        return fail_input(error, "%s: the name must end in .umt", request->output);
-    if (request->kernels && !launch_range_parse(request->kernels, first, last, error))
-        return fail_at(error, "--kernels", 0);
-    regex_t pattern;
-    char cause[128];
-    int result =
-        regcomp(&pattern, request->kernel_regex ? request->kernel_regex : "", REG_EXTENDED);
-    regerror(result, &pattern, cause, sizeof cause);
-    if (result)
-        return fail_input(error, "--kernel-regex: %s", cause);
-    regfree(&pattern);
-    /* Before the program has run for hours. */
-    g_autoptr(OutputFile) trial = output_file_open(request->output, error);
-    return trial != NULL;
-}
-
-/* The library goes by a link in our folder, since LD_PRELOAD cannot name a path with blanks. */
-static GStrv tracing_environment(const Capture *capture, GError **error)
-{
-    const CaptureRequest *request = capture->request;
-    uint64_t first = 0, last = UINT64_MAX;
-    if (!check_request(request, &first, &last, error))
-        return NULL;
-    g_autofree char *library = capture_find_file("libumsim-capture.so", error);
-    g_autofree char *patches = capture_find_file("patches.fatbin", error);
-    if (!library || !patches || !gpu_check(error))
-        return NULL;
-    if (symlink(library, capture->library) != 0) {
-        fail_run(error, "%s: %s", capture->library, g_strerror(errno));
-        return NULL;
-    }
-    g_autofree char *preload = g_strjoin(":", capture->library, g_getenv("LD_PRELOAD"), NULL);
-    GStrv environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, TRUE);
-    environment = g_environ_setenv(environment, "NVTX_INJECTION64_PATH", capture->library, TRUE);
-    environment = g_environ_setenv(environment, ENV_PATCHES, patches, TRUE);
-    if (request->kernel_regex)
-        environment = g_environ_setenv(environment, ENV_KERNEL_REGEX, request->kernel_regex, TRUE);
-    environment =
-        with_number(with_number(environment, ENV_FIRST_LAUNCH, first), ENV_LAST_LAUNCH, last);
-    return with_number(environment, ENV_RECORDS,
-                       UINT64_C(1)
-                           << (g_bit_storage(request->buffer_bytes / sizeof(RingRecord)) - 1));
 }
 
 /* Processes of one rank, or of none, are matched in the order in which they began to use CUDA. */
@@ -170,6 +91,10 @@ static void finish(Capture *capture, Recording *recording, int status)
         trace_set_meta(recording->trace, "kernel_regex", capture->request->kernel_regex);
     if (status && recording->said_goodbye)
         fail_run(&recording->failure, "the program ended with status %d", status);
+    if (capture->request->emulation && recording->failure && !recording->trace->items->len) {
+        fail_run(&capture->failure, "%s", recording->failure->message);
+        return;
+    }
     if (!recording_finish(recording, &capture->failure))
         return;
     for (guint i = 0; i < recording->trace->warnings->len; i++)
@@ -193,13 +118,15 @@ static int trace_and_time(Capture *capture, GStrv environment)
     int status =
         listen_to_command(request->command, environment, capture->folder, false,
                           &(Listener){capture, begin_recording, recording_hear}, &capture->failure);
+    if (request->show_progress)
+        request->show_progress(NULL, 0);
     bool has_kernels = false, went_well = !status;
     for (guint i = 0; i < capture->recordings->len; i++) {
         const Recording *recording = capture->recordings->pdata[i];
         has_kernels |= recording->kernels->len != 0;
         went_well &= !recording->failure;
     }
-    if (has_kernels && went_well && !request->skips_timing)
+    if (has_kernels && went_well && !request->skips_timing && !request->emulation)
         time_kernels(capture);
     for (guint i = 0; i < capture->recordings->len; i++)
         finish(capture, capture->recordings->pdata[i], status);
@@ -214,15 +141,13 @@ int capture_run(const CaptureRequest *request, GError **error)
     g_autofree char *folder = g_dir_make_tmp("umsim-XXXXXX", error);
     if (!folder)
         return 0;
-    g_autofree char *library = g_build_filename(folder, "libumsim-capture.so", NULL);
     g_autoptr(GPtrArray) recordings =
         g_ptr_array_new_with_free_func((GDestroyNotify)recording_free);
     g_autoptr(GPtrArray) durations = g_ptr_array_new_with_free_func((GDestroyNotify)durations_free);
-    Capture capture = {request, folder, library, recordings, durations, NULL};
-    g_auto(GStrv) environment = tracing_environment(&capture, &capture.failure);
+    Capture capture = {request, folder, recordings, durations, NULL};
+    g_auto(GStrv) environment = environment_for(request, folder, &capture.failure);
     int status = environment ? trace_and_time(&capture, environment) : 0;
-    g_unlink(library);
-    g_rmdir(folder);
+    environment_remove(folder);
     /* The program's own status comes first. */
     if (capture.failure && status)
         g_printerr("%s\n", capture.failure->message);

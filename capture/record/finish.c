@@ -29,7 +29,7 @@ static void drop_noise(const Recording *recording, bool *is_dropped)
             !(allocation->is_dropped ||
               (allocation->origin == ORIGIN_MODULE && !allocation->is_used)))
             continue;
-        size_t items = allocation->kind == MEMORY_MANAGED && recording->host_initialises ? 2 : 1;
+        size_t items = allocation->is_initialised ? 2 : 1;
         for (size_t item = allocation->item;
              item < MIN(allocation->item + items, recording->trace->items->len); item++)
             is_dropped[item] = true;
@@ -64,7 +64,7 @@ static Trace *infer_allocations(Recording *recording)
         item->memory = MEMORY_SYSTEM;
         item->name = "malloc (inferred)";
         trace_add(kept, item);
-        if (recording->host_initialises)
+        if (recording->request->host_initialises)
             trace_add(kept, &writing);
         inferred++;
     }
@@ -116,7 +116,11 @@ bool recording_finish(Recording *recording, GError **error)
         fail_run(&recording->failure, "the program was killed, or ended without cleaning up");
     drop_noise(recording, is_dropped);
     name_allocations(recording);
-    gpu_describe(recording->trace, streams_settle_gpus(recording));
+    int first_gpu = streams_settle_gpus(recording);
+    if (recording->request->emulation)
+        gpu_describe_emulated(recording->trace, recording->request->emulation);
+    else
+        gpu_describe(recording->trace, first_gpu);
     g_autoptr(Trace) inferred = infer_allocations(recording);
     for (;;) {
         g_autoptr(GError) cause = NULL;

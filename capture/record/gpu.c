@@ -56,3 +56,11 @@ void gpu_describe(Trace *trace, int device)
     set_number(trace, "clock_mhz", clock_khz / 1000);
     trace_set_meta(trace, "driver", cuda);
 }
+
+void gpu_describe_emulated(Trace *trace, const Emulation *emulation)
+{
+    trace_set_meta(trace, "gpu", "emulated");
+    trace_set_meta(trace, "system", emulation->system);
+    set_number(trace, "sms", (int)emulation->sms);
+    set_number(trace, "clock_mhz", (int)emulation->clock_khz / 1000);
+}

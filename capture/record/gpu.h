@@ -6,3 +6,4 @@
 /* Refuses a machine that cannot run CUDA programs. */
 bool gpu_check(GError **error);
 void gpu_describe(Trace *trace, int device);
+void gpu_describe_emulated(Trace *trace, const Emulation *emulation);

@@ -3,11 +3,15 @@
 #include "capture/record/allocations.h"
 #include "capture/record/bodies.h"
 #include "capture/record/streams.h"
+#include "capture/record/touches.h"
 #include "capture/record/transfers.h"
 #include "traces/format/binary.h"
 
+#include <string.h>
+
 /* Quicker than that of `trace convert`, since a GPU is waiting. */
 enum { COMPRESSION_LEVEL = 3 };
+enum { LONGEST_LABEL = 20 };
 
 static void kernel_free(void *kernel)
 {
@@ -15,7 +19,8 @@ static void kernel_free(void *kernel)
     g_free(kernel);
 }
 
-Recording *recording_new(const char *path, const char *rank, bool host_initialises, GError **error)
+Recording *recording_new(const char *path, const char *rank, const CaptureRequest *request,
+                         GError **error)
 {
     OutputFile *file = output_file_open(path, error);
     if (!file)
@@ -27,7 +32,7 @@ Recording *recording_new(const char *path, const char *rank, bool host_initialis
     *recording = (Recording){
         .rank = g_strdup(rank),
         .path = g_strdup(path),
-        .host_initialises = host_initialises,
+        .request = request,
         .file = file,
         .records = records,
         .trace = trace_new(path, "umt"),
@@ -74,6 +79,18 @@ static void rename_allocation(Recording *recording, Received received)
         allocation->given_name = g_strdup(received.payload);
 }
 
+static void show_progress(const CaptureRequest *request, Received received)
+{
+    const Message *message = received.message;
+    g_autofree char *label =
+        g_strdup_printf("launch %" PRIu64 ", %.*s", message->progress.launch,
+                        (int)MIN(strcspn(received.payload, "(<"), LONGEST_LABEL), received.payload);
+    if (request->show_progress)
+        request->show_progress(*received.payload ? label : NULL,
+                               (double)message->progress.ended_ctas /
+                                   (double)MAX(message->progress.ctas, 1));
+}
+
 bool recording_hear(void *data, Received received)
 {
     Recording *recording = data;
@@ -104,6 +121,14 @@ bool recording_hear(void *data, Received received)
         return bodies_add_instructions(recording, received, failure);
     case MESSAGE_LAUNCH_END:
         return bodies_end_launch(recording, message, failure);
+    case MESSAGE_OPS:
+        return bodies_add_ops(recording, received, failure);
+    case MESSAGE_TOUCHES:
+        touches_add(recording, received);
+        break;
+    case MESSAGE_PROGRESS:
+        show_progress(recording->request, received);
+        break;
     case MESSAGE_COPY:
     case MESSAGE_FILL:
         transfers_add_rows(recording, message);

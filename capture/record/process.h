@@ -3,7 +3,8 @@
 
 #include "capture/record/recording.h"
 
-Recording *recording_new(const char *path, const char *rank, bool host_initialises, GError **error);
+Recording *recording_new(const char *path, const char *rank, const CaptureRequest *request,
+                         GError **error);
 void recording_free(Recording *recording);
 
 /* False once nothing more can be recorded. */

@@ -2,6 +2,7 @@
  * wait until the end, when their names, GPUs and durations are known. */
 #pragma once
 
+#include "capture/record/capture.h"
 #include "capture/record/listener.h"
 #include "sim/io/output_file.h"
 #include "traces/format/body_packer.h"
@@ -18,8 +19,9 @@ typedef struct {
     GStrv frames;
     char *nvtx_ranges, *given_name;
     bool is_used;
-    bool is_released; /* to its pool, which keeps the memory */
-    bool is_dropped;  /* from the trace, as noise */
+    bool is_initialised; /* by the item after its own */
+    bool is_released;    /* to its pool, which keeps the memory */
+    bool is_dropped;     /* from the trace, as noise */
 } RecordedAllocation;
 
 typedef struct {
@@ -36,7 +38,7 @@ typedef struct Streams Streams;
 
 typedef struct {
     char *rank, *path;
-    bool host_initialises;
+    const CaptureRequest *request;
     OutputFile *file;
     RecordWriter *records;
     BodyPacker *spare_packer;

@@ -1,6 +1,6 @@
 #include "capture/record/self_test.h"
 
-#include "capture/record/capture.h"
+#include "capture/record/environment.h"
 #include "traces/trace_file.h"
 
 #include <glib/gstdio.h>
