@@ -164,6 +164,7 @@ static bool compile_function(Lowering *lowering, const PtxBody *body, GError **e
     fold_constant_copies(&listing);
     watch_loops(&listing);
     find_dependences(&listing, body->function->is_kernel);
+    find_neighbours(&listing);
     gather_costs(&listing);
     uint32_t registers = place_registers(&listing, function) + HIDDEN_REGISTERS;
     code->registers = MAX(code->registers, registers);

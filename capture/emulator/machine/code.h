@@ -144,7 +144,7 @@ typedef struct {
 } Fragment;
 
 typedef struct {
-    uint32_t costs[COSTS]; /* since the action before, this one included */
+    int32_t costs[COSTS]; /* since the action before, this one included */
     /* Loads have a bit each. An action waits if one that it depends on is under way. */
     uint64_t load_bit, awaited_loads;
     union {
@@ -163,9 +163,10 @@ typedef struct {
     uint8_t result_count, operand_count;
     bool has_wide_address, is_in_frame; /* the address counts from SPECIAL_FRAME */
     bool is_strong;                     /* it may see another thread's write at any time */
-    bool keeps_other_lanes;             /* of its results */
-    bool enters_watched_loop;           /* one that ends in ACTION_REPEAT */
-    uint32_t site;                      /* among the kernel's accesses */
+    bool has_neighbour;       /* an earlier load of shared memory, within the same 16 bytes */
+    bool keeps_other_lanes;   /* of its results */
+    bool enters_watched_loop; /* one that ends in ACTION_REPEAT */
+    uint32_t site;            /* among the kernel's accesses */
     uint32_t pc;
     Row results[MOST_RESULTS], operands[MOST_OPERANDS];
     uint32_t labels[2]; /* taken and untaken, until the steps are made */

@@ -67,7 +67,7 @@ typedef struct {
 
 /* The ops that a warp has yet to send, and what is to become ops. */
 typedef struct {
-    uint32_t costs[COSTS];
+    int32_t costs[COSTS];
     uint64_t pending_loads;
     uint64_t clock, unsent_ps;
     char *segment;

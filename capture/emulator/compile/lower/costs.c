@@ -68,7 +68,7 @@ static Price price_of(Lowering *lowering)
     return price_of_arithmetic(lowering, opcode, type);
 }
 
-void statement_costs(Lowering *lowering, uint32_t costs[COSTS])
+void statement_costs(Lowering *lowering, int32_t costs[COSTS])
 {
     /* A tensor core does 512 multiplications of halves a cycle on Hopper. */
     const uint32_t products_per_cycle = 512;
@@ -83,7 +83,8 @@ void statement_costs(Lowering *lowering, uint32_t costs[COSTS])
                      lowering->listing->actions->len)
         if (action->kind == ACTION_COLLECTIVE && action->variant == COLLECTIVE_MATRIX) {
             const Fragment *a = &action->fragments[FRAGMENT_A];
-            costs[COST_TENSOR_UNIT] = a->rows * a->columns * action->fragments[FRAGMENT_B].columns *
-                                      a->element_bits / 16 / products_per_cycle;
+            costs[COST_TENSOR_UNIT] =
+                (int32_t)(a->rows * a->columns * action->fragments[FRAGMENT_B].columns *
+                          a->element_bits / 16 / products_per_cycle);
         }
 }

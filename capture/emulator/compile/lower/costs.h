@@ -4,4 +4,4 @@
 #include "capture/emulator/compile/lower/lowering.h"
 
 /* COST_LATENCY is the time until its result can be used. */
-void statement_costs(Lowering *lowering, uint32_t costs[COSTS]);
+void statement_costs(Lowering *lowering, int32_t costs[COSTS]);

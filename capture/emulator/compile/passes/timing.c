@@ -46,6 +46,29 @@ void find_dependences(Listing *listing, bool is_kernel)
     }
 }
 
+/* ptxas makes one vector load of such neighbours if it knows their alignment, as it does of the row
+ * of a tile that every lane reads. */
+void find_neighbours(Listing *listing)
+{
+    const int64_t vector_bytes = 16;
+    g_autofree const Action **last_loads = g_new0(const Action *, listing->is_wide->len);
+    const Action *first = listing_action(listing, 0);
+    FOR_EACH_ACTION (action, listing, 0, listing->actions->len) {
+        Row address = action->operands[0];
+        if (action->kind == ACTION_LOAD && action->space == SPACE_SHARED && !action->is_strong &&
+            address >= 0) {
+            const Action *last = last_loads[address];
+            action->has_neighbour = last && last >= first &&
+                                    last->offset / vector_bytes == action->offset / vector_bytes;
+            last_loads[address] = action;
+        }
+        FOR_EACH_REGISTER (row, action->results, action->result_count)
+            last_loads[*row] = NULL;
+        if (action->kind == ACTION_STORE || action->kind >= ACTION_BARRIER)
+            first = action;
+    }
+}
+
 /* A collective may be tried more than once, so it cannot be charged. */
 static bool can_be_charged(const Action *action)
 {
@@ -56,12 +79,12 @@ static bool can_be_charged(const Action *action)
  * and no less than a cycle for each. A barrier or a call ends all chains. */
 void gather_costs(Listing *listing)
 {
-    g_autofree uint64_t *ready = g_new0(uint64_t, listing->is_wide->len);
-    uint64_t start = 0, issued = 0, end = 0, charged = 0;
-    uint32_t gathered[COSTS] = {0};
+    g_autofree int64_t *ready = g_new0(int64_t, listing->is_wide->len);
+    int64_t start = 0, issued = 0, end = 0, charged = 0;
+    int32_t gathered[COSTS] = {0};
     FOR_EACH_ACTION (action, listing, 0, listing->actions->len) {
         bool ends_chains = action->kind >= ACTION_BARRIER;
-        uint64_t time = start;
+        int64_t time = start;
         FOR_EACH_REGISTER (row, action->operands, action->operand_count)
             time = MAX(time, ready[*row]);
         time = (ends_chains ? MAX(time, issued) : time) + action->costs[COST_LATENCY];
@@ -73,7 +96,7 @@ void gather_costs(Listing *listing)
             gathered[i] += action->costs[i];
         memset(action->costs, 0, sizeof action->costs);
         if (can_be_charged(action)) {
-            gathered[COST_LATENCY] = (uint32_t)(end - charged);
+            gathered[COST_LATENCY] = (int32_t)(end - charged);
             memcpy(action->costs, gathered, sizeof gathered);
             memset(gathered, 0, sizeof gathered);
             charged = end;

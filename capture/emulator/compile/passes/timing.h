@@ -7,5 +7,8 @@
 /* Sets `load_bit` and `awaited_loads`. */
 void find_dependences(Listing *listing, bool is_kernel);
 
+/* Sets `has_neighbour`. */
+void find_neighbours(Listing *listing);
+
 /* Moves each instruction's costs to the next action that the machine sees. */
 void gather_costs(Listing *listing);

@@ -48,6 +48,7 @@ static void start_warp(Warp *warp)
 {
     uint32_t threads = MIN(warp->core->setting->threads - warp->index * WARP_LANES, WARP_LANES);
     warp->trace.clock = warp->trace.unsent_ps = warp->trace.pending_loads = 0;
+    memset(warp->trace.costs, 0, sizeof warp->trace.costs);
     warp->watch = (LoopWatch){0};
     calls_start_kernel(warp, UINT32_MAX >> (WARP_LANES - threads));
 }

@@ -164,7 +164,7 @@ void lane_access_end(LaneAccess *access, uint32_t bytes_per_lane)
     TraceRun runs[WARP_LANES];
     if (access->shared_count)
         count_shared_access(access->warp,
-                            shared_turns(access->shared_addresses, access->shared_count));
+                            shared_turns(access->shared_addresses, access->shared_count), false);
     /* grid.sync() is one atomic by each CTA on the workspace, and then polling. */
     if (access->meets_grid)
         warp_trace_stop(access->warp, OP_GRIDBAR);

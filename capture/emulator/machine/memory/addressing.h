@@ -47,13 +47,14 @@ char *lane_access_find(LaneAccess *access, unsigned lane, StateSpace space, uint
 /* Records it. */
 void lane_access_end(LaneAccess *access, uint32_t bytes_per_lane);
 
-/* Counts a shared-memory access, whose banks took `turns`. */
-ALWAYS_INLINE void count_shared_access(Warp *warp, uint32_t turns)
+/* Counts a shared-memory access, whose banks took `turns`. One that ptxas merges with another takes
+ * no time. */
+ALWAYS_INLINE void count_shared_access(Warp *warp, uint32_t turns, bool is_merged)
 {
     const uint32_t schedulers = 4;
     warp->core->totals.shared_accesses++;
     warp->core->totals.shared_transactions += turns;
-    warp->trace.costs[COST_SHARED_MEMORY] += turns * schedulers;
+    warp->trace.costs[COST_SHARED_MEMORY] += is_merged ? 0 : (int32_t)(turns * schedulers);
 }
 
 /* A bank serves one word a turn, to every lane that wants it. */

@@ -279,7 +279,8 @@ ALWAYS_INLINE bool access_together(Warp *warp, const Action *action, bool writes
                           span))
             return access_by_lane(warp, action, writes);
         memory = (uintptr_t)warp->cta->shared + (spread.origin - window);
-        count_shared_access(warp, bank_turns(&spread));
+        count_shared_access(warp, bank_turns(&spread),
+                            action->has_neighbour && spread.pattern == LANES_ALIKE);
     } else if (action->space == SPACE_LOCAL || window == LOCAL_WINDOW) {
         if (bytes > LOCAL_CELL_BYTES ||
             !region_holds(&(Region){.start = window, .bytes = warp->path.frame->local_end}, start,

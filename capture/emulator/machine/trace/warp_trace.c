@@ -7,6 +7,7 @@ enum {
     MOST_HELD_BYTES = 64 << 20,
     /* Less arithmetic than this does not part two loads. */
     LONG_COMPUTE_CYCLES = 64,
+    MOST_SPARE_CYCLES = 1024,
 };
 
 #define NO_FOLD UINT32_MAX
@@ -78,15 +79,21 @@ ALWAYS_INLINE void put(Warp *warp, TraceOp op)
     *(TraceOp *)(void *)end = op;
 }
 
+ALWAYS_INLINE int32_t cycles_of_busiest_unit(const WarpTrace *trace)
+{
+    int32_t cycles = 0;
+    for (unsigned i = 0; i < COSTS; i++)
+        cycles = MAX(cycles, trace->costs[i] & (i < COST_ISSUE ? 0 : -1));
+    return cycles;
+}
+
 /* A replay lets the warps of an SM compute at once. So a warp's time is that of its own chain of
  * instructions, or if that is longer, what the busiest unit needs for it and its neighbours. */
 ALWAYS_INLINE uint64_t compute_cycles(const Warp *warp)
 {
-    const uint32_t *costs = warp->trace.costs;
-    uint64_t busiest = 0;
-    for (unsigned i = COST_ISSUE; i < COSTS; i++)
-        busiest = MAX(busiest, costs[i]);
-    return MAX(costs[COST_LATENCY], busiest * warp->core->setting->warps_per_scheduler_16ths / 16);
+    return MAX((uint64_t)warp->trace.costs[COST_LATENCY],
+               (uint64_t)cycles_of_busiest_unit(&warp->trace) *
+                   warp->core->setting->warps_per_scheduler_16ths / 16);
 }
 
 uint64_t warp_trace_clock(const Warp *warp)
@@ -101,8 +108,12 @@ void warp_trace_compute(Warp *warp)
     uint64_t time_ps = trace->unsent_ps + cycles * warp->core->setting->cycle_ps;
     trace->clock += cycles;
     trace->unsent_ps = time_ps % PS_PER_NS;
+    /* The neighbours are at other places in the code, so what a unit had to spare counts later. */
+    int32_t charged = cycles_of_busiest_unit(trace);
     for (unsigned i = 0; i < COSTS; i++)
-        trace->costs[i] &= i == COST_INSTRUCTIONS ? UINT32_MAX : 0;
+        trace->costs[i] = i == COST_INSTRUCTIONS ? trace->costs[i]
+                          : i == COST_LATENCY    ? 0
+                                              : MAX(trace->costs[i] - charged, -MOST_SPARE_CYCLES);
     warp->core->totals.compute_ns += time_ps / PS_PER_NS;
     if (time_ps >= PS_PER_NS)
         put(warp, op_compute(time_ps / PS_PER_NS));

@@ -71,10 +71,10 @@ static void sleep_for(Warp *warp, const Action *action)
 
 static void count_instructions(Warp *warp)
 {
-    uint32_t *count = &warp->trace.costs[COST_INSTRUCTIONS];
-    warp->cta->instructions += *count;
-    warp->core->totals.instructions += *count;
-    *count = 0;
+    uint32_t count = (uint32_t)warp->trace.costs[COST_INSTRUCTIONS];
+    warp->cta->instructions += count;
+    warp->core->totals.instructions += count;
+    warp->trace.costs[COST_INSTRUCTIONS] = 0;
 }
 
 /* Now and then, and before the costs can overflow. */
