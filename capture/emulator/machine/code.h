@@ -111,7 +111,9 @@ typedef enum {
     COSTS
 } Cost;
 
+typedef struct Action Action;
 typedef struct Step Step;
+typedef struct Warp Warp;
 typedef struct Function Function;
 
 /* Of the frame's local memory, where parameters are passed too. */
@@ -143,7 +145,10 @@ typedef struct {
     unsigned rows, columns, element_bits, registers;
 } Fragment;
 
-typedef struct {
+/* False after a failure. */
+typedef bool MemoryAction(Warp *warp, const Action *action);
+
+struct Action {
     int32_t costs[COSTS]; /* since the action before, this one included */
     /* Loads have a bit each. An action waits if one that it depends on is under way. */
     uint64_t load_bit, awaited_loads;
@@ -158,11 +163,12 @@ typedef struct {
         AtomicOperation reduction;
         const Fragment *fragments; /* by role */
     };
-    uint8_t kind, variant;
-    uint8_t space, type_class, element_bytes, elements;
-    uint8_t result_count, operand_count;
+    uint8_t kind, variant, space, type_class;
+    /* These four go together into the key of a shape. */
+    uint8_t element_bytes, elements;
     bool has_wide_address, is_in_frame; /* the address counts from SPECIAL_FRAME */
-    bool is_strong;                     /* it may see another thread's write at any time */
+    uint8_t result_count, operand_count;
+    bool is_strong;           /* it may see another thread's write at any time */
     bool has_neighbour;       /* an earlier load of shared memory, within the same 16 bytes */
     bool keeps_other_lanes;   /* of its results */
     bool enters_watched_loop; /* one that ends in ACTION_REPEAT */
@@ -172,7 +178,7 @@ typedef struct {
     uint32_t labels[2]; /* taken and untaken, until the steps are made */
     uint32_t line, source_line;
     const char *source;
-} Action;
+};
 
 struct Step {
     LaneFunction *compute; /* or null */
@@ -181,7 +187,10 @@ struct Step {
             Row result, a, b, c;
             uint32_t kept_bytes; /* of a lane, if the result must keep those that are not running */
         };
-        const Action *action;
+        struct {
+            const Action *action;
+            MemoryAction *access; /* or null */
+        };
     };
 };
 

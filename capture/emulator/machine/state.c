@@ -1,10 +1,5 @@
 #include "capture/emulator/machine/state.h"
 
-#define FOUR_BITS(first) 1U << (first), 2U << (first), 4U << (first), 8U << (first)
-
-const uint32_t lane_bits[WARP_LANES] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),  FOUR_BITS(12),
-                                        FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)};
-
 char *action_place(const Action *action)
 {
     g_autofree char *file = action->source ? g_path_get_basename(action->source) : NULL;

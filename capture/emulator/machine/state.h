@@ -3,12 +3,16 @@
  */
 #pragma once
 
+#include "capture/emulator/machine/lanes/rows.h"
 #include "capture/emulator/machine/launch.h"
 
 #include <string.h>
 
 enum { MOST_THREADS = 1024, MOST_WARPS = MOST_THREADS / WARP_LANES, CTA_BARRIERS = 16 };
+enum { SCHEDULERS_PER_SM = 4 };
 
+typedef struct AccessShape AccessShape;
+typedef struct ShapeTable ShapeTable;
 typedef struct Journal Journal;
 typedef struct Outbox Outbox;
 
@@ -34,14 +38,17 @@ struct Frame {
     _Alignas(64) char rows[];
 };
 
-/* The region that an instruction used last. */
+/* What an instruction used last. */
 typedef struct {
+    AccessShape *shape;
     Region region;
     bool is_journalled;
 } Site;
 
 typedef struct {
+    _Alignas(64) uint64_t spare_row[WARP_LANES];
     const Setting *setting;
+    ShapeTable *shapes;
     Site *sites;
     GPtrArray *frames;
     Frame **free_frames; /* by function */
@@ -68,6 +75,7 @@ typedef struct {
 /* The ops that a warp has yet to send, and what is to become ops. */
 typedef struct {
     int32_t costs[COSTS];
+    int32_t shared_turns; /* that are still to be added to those */
     uint64_t pending_loads;
     uint64_t clock, unsent_ps;
     char *segment;
@@ -85,7 +93,7 @@ typedef struct {
 
 typedef struct Cta Cta;
 
-typedef struct {
+struct Warp {
     WarpTrace trace;
     Path path;
     char *rows;
@@ -100,7 +108,7 @@ typedef struct {
     LoopWatch watch;
     uint32_t waiting_count;
     Path waiting[WARP_LANES];
-} Warp;
+};
 
 typedef struct {
     uint32_t arrivals, waiting_warps, true_predicates;
@@ -117,8 +125,6 @@ struct Cta {
     Warp warps[];
 };
 
-extern const uint32_t lane_bits[WARP_LANES];
-
 ALWAYS_INLINE const void *warp_row(const Warp *warp, Row row)
 {
     return (row < 0 ? warp->constants : warp->rows) + row;
@@ -129,53 +135,13 @@ ALWAYS_INLINE const uint32_t *warp_operand(const Warp *warp, const Action *actio
     return warp_row(warp, action->operands[index]);
 }
 
-ALWAYS_INLINE uint64_t row_value(const void *row, bool is_wide, unsigned lane)
-{
-    return is_wide ? ((const uint64_t *)row)[lane] : ((const uint32_t *)row)[lane];
-}
-
-ALWAYS_INLINE void row_set(void *row, bool is_wide, unsigned lane, uint64_t value)
-{
-    if (is_wide)
-        ((uint64_t *)row)[lane] = value;
-    else
-        ((uint32_t *)row)[lane] = (uint32_t)value;
-}
-
-ALWAYS_INLINE uint32_t lanes_where(const uint32_t *predicate)
-{
-    uint32_t lanes = 0;
-    FOR_EACH_LANE (lane)
-        lanes |= predicate[lane] & lane_bits[lane];
-    return lanes;
-}
-
-ALWAYS_INLINE void row_blend(void *row, const void *values, bool is_wide, uint32_t lanes)
-{
-    if (is_wide) {
-        LANES_ARE_INDEPENDENT
-        FOR_EACH_LANE (lane) {
-            uint64_t *kept = (uint64_t *)row + lane,
-                     taken = -(uint64_t) !!(lanes & lane_bits[lane]);
-            *kept ^= (*kept ^ ((const uint64_t *)values)[lane]) & taken;
-        }
-    } else {
-        LANES_ARE_INDEPENDENT
-        FOR_EACH_LANE (lane) {
-            uint32_t *kept = (uint32_t *)row + lane,
-                     taken = -(uint32_t) !!(lanes & lane_bits[lane]);
-            *kept ^= (*kept ^ ((const uint32_t *)values)[lane]) & taken;
-        }
-    }
-}
-
 /* An action makes a result in the row that the first gives, and then calls the second. That is the
  * register itself, unless lanes that are not running need their values. */
-ALWAYS_INLINE void *result_begin(const Warp *warp, const Action *action, unsigned index,
-                                 void *spare)
+ALWAYS_INLINE void *result_begin(const Warp *warp, const Action *action, unsigned index)
 {
-    return warp->is_whole || !action->keeps_other_lanes ? warp->rows + action->results[index]
-                                                        : spare;
+    return G_LIKELY(warp->is_whole) || !action->keeps_other_lanes
+               ? warp->rows + action->results[index]
+               : (char *)warp->core->spare_row;
 }
 
 ALWAYS_INLINE void result_end(const Warp *warp, const Action *action, unsigned index,

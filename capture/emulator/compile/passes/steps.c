@@ -1,5 +1,8 @@
 #include "capture/emulator/compile/passes/steps.h"
 
+#include "capture/emulator/machine/memory/atomics.h"
+#include "capture/emulator/machine/memory/load_store.h"
+
 void make_steps(const Listing *listing, Function *function)
 {
     g_autofree uint32_t *first_steps = g_new0(uint32_t, listing->blocks->len + 1);
@@ -25,7 +28,11 @@ void make_steps(const Listing *listing, Function *function)
                 kept->taken = function->steps + first_steps[action->labels[0]];
                 kept->untaken = function->steps + first_steps[action->labels[1]];
             }
-            *step++ = (Step){.action = kept++};
+            *step++ = (Step){.action = kept++,
+                             .access = action->kind == ACTION_ATOMIC ? warp_atomic
+                                       : action->kind >= ACTION_LOAD && action->kind <= ACTION_COPY
+                                           ? memory_action_for(action)
+                                           : NULL};
         }
     }
 }

@@ -1,9 +1,10 @@
 #include "capture/emulator/machine/grid/core.h"
 
+#include "capture/emulator/machine/memory/shapes.h"
 #include "capture/emulator/machine/trace/outbox.h"
 
 /* grid.sync() keeps a size and a counter there. */
-enum { WORKSPACE_BYTES = 8, SCHEDULERS_PER_SM = 4 };
+enum { WORKSPACE_BYTES = 8 };
 
 static uint64_t value_of(const KernelLaunch *launch, const ConstantRow *constant)
 {
@@ -37,9 +38,8 @@ static const char *make_constants(const KernelLaunch *launch)
     char *end = (char *)g_aligned_alloc(1, code->constant_bytes + 1, 64) + code->constant_bytes;
     for (guint i = 0; i < code->constants->len; i++) {
         const ConstantRow *constant = &g_array_index(code->constants, ConstantRow, i);
-        uint64_t value = value_of(launch, constant);
-        FOR_EACH_LANE (lane)
-            row_set(end + constant->row, constant->bytes == sizeof value, lane, value);
+        row_fill(end + constant->row, constant->bytes == sizeof(uint64_t),
+                 value_of(launch, constant));
     }
     return end;
 }
@@ -84,12 +84,13 @@ Core *core_new(const Setting *setting, GHashTable *written_starts)
 {
     const KernelCode *code = setting->launch.code;
     Core core = {.setting = setting,
+                 .shapes = shape_table_new(),
                  .sites = g_new0(Site, code->sites + 1),
                  .frames = g_ptr_array_new_with_free_func(g_aligned_free),
                  .free_frames = g_new0(Frame *, code->functions->len),
                  .outbox = outbox_new(&setting->launch.host),
                  .written_starts = written_starts};
-    return g_memdup2(&core, sizeof core);
+    return memcpy(g_aligned_alloc(1, sizeof core, _Alignof(Core)), &core, sizeof core);
 }
 
 void core_free(Core *core)
@@ -99,7 +100,8 @@ void core_free(Core *core)
     g_free(core->free_frames);
     g_ptr_array_unref(core->frames);
     g_free(core->sites);
-    g_free(core);
+    shape_table_free(core->shapes);
+    g_aligned_free(core);
 }
 
 void core_forget_regions(Core *core)

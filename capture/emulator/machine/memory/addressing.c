@@ -26,7 +26,7 @@ bool site_find(Core *core, Site *site, uint64_t address, bool writes)
         }
         g_hash_table_add(core->written_starts, start);
     }
-    *site = (Site){region, core->journal && is_written};
+    *site = (Site){site->shape, region, core->journal && is_written};
     return true;
 }
 

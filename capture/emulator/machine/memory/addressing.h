@@ -51,10 +51,9 @@ void lane_access_end(LaneAccess *access, uint32_t bytes_per_lane);
  * no time. */
 ALWAYS_INLINE void count_shared_access(Warp *warp, uint32_t turns, bool is_merged)
 {
-    const uint32_t schedulers = 4;
     warp->core->totals.shared_accesses++;
     warp->core->totals.shared_transactions += turns;
-    warp->trace.costs[COST_SHARED_MEMORY] += is_merged ? 0 : (int32_t)(turns * schedulers);
+    warp->trace.shared_turns += is_merged ? 0 : (int32_t)turns;
 }
 
 /* A bank serves one word a turn, to every lane that wants it. */

@@ -2,100 +2,11 @@
 
 #include "capture/emulator/machine/memory/addressing.h"
 #include "capture/emulator/machine/memory/journal.h"
+#include "capture/emulator/machine/memory/shapes.h"
 #include "capture/emulator/machine/trace/warp_trace.h"
 
-typedef enum { LANES_ALIKE, LANES_IN_LINE, LANES_SCATTERED } Pattern;
-
-/* Where the lanes' addresses lie, from `origin`. Lanes that are not running copy one that is. */
-typedef struct {
-    Pattern pattern;
-    uint64_t origin;
-    uint32_t least, most, any_bits;
-    uint32_t offsets[WARP_LANES]; /* only if they are scattered */
-} Spread;
-
-/* The two patterns that most accesses have need no more than the first address. */
-ALWAYS_INLINE bool has_simple_pattern(const Warp *warp, const Action *action, Pattern *pattern)
-{
-    const void *row = warp_operand(warp, action, 0);
-    uint32_t bytes = action->element_bytes;
-    bool differ, leave_line;
-    if (warp->path.lanes != UINT32_MAX)
-        return false;
-    if (action->has_wide_address) {
-        const uint64_t *addresses = row;
-        uint64_t from_first = 0, from_line = 0, in_line = addresses[0];
-        FOR_EACH_LANE (lane) {
-            from_first |= addresses[lane] ^ addresses[0];
-            from_line |= addresses[lane] ^ in_line;
-            in_line += bytes;
-        }
-        differ = from_first, leave_line = from_line;
-    } else {
-        const uint32_t *addresses = row;
-        uint32_t from_first = 0, from_line = 0, in_line = addresses[0];
-        FOR_EACH_LANE (lane) {
-            from_first |= addresses[lane] ^ addresses[0];
-            from_line |= addresses[lane] ^ in_line;
-            in_line += bytes;
-        }
-        differ = from_first, leave_line = from_line;
-    }
-    *pattern = differ ? LANES_IN_LINE : LANES_ALIKE;
-    return !differ || (!leave_line && action->elements == 1 && bytes >= sizeof(uint32_t));
-}
-
-/* False if the lanes are gigabytes apart. */
-ALWAYS_INLINE bool find_spread(const Warp *warp, const Action *action, Spread *spread)
-{
-    const void *row = warp_operand(warp, action, 0);
-    uint32_t lanes = warp->path.lanes;
-    uint64_t first = row_value(row, action->has_wide_address, (unsigned)__builtin_ctz(lanes));
-    uint64_t address = first + (uint64_t)action->offset +
-                       (action->is_in_frame ? warp->path.frame->local_start : 0);
-    address = action->has_wide_address ? address : (uint32_t)address;
-    spread->origin = address - address % 4096 - (UINT64_C(1) << 31);
-    uint32_t own = (uint32_t)(address - spread->origin), beyond = 0;
-    if (has_simple_pattern(warp, action, &spread->pattern)) {
-        spread->least = spread->any_bits = own;
-        spread->most =
-            own +
-            (spread->pattern == LANES_IN_LINE ? (WARP_LANES - 1U) * action->element_bytes : 0);
-        return true;
-    }
-    if (action->has_wide_address) {
-        FOR_EACH_LANE (lane) {
-            uint64_t offset = ((const uint64_t *)row)[lane] - first + own;
-            uint32_t runs = -(uint32_t) !!(lanes & lane_bits[lane]);
-            beyond |= (uint32_t)(offset >> 32) & runs;
-            spread->offsets[lane] = own + (((uint32_t)offset - own) & runs);
-        }
-    } else {
-        FOR_EACH_LANE (lane) {
-            uint32_t runs = -(uint32_t) !!(lanes & lane_bits[lane]);
-            spread->offsets[lane] =
-                own + ((((const uint32_t *)row)[lane] - (uint32_t)first) & runs);
-        }
-    }
-    uint32_t least = own, most = own, any_bits = 0;
-    FOR_EACH_LANE (lane) {
-        least = MIN(least, spread->offsets[lane]);
-        most = MAX(most, spread->offsets[lane]);
-        any_bits |= spread->offsets[lane];
-    }
-    spread->pattern = least == most ? LANES_ALIKE : LANES_SCATTERED;
-    spread->least = least, spread->most = most, spread->any_bits = any_bits;
-    return !beyond;
-}
-
-ALWAYS_INLINE void spell_out(Spread *spread, uint32_t element_bytes)
-{
-    uint32_t stride = spread->pattern == LANES_IN_LINE ? element_bytes : 0;
-    if (spread->pattern != LANES_SCATTERED)
-        FOR_EACH_LANE (lane)
-            spread->offsets[lane] = spread->least + lane * stride;
-    spread->pattern = LANES_SCATTERED;
-}
+/* The functions here get the widths of addresses and of elements as constants, which yields a lean
+ * copy for each common case. `memory` is the first running lane's. */
 
 ALWAYS_INLINE uint64_t read_bytes(uintptr_t memory, size_t bytes)
 {
@@ -104,142 +15,136 @@ ALWAYS_INLINE uint64_t read_bytes(uintptr_t memory, size_t bytes)
     return value;
 }
 
-/* `memory` is where the origin would be. */
-ALWAYS_INLINE void load_elements(const Warp *warp, const Action *action, const Spread *spread,
-                                 uintptr_t memory, size_t bytes)
+ALWAYS_INLINE void load_row(void *values, const AccessShape *shape, uintptr_t memory,
+                            bool has_wide_address, size_t bytes)
 {
     bool is_wide = bytes == sizeof(uint64_t);
-    for (unsigned i = 0; i < action->elements; i++, memory += bytes) {
-        uint64_t spare[WARP_LANES], first = read_bytes(memory + spread->least, bytes);
-        void *values = result_begin(warp, action, i, spare);
-        if (spread->pattern == LANES_ALIKE) {
-            FOR_EACH_LANE (lane)
-                row_set(values, is_wide, lane, first);
-        } else if (spread->pattern == LANES_IN_LINE) {
-            LANES_ARE_INDEPENDENT
-            FOR_EACH_LANE (lane)
-                row_set(values, is_wide, lane,
-                        row_value((const void *)(memory + spread->least), is_wide, lane));
-        } else {
-            LANES_ARE_INDEPENDENT
-            FOR_EACH_LANE (lane)
-                row_set(values, is_wide, lane, read_bytes(memory + spread->offsets[lane], bytes));
-        }
-        result_end(warp, action, i, values, is_wide);
-    }
-}
-
-ALWAYS_INLINE void store_elements(const Warp *warp, const Action *action, const Spread *spread,
-                                  uintptr_t memory, size_t bytes)
-{
-    bool is_wide = bytes == sizeof(uint64_t);
-    uint32_t lanes = warp->path.lanes;
-    for (unsigned i = 0; i < action->elements; i++, memory += bytes) {
-        const char *values = warp_row(warp, action->operands[1 + i]);
-        size_t stride = MAX(bytes, sizeof(uint32_t));
-        if (spread->pattern == LANES_ALIKE) {
-            memcpy((void *)(memory + spread->least), values + (size_t)__builtin_ctz(lanes) * stride,
-                   bytes);
-        } else if (spread->pattern == LANES_IN_LINE) {
-            LANES_ARE_INDEPENDENT
-            FOR_EACH_LANE (lane)
-                row_set((void *)(memory + spread->least), is_wide, lane,
-                        row_value(values, is_wide, lane));
-        } else {
-            FOR_EACH_BIT (lane, lanes)
-                memcpy((void *)(memory + spread->offsets[lane]), values + lane * stride, bytes);
-        }
-    }
-}
-
-ALWAYS_INLINE void move_as(const Warp *warp, const Action *action, const Spread *spread,
-                           uintptr_t memory, bool writes, size_t bytes)
-{
-    if (writes)
-        store_elements(warp, action, spread, memory, bytes);
-    else
-        load_elements(warp, action, spread, memory, bytes);
-}
-
-ALWAYS_INLINE void move(const Warp *warp, const Action *action, const Spread *spread,
-                        uintptr_t memory, bool writes)
-{
-    if (action->element_bytes == 4)
-        move_as(warp, action, spread, memory, writes, 4);
-    else if (action->element_bytes == 8)
-        move_as(warp, action, spread, memory, writes, 8);
-    else if (action->element_bytes == 2)
-        move_as(warp, action, spread, memory, writes, 2);
-    else
-        move_as(warp, action, spread, memory, writes, 1);
-}
-
-ALWAYS_INLINE uint32_t bank_turns(const Spread *spread)
-{
-    const uint32_t row_bytes = SHARED_BANKS * sizeof(uint32_t);
-    uint32_t span = spread->most - spread->least / 4 * 4;
-    if (span < row_bytes || spread->pattern == LANES_IN_LINE)
-        return span / row_bytes + 1;
-    uint32_t banks = 0, changes = 1;
-    FOR_EACH_LANE (lane)
-        banks |= 1U << spread->offsets[lane] / 4 % SHARED_BANKS;
-    for (unsigned lane = 1; lane < WARP_LANES; lane++)
-        changes += spread->offsets[lane] / 4 != spread->offsets[lane - 1] / 4;
-    return (uint32_t)__builtin_popcount(banks) == changes
-               ? 1
-               : shared_turns(spread->offsets, WARP_LANES);
-}
-
-/* What runs_from_lanes would make of them, with short cuts for a range and for a column. */
-ALWAYS_INLINE uint32_t coalesce(const Spread *spread, TraceRun *runs)
-{
-    uint32_t first = spread->least / SECTOR_BYTES,
-             sectors = spread->most / SECTOR_BYTES - first + 1;
-    runs[0] =
-        (TraceRun){spread->origin + (uint64_t)first * SECTOR_BYTES, 0, sectors * SECTOR_BYTES, 1};
-    if (spread->pattern != LANES_SCATTERED || sectors <= 2)
-        return 1;
-    const uint32_t *offsets = spread->offsets;
-    uint32_t stride = offsets[1] - offsets[0], used = 0, uneven = 0;
-    FOR_EACH_LANE (lane) {
-        used |= 1U << (offsets[lane] / SECTOR_BYTES - first) % 32;
-        uneven |= offsets[lane] ^ (offsets[0] + lane * stride);
-    }
-    if (sectors <= 32 && (uint32_t)__builtin_popcount(used) == sectors)
-        return 1;
-    if (!uneven && stride % SECTOR_BYTES == 0 &&
-        (uint64_t)stride * (WARP_LANES - 1) == spread->most - spread->least) {
-        runs[0] = (TraceRun){runs[0].start, stride, SECTOR_BYTES, WARP_LANES};
-        return 1;
-    }
-    uint64_t addresses[WARP_LANES];
-    uint32_t count = 0;
-    FOR_EACH_LANE (lane) {
-        addresses[count] = spread->origin + offsets[lane];
-        count += !lane || (offsets[lane] ^ offsets[lane - 1]) >= SECTOR_BYTES;
-    }
-    return runs_from_lanes(addresses, count, 1, runs);
-}
-
-static void note_in_journal(Journal *journal, const Spread *spread, uintptr_t memory, size_t bytes,
-                            bool writes)
-{
-    if (spread->pattern != LANES_SCATTERED) {
-        journal_note(journal, (char *)(memory + spread->least),
-                     spread->most - spread->least + bytes, writes);
+    const unsigned vectors = (unsigned)GROUP_LANES / VECTOR_LANES << is_wide;
+    if (shape->pattern == LANES_ALIKE) {
+        row_fill(values, is_wide, read_bytes(memory, bytes));
         return;
     }
-    for (unsigned first = 0, end; first < WARP_LANES; first = end) {
-        for (end = first + 1;
-             end < WARP_LANES && spread->offsets[end] == spread->offsets[end - 1] + bytes;)
-            end++;
-        journal_note(journal, (char *)(memory + spread->offsets[first]), (end - first) * bytes,
-                     writes);
+    if (bytes >= sizeof(uint32_t) && shape->pattern == LANES_IN_LINE) {
+        row_copy(values, (const void *)memory, is_wide);
+        return;
+    }
+    for (unsigned group = 0, first = 0; group < LANE_GROUPS; group++, first += GROUP_LANES) {
+        LanePattern pattern = shape->group_patterns[group];
+        uintptr_t start =
+            memory + (uintptr_t)(intptr_t)shape_offset(shape, has_wide_address, first);
+        Vector *own = (Vector *)values + group * vectors;
+        if (pattern == LANES_SCATTERED) {
+            _Pragma("GCC unroll 8") for (unsigned lane = first; lane < first + GROUP_LANES; lane++)
+                row_set(values, is_wide, lane,
+                        read_bytes(memory + (uintptr_t)(intptr_t)shape_offset(
+                                                shape, has_wide_address, lane),
+                                   bytes));
+        } else {
+            for (unsigned i = 0; i < vectors; i++)
+                own[i] = pattern == LANES_IN_LINE ? ((const Vector *)start)[i]
+                                                  : vector_of(read_bytes(start, bytes), is_wide);
+        }
     }
 }
 
-static bool access_by_lane(Warp *warp, const Action *action, bool writes)
+/* Of several lanes that write to one address, the last wins. */
+ALWAYS_INLINE void store_row(const char *values, uint32_t lanes, const AccessShape *shape,
+                             uintptr_t memory, bool has_wide_address, size_t bytes)
 {
+    bool is_wide = bytes == sizeof(uint64_t);
+    const size_t stride = MAX(bytes, sizeof(uint32_t));
+    if (bytes >= sizeof(uint32_t) && shape->pattern == LANES_IN_LINE) {
+        row_copy((void *)memory, values, is_wide);
+        return;
+    }
+    for (unsigned group = 0, first = 0; group < LANE_GROUPS; group++, first += GROUP_LANES)
+        if (bytes >= sizeof(uint32_t) && shape->group_patterns[group] == LANES_IN_LINE)
+            memcpy((void *)(memory +
+                            (uintptr_t)(intptr_t)shape_offset(shape, has_wide_address, first)),
+                   values + first * stride, GROUP_LANES * bytes);
+        else
+            FOR_EACH_BIT (lane, lanes & 0xffU << first)
+                memcpy((void *)(memory + (uintptr_t)(intptr_t)shape_offset(shape, has_wide_address,
+                                                                           (unsigned)lane)),
+                       values + lane * stride, bytes);
+}
+
+ALWAYS_INLINE void move_element(const Warp *warp, const Action *action, unsigned index,
+                                const AccessShape *shape, uintptr_t memory, bool writes,
+                                bool has_wide_address, size_t bytes)
+{
+    if (writes) {
+        store_row(warp_row(warp, action->operands[1 + index]), warp->path.lanes, shape, memory,
+                  has_wide_address, bytes);
+        return;
+    }
+    void *values = result_begin(warp, action, index);
+    load_row(values, shape, memory, has_wide_address, bytes);
+    result_end(warp, action, index, values, bytes == sizeof(uint64_t));
+}
+
+/* For whatever is not one 32-bit value. */
+static void move_elements(const Warp *warp, const Action *action, const AccessShape *shape,
+                          uintptr_t memory, bool has_wide_address)
+{
+    bool writes = action->kind == ACTION_STORE;
+    for (unsigned i = 0; i < action->elements; i++, memory += action->element_bytes)
+        if (action->element_bytes == 4)
+            move_element(warp, action, i, shape, memory, writes, has_wide_address, 4);
+        else if (action->element_bytes == 8)
+            move_element(warp, action, i, shape, memory, writes, has_wide_address, 8);
+        else if (action->element_bytes == 2)
+            move_element(warp, action, i, shape, memory, writes, has_wide_address, 2);
+        else
+            move_element(warp, action, i, shape, memory, writes, has_wide_address, 1);
+}
+
+static void note_in_journal(Journal *journal, const Action *action, const AccessShape *shape,
+                            char *memory)
+{
+    size_t bytes = (size_t)action->element_bytes * action->elements;
+    bool writes = action->kind == ACTION_STORE;
+    if (shape->pattern != LANES_SCATTERED) {
+        journal_note(journal, memory, shape->span, writes);
+        return;
+    }
+    for (unsigned lane = 0; lane < WARP_LANES;) {
+        LanePattern pattern = shape->group_patterns[lane / GROUP_LANES];
+        journal_note(journal, memory + shape_offset(shape, action->has_wide_address, lane),
+                     pattern == LANES_IN_LINE ? GROUP_LANES * bytes : bytes, writes);
+        lane += pattern == LANES_SCATTERED ? 1 : GROUP_LANES;
+    }
+}
+
+static void record_runs(Warp *warp, const Action *action, AccessShape *shape, uint64_t first,
+                        OpKind kind)
+{
+    TraceRun runs[WARP_LANES];
+    uint32_t count = shape->place_in_sector == first % SECTOR_BYTES ? shape->run_count : 0;
+    for (uint32_t i = 0; i < count; i++) {
+        runs[i] = shape->runs[i];
+        runs[i].start += first - first % SECTOR_BYTES;
+    }
+    warp_trace_access(warp, action, kind, runs,
+                      count ? count : shape_coalesce(shape, action->has_wide_address, first, runs));
+}
+
+ALWAYS_INLINE void record(Warp *warp, const Action *action, AccessShape *shape, uint64_t first,
+                          OpKind kind)
+{
+    uint64_t start = (first + (uint64_t)(int64_t)shape->least) / SECTOR_BYTES * SECTOR_BYTES;
+    uint64_t bytes =
+        divide_up(first + (uint64_t)(int64_t)shape->least + shape->span - start, SECTOR_BYTES) *
+        SECTOR_BYTES;
+    if (shape->pattern != LANES_SCATTERED || bytes <= 2 * SECTOR_BYTES)
+        warp_trace_plain_access(warp, action, op_plain(kind, action->pc, start, (uint32_t)bytes));
+    else
+        record_runs(warp, action, shape, first, kind);
+}
+
+static bool access_by_lane(Warp *warp, const Action *action)
+{
+    bool writes = action->kind == ACTION_STORE;
     size_t element_bytes = action->element_bytes, bytes = element_bytes * action->elements;
     bool is_wide = element_bytes == sizeof(uint64_t);
     LaneAccess access;
@@ -263,64 +168,99 @@ static bool access_by_lane(Warp *warp, const Action *action, bool writes)
     return true;
 }
 
-ALWAYS_INLINE bool access_together(Warp *warp, const Action *action, bool writes)
+/* Its lanes' places depend on more than their distance, so it gets a shape of its own. */
+static void access_local_memory(const Warp *warp, const Action *action, const AccessShape *shape,
+                                uint32_t first)
+{
+    AccessShape places;
+    places.pattern = LANES_SCATTERED;
+    memset(places.group_patterns, LANES_SCATTERED, sizeof places.group_patterns);
+    FOR_EACH_LANE (lane)
+        row_set(places.offsets, false, lane,
+                local_position(
+                    first + (uint32_t)shape_offset(shape, action->has_wide_address, lane), lane));
+    move_elements(warp, action, &places, (uintptr_t)warp->local, false);
+}
+
+/* What is not aligned, or not within one region, goes lane by lane. `space` is SPACE_GENERIC unless
+ * the caller knows better. */
+ALWAYS_INLINE bool access_as(Warp *warp, const Action *action, bool writes, bool has_wide_address,
+                             StateSpace space)
 {
     Core *core = warp->core;
-    uint32_t bytes = (uint32_t)action->element_bytes * action->elements;
-    Spread spread;
-    if (!find_spread(warp, action, &spread) || spread.any_bits & (bytes - 1))
-        return access_by_lane(warp, action, writes);
-    uint64_t start = spread.origin + spread.least,
-             span = (uint64_t)spread.most - spread.least + bytes;
-    uint64_t window = action->space == SPACE_GENERIC ? start - start % WINDOW_BYTES : 0;
+    Site *site = &core->sites[action->site];
+    AccessShape *shape = site->shape;
+    const void *addresses = warp_operand(warp, action, 0);
+    uint32_t lanes = warp->path.lanes, bytes = (uint32_t)action->element_bytes * action->elements;
+    uint64_t first = row_value(addresses, has_wide_address, (unsigned)__builtin_ctz(lanes)),
+             window = 0;
+    if (G_UNLIKELY(!shape || shape->key != shape_key(action, lanes) ||
+                   !shape_fits(shape, addresses, first, lanes, has_wide_address)) &&
+        !(shape = site->shape = shape_find(core->shapes, action, addresses, lanes)))
+        return access_by_lane(warp, action);
+    first += (uint64_t)action->offset +
+             (!space && action->is_in_frame ? warp->path.frame->local_start : 0);
+    first = has_wide_address ? first : (uint32_t)first;
+    if (!space && !(space = action->space)) {
+        window = first - first % WINDOW_BYTES;
+        space = window == SHARED_WINDOW  ? SPACE_SHARED
+                : window == LOCAL_WINDOW ? SPACE_LOCAL
+                                         : SPACE_GLOBAL;
+    }
+    uint64_t start = first + (uint64_t)(int64_t)shape->least;
     uintptr_t memory;
-    if (action->space == SPACE_SHARED || window == SHARED_WINDOW) {
-        if (!region_holds(&(Region){.start = window, .bytes = core->setting->shared_bytes}, start,
-                          span))
-            return access_by_lane(warp, action, writes);
-        memory = (uintptr_t)warp->cta->shared + (spread.origin - window);
-        count_shared_access(warp, bank_turns(&spread),
-                            action->has_neighbour && spread.pattern == LANES_ALIKE);
-    } else if (action->space == SPACE_LOCAL || window == LOCAL_WINDOW) {
+    if (G_UNLIKELY((first & (bytes - 1)) | shape->misaligned))
+        return access_by_lane(warp, action);
+    if (space == SPACE_SHARED) {
+        if (G_UNLIKELY(
+                !region_holds(&(Region){.start = window, .bytes = core->setting->shared_bytes},
+                              start, shape->span)))
+            return access_by_lane(warp, action);
+        memory = (uintptr_t)warp->cta->shared + (first - window);
+        if (G_UNLIKELY(!shape->bank_turns || (shape->place_in_sector ^ first) % sizeof(uint32_t)))
+            shape_count_turns(shape, has_wide_address, first);
+        count_shared_access(warp, shape->bank_turns,
+                            action->has_neighbour && shape->group_patterns[0] == LANES_ALIKE);
+    } else if (space == SPACE_LOCAL) {
         if (bytes > LOCAL_CELL_BYTES ||
             !region_holds(&(Region){.start = window, .bytes = warp->path.frame->local_end}, start,
-                          span))
-            return access_by_lane(warp, action, writes);
-        spell_out(&spread, action->element_bytes);
-        FOR_EACH_LANE (lane)
-            spread.offsets[lane] =
-                local_position(spread.offsets[lane] + (uint32_t)spread.origin, lane);
-        spread.least = 0;
-        memory = (uintptr_t)warp->local;
+                          shape->span))
+            return access_by_lane(warp, action);
+        access_local_memory(warp, action, shape, (uint32_t)first);
+        return true;
     } else {
-        Site *site = &core->sites[action->site];
-        if (G_UNLIKELY(!region_holds(&site->region, start, span)) &&
-            !(site_find(core, site, start, writes) && region_holds(&site->region, start, span)))
-            return !core->error && access_by_lane(warp, action, writes);
-        memory = (uintptr_t)site->region.memory + (spread.origin - site->region.start);
+        if (G_UNLIKELY(!region_holds(&site->region, start, shape->span)) &&
+            !(site_find(core, site, start, writes) &&
+              region_holds(&site->region, start, shape->span)))
+            return !core->error && access_by_lane(warp, action);
+        memory = (uintptr_t)site->region.memory + (first - site->region.start);
         if (site->is_journalled)
-            note_in_journal(core->journal, &spread, memory, bytes, writes);
-        TraceRun runs[WARP_LANES];
+            note_in_journal(core->journal, action, shape, (char *)memory);
         if (site->region.use == REGION_RECORDED)
-            warp_trace_access(warp, action, writes ? OP_WRITE : OP_READ, runs,
-                              coalesce(&spread, runs));
+            record(warp, action, shape, first, writes ? OP_WRITE : OP_READ);
     }
-    move(warp, action, &spread, memory, writes);
+    if (bytes == sizeof(uint32_t) && action->elements == 1)
+        move_element(warp, action, 0, shape, memory, writes, has_wide_address, sizeof(uint32_t));
+    else
+        move_elements(warp, action, shape, memory, has_wide_address);
     return true;
 }
 
-bool warp_load(Warp *warp, const Action *action)
-{
-    return access_together(warp, action, false);
-}
+#define ACCESS(name, writes, has_wide_address, space)                                              \
+    static bool name(Warp *warp, const Action *action)                                             \
+    {                                                                                              \
+        warp->progress += (writes);                                                                \
+        return access_as(warp, action, writes, has_wide_address, space);                           \
+    }
 
-bool warp_store(Warp *warp, const Action *action)
-{
-    warp->progress++;
-    return access_together(warp, action, true);
-}
+ACCESS(load_global, false, true, SPACE_GLOBAL)
+ACCESS(load_shared, false, false, SPACE_SHARED)
+ACCESS(load_anywhere, false, action->has_wide_address, SPACE_GENERIC)
+ACCESS(store_global, true, true, SPACE_GLOBAL)
+ACCESS(store_shared, true, false, SPACE_SHARED)
+ACCESS(store_anywhere, true, action->has_wide_address, SPACE_GENERIC)
 
-bool warp_copy(Warp *warp, const Action *action)
+static bool copy(Warp *warp, const Action *action)
 {
     bool writes = action->variant == COPY_TO_GLOBAL;
     uint32_t widest_bytes = 0;
@@ -347,4 +287,16 @@ bool warp_copy(Warp *warp, const Action *action)
     access.shared_count = 0;
     lane_access_end(&access, widest_bytes);
     return true;
+}
+
+MemoryAction *memory_action_for(const Action *action)
+{
+    bool writes = action->kind == ACTION_STORE;
+    if (action->kind == ACTION_COPY)
+        return copy;
+    if (action->space == SPACE_GLOBAL && action->has_wide_address)
+        return writes ? store_global : load_global;
+    if (action->space == SPACE_SHARED && !action->has_wide_address)
+        return writes ? store_shared : load_shared;
+    return writes ? store_anywhere : load_anywhere;
 }

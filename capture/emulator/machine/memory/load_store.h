@@ -1,10 +1,7 @@
-/* Loads, stores and asynchronous copies. Each returns false after a failure. */
+/* Loads, stores and asynchronous copies, which complete at once. */
 #pragma once
 
 #include "capture/emulator/machine/state.h"
 
-bool warp_load(Warp *warp, const Action *action);
-bool warp_store(Warp *warp, const Action *action);
-
-/* It completes at once. */
-bool warp_copy(Warp *warp, const Action *action);
+/* The function that does such an action most quickly. */
+MemoryAction *memory_action_for(const Action *action);

@@ -70,50 +70,44 @@ ALWAYS_INLINE void put(Warp *warp, TraceOp op)
         return;
     if (G_UNLIKELY(trace->bytes >= FULL_SEGMENT_BYTES))
         make_room(warp);
-    char *end = trace->segment + trace->bytes;
+    *(TraceOp *)(void *)(trace->segment + trace->bytes) = op;
     trace->bytes += (uint32_t)sizeof op;
-    if (op.has_runs) {
-        memcpy(end + sizeof op, op.runs, op.size * sizeof *op.runs);
-        trace->bytes += op.size * (uint32_t)sizeof *op.runs;
-    }
-    *(TraceOp *)(void *)end = op;
-}
-
-ALWAYS_INLINE int32_t cycles_of_busiest_unit(const WarpTrace *trace)
-{
-    int32_t cycles = 0;
-    for (unsigned i = 0; i < COSTS; i++)
-        cycles = MAX(cycles, trace->costs[i] & (i < COST_ISSUE ? 0 : -1));
-    return cycles;
 }
 
 /* A replay lets the warps of an SM compute at once. So a warp's time is that of its own chain of
- * instructions, or if that is longer, what the busiest unit needs for it and its neighbours. */
-ALWAYS_INLINE uint64_t compute_cycles(const Warp *warp)
+ * instructions, or if that is longer, what the busiest unit needs for it and its neighbours. Those
+ * are at other places in the code, so what a unit has had to spare counts later. */
+ALWAYS_INLINE uint64_t settle_costs(const WarpTrace *trace, const Setting *setting, int32_t *left)
 {
-    return MAX((uint64_t)warp->trace.costs[COST_LATENCY],
-               (uint64_t)cycles_of_busiest_unit(&warp->trace) *
-                   warp->core->setting->warps_per_scheduler_16ths / 16);
+    static const int32_t is_unit[COSTS] = {[COST_ISSUE] = -1, -1, -1, -1, -1, -1};
+    static const int32_t is_count[COSTS] = {[COST_INSTRUCTIONS] = -1},
+                         is_shared[COSTS] = {[COST_SHARED_MEMORY] = -1};
+    int32_t costs[COSTS], busiest = 0, shared = trace->shared_turns * SCHEDULERS_PER_SM;
+    _Pragma("GCC unroll 1") for (unsigned i = 0; i < COSTS; i++)
+    {
+        costs[i] = trace->costs[i] + (shared & is_shared[i]);
+        busiest = MAX(busiest, costs[i] & is_unit[i]);
+    }
+    uint64_t cycles = MAX((uint64_t)trace->costs[COST_LATENCY],
+                          (uint64_t)busiest * setting->warps_per_scheduler_16ths / 16);
+    _Pragma("GCC unroll 1") for (unsigned i = 0; i < COSTS; i++) left[i] =
+        (MAX(costs[i] - busiest, -MOST_SPARE_CYCLES) & is_unit[i]) | (costs[i] & is_count[i]);
+    return cycles;
 }
 
 uint64_t warp_trace_clock(const Warp *warp)
 {
-    return warp->trace.clock + compute_cycles(warp);
+    return warp->trace.clock + settle_costs(&warp->trace, warp->core->setting, (int32_t[COSTS]){0});
 }
 
 void warp_trace_compute(Warp *warp)
 {
     WarpTrace *trace = &warp->trace;
-    uint64_t cycles = compute_cycles(warp);
+    uint64_t cycles = settle_costs(trace, warp->core->setting, trace->costs);
     uint64_t time_ps = trace->unsent_ps + cycles * warp->core->setting->cycle_ps;
+    trace->shared_turns = 0;
     trace->clock += cycles;
     trace->unsent_ps = time_ps % PS_PER_NS;
-    /* The neighbours are at other places in the code, so what a unit had to spare counts later. */
-    int32_t charged = cycles_of_busiest_unit(trace);
-    for (unsigned i = 0; i < COSTS; i++)
-        trace->costs[i] = i == COST_INSTRUCTIONS ? trace->costs[i]
-                          : i == COST_LATENCY    ? 0
-                                              : MAX(trace->costs[i] - charged, -MOST_SPARE_CYCLES);
     warp->core->totals.compute_ns += time_ps / PS_PER_NS;
     if (time_ps >= PS_PER_NS)
         put(warp, op_compute(time_ps / PS_PER_NS));
@@ -129,16 +123,27 @@ void warp_trace_stop(Warp *warp, OpKind kind)
     warp->trace.pending_loads = 0;
 }
 
+void warp_trace_plain_access(Warp *warp, const Action *action, TraceOp op)
+{
+    WarpTrace *trace = &warp->trace;
+    bool reads = op.kind == OP_READ;
+    if (!reads || !trace->pending_loads || trace->costs[COST_LATENCY] > LONG_COMPUTE_CYCLES)
+        warp_trace_compute(warp);
+    put(warp, op);
+    /* A replay completes a warp's loads before its store or atomic. */
+    trace->pending_loads = action->load_bit | (reads ? trace->pending_loads : 0);
+}
+
 void warp_trace_access(Warp *warp, const Action *action, OpKind kind, const TraceRun *runs,
                        uint32_t run_count)
 {
     WarpTrace *trace = &warp->trace;
-    if (kind != OP_READ || !trace->pending_loads ||
-        trace->costs[COST_LATENCY] > LONG_COMPUTE_CYCLES)
-        warp_trace_compute(warp);
-    put(warp, op_access(kind, action->pc, runs, run_count));
-    /* A replay completes a warp's loads before its store or atomic. */
-    trace->pending_loads = action->load_bit | (kind == OP_READ ? trace->pending_loads : 0);
+    TraceOp op = op_access(kind, action->pc, runs, run_count);
+    warp_trace_plain_access(warp, action, op);
+    if (op.has_runs && warp->core->setting->launch.is_recorded) {
+        memcpy(trace->segment + trace->bytes, runs, run_count * sizeof *runs);
+        trace->bytes += run_count * (uint32_t)sizeof *runs;
+    }
 }
 
 void warp_trace_begin_poll(WarpTrace *trace)

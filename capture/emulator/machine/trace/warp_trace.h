@@ -12,6 +12,8 @@ void warp_trace_compute(Warp *warp);
 /* A `wait`, `bar` or `gridbar`. */
 void warp_trace_stop(Warp *warp, OpKind kind);
 
+/* The first is for an op that has no runs. */
+void warp_trace_plain_access(Warp *warp, const Action *action, TraceOp op);
 void warp_trace_access(Warp *warp, const Action *action, OpKind kind, const TraceRun *runs,
                        uint32_t run_count);
 
@@ -27,9 +29,8 @@ void warp_trace_send(Warp *warp);
 
 ALWAYS_INLINE void warp_trace_account(Warp *warp, const Action *action)
 {
-    LANES_ARE_INDEPENDENT
-    for (unsigned i = 0; i < COSTS; i++)
-        warp->trace.costs[i] += action->costs[i];
-    if (action->awaited_loads & warp->trace.pending_loads)
+    for (unsigned i = 0; i < COSTS / VECTOR_LANES; i++)
+        ((Vector *)warp->trace.costs)[i] += ((const Vector *)action->costs)[i];
+    if (G_UNLIKELY(action->awaited_loads & warp->trace.pending_loads))
         warp_trace_stop(warp, OP_WAIT);
 }

@@ -1,8 +1,6 @@
 #include "capture/emulator/machine/warp/warp.h"
 
 #include "capture/emulator/machine/lanes/small_floats.h"
-#include "capture/emulator/machine/memory/atomics.h"
-#include "capture/emulator/machine/memory/load_store.h"
 #include "capture/emulator/machine/trace/warp_trace.h"
 #include "capture/emulator/machine/warp/calls.h"
 #include "capture/emulator/machine/warp/collectives.h"
@@ -22,26 +20,24 @@ static void read_special(Warp *warp, const Action *action)
 {
     const Setting *setting = warp->core->setting;
     Special special = action->variant;
-    uint64_t spare[WARP_LANES], value = 0;
-    void *values = result_begin(warp, action, 0, spare);
+    void *values = result_begin(warp, action, 0);
     if (special < SPECIAL_CTA) {
-        const uint32_t *indices = setting->thread_indices[special] + warp->index * WARP_LANES;
-        LANES_ARE_INDEPENDENT
+        row_copy(values, setting->thread_indices[special] + warp->index * WARP_LANES, false);
+    } else if (special == SPECIAL_LANE) {
         FOR_EACH_LANE (lane)
-            row_set(values, false, lane, indices[lane]);
+            row_set(values, false, lane, lane);
     } else if (special >= SPECIAL_CLOCK) {
-        value = warp_trace_clock(warp) + setting->launch.start_ns * PS_PER_NS / setting->cycle_ps;
-        value = special == SPECIAL_CLOCK ? value : value * setting->cycle_ps / PS_PER_NS;
-        FOR_EACH_LANE (lane)
-            row_set(values, true, lane, value);
+        uint64_t cycles =
+            warp_trace_clock(warp) + setting->launch.start_ns * PS_PER_NS / setting->cycle_ps;
+        row_fill(values, true,
+                 special == SPECIAL_CLOCK ? cycles : cycles * setting->cycle_ps / PS_PER_NS);
     } else {
-        value = special < SPECIAL_LANE            ? warp->cta->place[special - SPECIAL_CTA]
-                : special == SPECIAL_WARP         ? warp->index
-                : special == SPECIAL_SM           ? warp->cta->index % setting->launch.sms
-                : special == SPECIAL_ACTIVE_LANES ? warp->path.lanes
-                                                  : warp->path.frame->local_start;
-        FOR_EACH_LANE (lane)
-            row_set(values, false, lane, special == SPECIAL_LANE ? lane : (uint32_t)value);
+        row_fill(values, false,
+                 special < SPECIAL_LANE            ? warp->cta->place[special - SPECIAL_CTA]
+                 : special == SPECIAL_WARP         ? warp->index
+                 : special == SPECIAL_SM           ? warp->cta->index % setting->launch.sms
+                 : special == SPECIAL_ACTIVE_LANES ? warp->path.lanes
+                                                   : warp->path.frame->local_start);
     }
     result_end(warp, action, 0, values, special >= SPECIAL_CLOCK);
 }
@@ -53,8 +49,7 @@ static void compute_rounded(Warp *warp, const Action *action)
                                 [ROUND_DOWN] = FE_DOWNWARD,
                                 [ROUND_UP] = FE_UPWARD};
     const LaneOperationInfo *operation = &lane_operations[action->operation];
-    uint64_t spare[WARP_LANES];
-    void *values = result_begin(warp, action, 0, spare);
+    void *values = result_begin(warp, action, 0);
     fesetround(modes[action->variant]);
     operation->run(values, warp_operand(warp, action, 0), warp_operand(warp, action, 1),
                    warp_operand(warp, action, 2));
@@ -118,25 +113,15 @@ static PathState state_after_turn(Warp *warp, const Action *action)
     return PATH_PARKED;
 }
 
-ALWAYS_INLINE const Step *compute(const Warp *warp, const Step *step)
+#define ROW(name) ((step->name < 0 ? constants : rows) + step->name)
+
+static void compute_keeping_lanes(const Warp *warp, const Step *step)
 {
     char *rows = warp->rows;
     const char *constants = warp->constants;
-#define ROW(name) ((step->name < 0 ? constants : rows) + step->name)
-    if (G_LIKELY(warp->is_whole)) {
-        for (; step->compute; step++)
-            step->compute(rows + step->result, ROW(a), ROW(b), ROW(c));
-        return step;
-    }
-    for (_Alignas(64) uint64_t values[WARP_LANES]; step->compute; step++) {
-        step->compute(step->kept_bytes ? (void *)values : rows + step->result, ROW(a), ROW(b),
-                      ROW(c));
-        if (step->kept_bytes)
-            row_blend(rows + step->result, values, step->kept_bytes == sizeof *values,
-                      warp->path.lanes);
-    }
-#undef ROW
-    return step;
+    step->compute(warp->core->spare_row, ROW(a), ROW(b), ROW(c));
+    row_blend(rows + step->result, warp->core->spare_row, step->kept_bytes == sizeof(uint64_t),
+              warp->path.lanes);
 }
 
 ALWAYS_INLINE const Step *branch(Warp *warp, const Action *action)
@@ -151,85 +136,84 @@ ALWAYS_INLINE const Step *branch(Warp *warp, const Action *action)
     return action->untaken;
 }
 
-/* The running path has come to an action that hands it back. False after a failure. */
-static bool leave_path(Warp *warp, const Step *step)
+/* The running path has come to an action that hands it back. */
+static void leave_path(Warp *warp, const Step *step)
 {
     const Action *action = step->action;
     switch (action->kind) {
     case ACTION_BARRIER:
         paths_suspend(warp, step, PATH_AT_BARRIER);
-        return true;
+        break;
     case ACTION_CALL:
-        return calls_enter(warp, step);
+        calls_enter(warp, step);
+        break;
     case ACTION_REPEAT:
         paths_suspend(warp, action->taken, state_after_turn(warp, action));
-        return true;
+        break;
     case ACTION_RETURN:
         calls_return(warp);
-        return true;
+        break;
     case ACTION_EXIT:
         calls_exit(warp);
-        return true;
+        break;
     case ACTION_FAIL:
-        return warp_fail(warp, action, -1, "%s", action->message);
+        warp_fail(warp, action, -1, "%s", action->message);
+        break;
     default:
         paths_suspend(warp, step, PATH_AT_COLLECTIVE);
-        return true;
     }
 }
 
-/* Until it is among the waiting again, or has ended. False after a failure. */
-static bool run_path(Warp *warp)
+/* Returns the next step, or null once the path is among the waiting again, has ended, or has
+ * failed. */
+static const Step *act(Warp *warp, const Step *step)
 {
-    for (const Step *step = warp->path.step;; step++) {
-        step = compute(warp, step);
-        const Action *action = step->action;
-        warp_trace_account(warp, action);
-        if (G_UNLIKELY(warp->trace.costs[COST_INSTRUCTIONS] > CHECKED_INSTRUCTIONS) &&
-            !check_on(warp, action))
-            return false;
-        bool goes_on = true;
-        switch (action->kind) {
-        case ACTION_LOAD:
-            goes_on = warp_load(warp, action);
-            break;
-        case ACTION_STORE:
-            goes_on = warp_store(warp, action);
-            break;
-        case ACTION_ATOMIC:
-            goes_on = warp_atomic(warp, action);
-            break;
-        case ACTION_COPY:
-            goes_on = warp_copy(warp, action);
-            break;
-        case ACTION_SPECIAL:
-            read_special(warp, action);
-            break;
-        case ACTION_ROUNDED:
-            compute_rounded(warp, action);
-            break;
-        case ACTION_SLEEP:
-            sleep_for(warp, action);
-            break;
-        case ACTION_FENCE:
-            break;
-        case ACTION_BRANCH:
-        case ACTION_JUMP:
-            if (action->enters_watched_loop)
-                warp->watch.action = NULL;
-            step = action->kind == ACTION_JUMP ? action->taken : branch(warp, action);
-            if (warp->waiting_count) {
-                paths_suspend(warp, step, PATH_READY);
-                return true;
-            }
-            step--;
-            break;
-        default:
-            if (action->kind != ACTION_COLLECTIVE || !collective_try(warp, action))
-                return leave_path(warp, step);
-        }
-        if (G_UNLIKELY(!goes_on))
-            return false;
+    const Action *action = step->action;
+    if (G_UNLIKELY(warp->trace.costs[COST_INSTRUCTIONS] > CHECKED_INSTRUCTIONS) &&
+        !check_on(warp, action))
+        return NULL;
+    switch (action->kind) {
+    case ACTION_BRANCH:
+    case ACTION_JUMP:
+        if (action->enters_watched_loop)
+            warp->watch.action = NULL;
+        step = action->kind == ACTION_JUMP ? action->taken : branch(warp, action);
+        if (!warp->waiting_count)
+            return step;
+        paths_suspend(warp, step, PATH_READY);
+        return NULL;
+    case ACTION_SPECIAL:
+        read_special(warp, action);
+        return step + 1;
+    case ACTION_ROUNDED:
+        compute_rounded(warp, action);
+        return step + 1;
+    case ACTION_SLEEP:
+        sleep_for(warp, action);
+        return step + 1;
+    case ACTION_FENCE:
+        return step + 1;
+    default:
+        if (action->kind == ACTION_COLLECTIVE && collective_try(warp, action))
+            return step + 1;
+        leave_path(warp, step);
+        return NULL;
+    }
+}
+
+static void run_path(Warp *warp)
+{
+    char *rows = warp->rows;
+    const char *constants = warp->constants;
+    uint32_t kept_bytes = warp->is_whole ? 0 : UINT32_MAX;
+    for (const Step *step = warp->path.step; step;) {
+        for (; step->compute; step++)
+            if (G_LIKELY(!(step->kept_bytes & kept_bytes)))
+                step->compute(rows + step->result, ROW(a), ROW(b), ROW(c));
+            else
+                compute_keeping_lanes(warp, step);
+        warp_trace_account(warp, step->action);
+        step = !step->access ? act(warp, step) : step->access(warp, step->action) ? step + 1 : NULL;
     }
 }
 
@@ -241,9 +225,12 @@ WarpStop warp_run(Warp *warp)
             warp_trace_begin_poll(&warp->trace);
         }
     uint64_t progress_before = warp->progress;
-    while (paths_take(warp) || (collective_release(warp) && paths_take(warp)))
-        if (!run_path(warp) || warp->core->error)
+    while (warp->waiting_count &&
+           (paths_take(warp) || (collective_release(warp) && paths_take(warp)))) {
+        run_path(warp);
+        if (warp->core->error)
             return WARP_FAILED;
+    }
     warp->core->progress += warp->progress - progress_before + !warp->live_lanes;
     count_instructions(warp);
     if (warp->live_lanes)
