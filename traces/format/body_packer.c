@@ -155,18 +155,31 @@ void body_packer_begin_warp(BodyPacker *packer, uint32_t warp)
 
 bool body_packer_add(BodyPacker *packer, const TraceOp *op, GError **error)
 {
+    return body_packer_add_many(packer, op, 1, op->has_runs ? op->runs : NULL,
+                                op->has_runs ? op->size : 0, error);
+}
+
+bool body_packer_add_many(BodyPacker *packer, const TraceOp *ops, uint32_t op_count,
+                          const TraceRun *runs, uint32_t run_count, GError **error)
+{
     if (packer->warp_is_new) {
         HeldWarp held = {packer->warp, packer->ops.length, packer->ops.length, packer->runs.length};
         g_array_append_val(packer->warps, held);
         packer->warp_is_new = false;
         packer->cta_items++;
     }
-    g_array_index(packer->warps, HeldWarp, packer->warps->len - 1).end_op++;
-    packer->counts.accesses += op_is_access(op);
-    packer->cta_items += op_is_access(op) || op->kind == OP_BAR;
-    packer->cta_grid_barriers += op->kind == OP_GRIDBAR;
-    return spill_array_append(&packer->ops, op, 1, error) &&
-           (!op->has_runs || spill_array_append(&packer->runs, op->runs, op->size, error));
+    g_array_index(packer->warps, HeldWarp, packer->warps->len - 1).end_op += op_count;
+    uint32_t accesses = 0, barriers = 0, grid_barriers = 0;
+    for (const TraceOp *op = ops; op < ops + op_count; op++) {
+        accesses += op_is_access(op);
+        barriers += op->kind == OP_BAR;
+        grid_barriers += op->kind == OP_GRIDBAR;
+    }
+    packer->counts.accesses += accesses;
+    packer->cta_items += accesses + barriers;
+    packer->cta_grid_barriers += grid_barriers;
+    return spill_array_append(&packer->ops, ops, op_count, error) &&
+           (!run_count || spill_array_append(&packer->runs, runs, run_count, error));
 }
 
 bool body_packer_finish(BodyPacker *packer, BodyCounts *counts, GArray *index, GError **error)

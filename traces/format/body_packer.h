@@ -14,5 +14,9 @@ bool body_packer_begin_cta(BodyPacker *packer, uint64_t cta, GError **error);
 void body_packer_begin_warp(BodyPacker *packer, uint32_t warp);
 bool body_packer_add(BodyPacker *packer, const TraceOp *op, GError **error);
 
+/* At least one op. `runs` holds those of all that have any, in order. */
+bool body_packer_add_many(BodyPacker *packer, const TraceOp *ops, uint32_t op_count,
+                          const TraceRun *runs, uint32_t run_count, GError **error);
+
 /* Ends the body, appends its ChunkIndexEntry to `index`, and is ready for another. */
 bool body_packer_finish(BodyPacker *packer, BodyCounts *counts, GArray *index, GError **error);

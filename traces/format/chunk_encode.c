@@ -48,74 +48,80 @@ void chunk_encoder_add_cta(ChunkEncoder *encoder, uint64_t cta, uint32_t warp_co
     encoder->cta_count++;
 }
 
-static Site *site_of(ChunkEncoder *encoder, const TraceOp *op, uint64_t start)
+static Site *add_site(ChunkEncoder *encoder, uint64_t key, uint64_t start)
 {
-    uint64_t key = (uint64_t)op->pc << 2 | op->kind;
-    Site *site = address_map_find(&encoder->sites, key);
-    if (!site) {
-        site = g_new0(Site, 1);
-        site->code = FIRST_SITE_CODE + encoder->sites.count;
-        address_map_insert(&encoder->sites, key, site);
-        varint_put(encoder->columns[COLUMN_SITES], zigzag(key - encoder->newest_site_key));
-        site->last_start = encoder->newest_site_start;
-        encoder->newest_site_key = key;
-        encoder->newest_site_start = start;
-    }
+    Site *site = g_new0(Site, 1);
+    site->code = FIRST_SITE_CODE + encoder->sites.count;
+    address_map_insert(&encoder->sites, key, site);
+    varint_put(encoder->columns[COLUMN_SITES], zigzag(key - encoder->newest_site_key));
+    site->last_start = encoder->newest_site_start;
+    encoder->newest_site_key = key;
+    encoder->newest_site_start = start;
     return site;
 }
 
 /* Nearly all distances are whole sectors; the low bit marks one that is not. */
-static void put_distance(GString *column, uint64_t distance)
+ALWAYS_INLINE char *write_distance(char *next, uint64_t distance)
 {
-    if (distance % SECTOR_BYTES)
-        varint_put(column, zigzag(distance) << 1 | 1);
-    else
-        varint_put(column, zigzag((uint64_t)((int64_t)distance / SECTOR_BYTES)) << 1);
+    return varint_write(next, distance % SECTOR_BYTES
+                                  ? zigzag(distance) << 1 | 1
+                                  : zigzag((uint64_t)((int64_t)distance / SECTOR_BYTES)) << 1);
 }
 
-static void put_runs(ChunkEncoder *encoder, const TraceRun *runs, uint32_t run_count)
+/* Returns the end of the shapes. */
+static char *write_runs(ChunkEncoder *encoder, char *shapes, const TraceRun *runs,
+                        uint32_t run_count)
 {
-    GString *shapes = encoder->columns[COLUMN_SHAPES];
+    char *gaps = varints_begin(encoder->columns[COLUMN_GAPS], run_count);
     for (uint32_t i = 0; i < run_count; i++) {
         if (i)
-            put_distance(encoder->columns[COLUMN_GAPS], runs[i].start - runs[i - 1].start);
-        varint_put(shapes, (uint64_t)runs[i].bytes << 1 | (runs[i].count > 1));
-        if (runs[i].count > 1) {
-            varint_put(shapes, runs[i].count);
-            put_distance(shapes, (uint64_t)runs[i].stride);
-        }
+            gaps = write_distance(gaps, runs[i].start - runs[i - 1].start);
+        shapes = varint_write(shapes, (uint64_t)runs[i].bytes << 1 | (runs[i].count > 1));
+        if (runs[i].count > 1)
+            shapes = write_distance(varint_write(shapes, runs[i].count), (uint64_t)runs[i].stride);
     }
+    varints_end(encoder->columns[COLUMN_GAPS], gaps);
     encoder->run_count += run_count;
-}
-
-static void put_op(ChunkEncoder *encoder, const TraceOp *op)
-{
-    if (!op_is_access(op)) {
-        varint_put(encoder->columns[COLUMN_CODES], op->kind - (uint64_t)OP_WAIT);
-        if (op->kind == OP_COMPUTE)
-            varint_put(encoder->columns[COLUMN_SHAPES], op->compute_ns);
-        return;
-    }
-    uint64_t start = op->has_runs ? op->runs->start : op->address;
-    Site *site = site_of(encoder, op, start);
-    varint_put(encoder->columns[COLUMN_CODES], site->code);
-    put_distance(encoder->columns[COLUMN_STARTS], start - site->last_start);
-    site->last_start = start;
-    varint_put(encoder->columns[COLUMN_SHAPES], (uint64_t)op->size << 1 | op->has_runs);
-    if (op->has_runs)
-        put_runs(encoder, op->runs, op->size);
+    return shapes;
 }
 
 void chunk_encoder_add_warp(ChunkEncoder *encoder, uint32_t warp, const TraceOp *ops,
                             uint32_t op_count, bool continues)
 {
-    varint_put(encoder->columns[COLUMN_DIRECTORY], warp - encoder->next_warp);
-    varint_put(encoder->columns[COLUMN_DIRECTORY], (uint64_t)op_count << 1 | continues);
+    GString **columns = encoder->columns;
+    varint_put(columns[COLUMN_DIRECTORY], warp - encoder->next_warp);
+    varint_put(columns[COLUMN_DIRECTORY], (uint64_t)op_count << 1 | continues);
     encoder->next_warp = warp + 1;
     encoder->warp_count++;
     encoder->op_count += op_count;
-    for (uint32_t i = 0; i < op_count; i++)
-        put_op(encoder, &ops[i]);
+    char *codes = varints_begin(columns[COLUMN_CODES], op_count),
+         *starts = varints_begin(columns[COLUMN_STARTS], op_count);
+    char *shapes = varints_begin(columns[COLUMN_SHAPES], op_count);
+    for (uint32_t i = 0; i < op_count; i++) {
+        TraceOp op = ops[i];
+        if (!op_is_access(&op)) {
+            codes = varint_write(codes, op.kind - (uint64_t)OP_WAIT);
+            shapes = op.kind == OP_COMPUTE ? varint_write(shapes, op.compute_ns) : shapes;
+            continue;
+        }
+        uint64_t start = op.has_runs ? op.runs->start : op.address,
+                 key = (uint64_t)op.pc << 2 | op.kind;
+        Site *site = address_map_find(&encoder->sites, key);
+        site = site ? site : add_site(encoder, key, start);
+        codes = varint_write(codes, site->code);
+        starts = write_distance(starts, start - site->last_start);
+        site->last_start = start;
+        shapes = varint_write(shapes, (uint64_t)op.size << 1 | op.has_runs);
+        if (op.has_runs) {
+            varints_end(columns[COLUMN_SHAPES], shapes);
+            shapes = write_runs(
+                encoder, varints_begin(columns[COLUMN_SHAPES], 3 * (size_t)op.size + op_count - i),
+                op.runs, op.size);
+        }
+    }
+    varints_end(columns[COLUMN_CODES], codes);
+    varints_end(columns[COLUMN_STARTS], starts);
+    varints_end(columns[COLUMN_SHAPES], shapes);
 }
 
 const GString *chunk_encoder_finish(ChunkEncoder *encoder)

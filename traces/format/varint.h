@@ -5,17 +5,33 @@
 
 enum { LONGEST_VARINT_BYTES = 10 };
 
-static inline void varint_put(GString *bytes, uint64_t value)
+/* Returns the end of the number. */
+ALWAYS_INLINE char *varint_write(char *next, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *next++ = (char)(value | 0x80);
+    *next = (char)value;
+    return next + 1;
+}
+
+/* Room for that many numbers at its end. The second makes those written up to `end` part of it. */
+ALWAYS_INLINE char *varints_begin(GString *bytes, size_t count)
 {
     size_t length = bytes->len;
-    if (G_UNLIKELY(length + LONGEST_VARINT_BYTES >= bytes->allocated_len))
-        g_string_set_size(bytes, length + LONGEST_VARINT_BYTES);
-    char *text = bytes->str;
-    for (; value >= 0x80; value >>= 7)
-        text[length++] = (char)(value | 0x80);
-    text[length++] = (char)value;
-    text[length] = '\0';
-    bytes->len = length;
+    if (G_UNLIKELY(length + count * LONGEST_VARINT_BYTES >= bytes->allocated_len))
+        g_string_set_size(bytes, length + count * LONGEST_VARINT_BYTES);
+    return bytes->str + length;
+}
+
+ALWAYS_INLINE void varints_end(GString *bytes, char *end)
+{
+    bytes->len = (size_t)(end - bytes->str);
+    *end = '\0';
+}
+
+static inline void varint_put(GString *bytes, uint64_t value)
+{
+    varints_end(bytes, varint_write(varints_begin(bytes, 1), value));
 }
 
 /* Reading past the end yields zeros and sets `overrun`, so callers check once, afterwards. */
