@@ -19,7 +19,7 @@ sources += files(
   'record/process.c',
   'record/recording.c',
   'record/self_test.c',
-  'record/streams.c',
+  'record/ordering.c',
   'record/touches.c',
   'record/transfers.c',
 )

@@ -4,11 +4,17 @@
 
 #include "traces/ops.h"
 
-/* Of a segment's ops, give or take the last. */
-enum { FULL_SEGMENT_BYTES = 16 << 10 };
-
-/* Some of one warp's ops follow, as TraceOp, each with its TraceRun after it. */
+/* Some of one warp's ops follow, as TraceOp, and then the TraceRun of those that have any. */
 typedef struct {
     uint64_t cta;
-    uint32_t warp, bytes;
+    uint16_t warp, ops, runs;
+    bool needs_lookup; /* some go to a module's variable, or to memory that CUDA did not allocate */
 } OpSegment;
+
+/* A full one takes at most 24 KiB. */
+enum { MOST_SEGMENT_OPS = 768, MOST_SEGMENT_RUNS = 480 };
+
+static inline size_t segment_bytes(const OpSegment *segment)
+{
+    return sizeof *segment + segment->ops * sizeof(TraceOp) + segment->runs * sizeof(TraceRun);
+}

@@ -29,6 +29,7 @@ compiler_sources = files(
   'compile/passes/flow.c',
   'compile/passes/loops.c',
   'compile/passes/registers.c',
+  'compile/passes/simplify.c',
   'compile/passes/steps.c',
   'compile/passes/timing.c',
   'ptx/body.c',

@@ -2,7 +2,7 @@
 
 #include "capture/record/allocations.h"
 #include "capture/record/durations.h"
-#include "capture/record/streams.h"
+#include "capture/record/ordering.h"
 #include "capture/warp_ops.h"
 #include "traces/import/regrouper.h"
 #include "traces/import/warp_events.h"
@@ -59,7 +59,7 @@ void bodies_add_launch(Recording *recording, Received received)
     item.launch.shared_bytes = message->launch.shared_bytes;
     memcpy(item.launch.grid, message->launch.shape.grid, sizeof item.launch.grid);
     memcpy(item.launch.block, message->launch.shape.block, sizeof item.launch.block);
-    RecordedKernel kernel = {.item = streams_add(recording, item, message),
+    RecordedKernel kernel = {.item = ordering_add(recording, item, message),
                              .occurrence = occurrence,
                              .pc = message->launch.pc,
                              .device = message->device};
@@ -184,26 +184,33 @@ static bool pack_records(BodyPacker *packer, ByteCursor records, GError **error)
     return true;
 }
 
-/* Ops as the emulator sends them. Its own code made them, so only their sizes are in doubt. */
-static bool pack_ops(Recording *recording, Batch *batch, ByteCursor ops, GError **error)
+static bool look_up_ops(Recording *recording, Batch *batch, const OpSegment *segment,
+                        GError **error)
 {
-    while (ops.next < ops.end) {
-        TraceOp op;
-        TraceRun plain;
-        uint32_t run_count = 0;
-        memcpy(&op, ops.next, sizeof op);
-        ops.next += sizeof op;
-        if (op.has_runs) {
-            op.runs = (const void *)ops.next;
-            ops.next += op.size * sizeof *op.runs;
-        }
-        if (ops.next > ops.end)
-            return fail_run(error, OVERWRITTEN);
-        const TraceRun *runs = op_is_access(&op) ? op_runs(&op, &plain, &run_count) : NULL;
-        if ((runs &&
-             !note_access(recording, batch->kernels->pdata[0],
-                          owner_of(recording, batch, runs->start), runs, run_count, error)) ||
-            !body_packer_add(batch->packer, &op, error))
+    const TraceOp *ops = (const void *)(segment + 1);
+    const TraceRun *next_runs = (const void *)(ops + segment->ops);
+    for (const TraceOp *op = ops; op < ops + segment->ops; op++) {
+        TraceRun plain = {op->address, 0, op->size, 1};
+        const TraceRun *runs = op->has_runs ? next_runs : &plain;
+        next_runs += op->has_runs ? op->size : 0;
+        if (op_is_access(op) && !note_access(recording, batch->kernels->pdata[0],
+                                             owner_of(recording, batch, runs->start), runs,
+                                             op->has_runs ? op->size : 1, error))
+            return false;
+    }
+    return true;
+}
+
+/* Whole segments, as the emulator sent them. */
+static bool pack_ops(Recording *recording, Batch *batch, ByteCursor segments, GError **error)
+{
+    while (segments.next < segments.end) {
+        const OpSegment *segment = (const void *)segments.next;
+        const TraceOp *ops = (const void *)(segment + 1);
+        segments.next += segment_bytes(segment);
+        if ((segment->needs_lookup && !look_up_ops(recording, batch, segment, error)) ||
+            !body_packer_add_many(batch->packer, ops, segment->ops,
+                                  (const void *)(ops + segment->ops), segment->runs, error))
             return false;
     }
     return true;
@@ -229,11 +236,11 @@ bool bodies_add_ops(Recording *recording, Received received, GError **error)
                   *end = next + received.message->payload_bytes;
     while (next < end) {
         const OpSegment *sent = (const void *)next;
-        next += sizeof *sent;
-        if (!batch || next > end || sent->bytes > (size_t)(end - next))
+        if (!batch || (size_t)(end - next) < sizeof *sent ||
+            segment_bytes(sent) > (size_t)(end - next))
             return fail_run(error, OVERWRITTEN);
-        Segment segment = {{0, sent->cta, sent->warp}, {next, next + sent->bytes, false}};
-        next += sent->bytes;
+        Segment segment = {{0, sent->cta, sent->warp}, {next, next + segment_bytes(sent), false}};
+        next = segment.records.end;
         if (received.message->are_in_order) {
             if (!pack_segment(recording, batch, &segment, error))
                 return false;
@@ -242,7 +249,7 @@ bool bodies_add_ops(Recording *recording, Received received, GError **error)
         GString *records = regrouper_record(batch->regrouper, &segment.key, error);
         if (!records)
             return false;
-        g_string_append_len(records, (const char *)segment.records.next, sent->bytes);
+        g_string_append_len(records, (const char *)sent, (gssize)segment_bytes(sent));
     }
     return true;
 }

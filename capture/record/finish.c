@@ -3,7 +3,7 @@
 #include "capture/record/allocations.h"
 #include "capture/record/call_sites.h"
 #include "capture/record/gpu.h"
-#include "capture/record/streams.h"
+#include "capture/record/ordering.h"
 #include "traces/format/binary.h"
 
 /* Cuts the items at the first kernel whose body is not whole. */
@@ -116,7 +116,7 @@ bool recording_finish(Recording *recording, GError **error)
         fail_run(&recording->failure, "the program was killed, or ended without cleaning up");
     drop_noise(recording, is_dropped);
     name_allocations(recording);
-    int first_gpu = streams_settle_gpus(recording);
+    int first_gpu = ordering_settle_gpus(recording);
     if (recording->request->emulation)
         gpu_describe_emulated(recording->trace, recording->request->emulation);
     else

@@ -2,7 +2,7 @@
 
 #include "capture/record/allocations.h"
 #include "capture/record/bodies.h"
-#include "capture/record/streams.h"
+#include "capture/record/ordering.h"
 #include "capture/record/touches.h"
 #include "capture/record/transfers.h"
 #include "traces/format/binary.h"
@@ -44,7 +44,7 @@ Recording *recording_new(const char *path, const char *rank, const CaptureReques
         .strays = allocation_finder_new(),
         .occurrences = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .batches = g_hash_table_new_full(NULL, NULL, NULL, batch_free),
-        .streams = streams_new(),
+        .ordering = ordering_new(),
     };
     if (binary_trace_begin(records, error))
         return recording;
@@ -54,7 +54,7 @@ Recording *recording_new(const char *path, const char *rank, const CaptureReques
 
 void recording_free(Recording *recording)
 {
-    streams_free(recording->streams);
+    ordering_free(recording->ordering);
     g_hash_table_unref(recording->batches);
     g_hash_table_unref(recording->occurrences);
     allocation_finder_free(recording->strays);
@@ -138,7 +138,7 @@ bool recording_hear(void *data, Received received)
         transfers_add_hint(recording, message);
         break;
     default:
-        streams_hear(recording, message);
+        ordering_hear(recording, message);
     }
     return !*failure;
 }

@@ -34,7 +34,7 @@ typedef struct {
     bool touches_far_memory;
 } RecordedKernel;
 
-typedef struct Streams Streams;
+typedef struct Ordering Ordering;
 
 typedef struct {
     char *rank, *path;
@@ -55,7 +55,7 @@ typedef struct {
     GHashTable *occurrences; /* by signature */
     GHashTable *batches;     /* by context */
 
-    Streams *streams;
+    Ordering *ordering;
 } Recording;
 
 void recording_warn(Recording *recording, const char *text);

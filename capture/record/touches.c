@@ -1,7 +1,7 @@
 #include "capture/record/touches.h"
 
 #include "capture/record/allocations.h"
-#include "capture/record/streams.h"
+#include "capture/record/ordering.h"
 
 #include <string.h>
 
@@ -18,7 +18,7 @@ static void add_first(Recording *recording, Pass *pass, uint32_t count)
     TraceItem item = trace_item(ITEM_HOST);
     item.host = (HostAccess){pass->ranges, count, 1, 0, pass->writes};
     if (count)
-        streams_add_to_host(recording, item);
+        ordering_add_to_host(recording, item);
     pass->count -= count;
     memmove(pass->ranges, pass->ranges + count, pass->count * sizeof *pass->ranges);
     memmove(pass->owners, pass->owners + count, pass->count * sizeof *pass->owners);
@@ -69,5 +69,5 @@ void touches_add(Recording *recording, Received received)
         add_touch(recording, &pass, owner, (AddressRange){start, end - start}, touches[i] % 2);
     }
     add_first(recording, &pass, pass.count);
-    streams_await_host(recording);
+    ordering_await_host(recording);
 }

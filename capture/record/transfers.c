@@ -1,7 +1,7 @@
 #include "capture/record/transfers.h"
 
 #include "capture/record/allocations.h"
-#include "capture/record/streams.h"
+#include "capture/record/ordering.h"
 
 /* Rows closer than this lie in the same pages as one range would. */
 enum { PAGE_BYTES = 4096 };
@@ -34,9 +34,9 @@ static void add_row(Recording *recording, const Message *message, AddressRange t
         item.copy_source = source.address;
     }
     if (item.kind == ITEM_HOST && !message->copy.is_asynchronous)
-        streams_add_awaited(recording, item, message);
+        ordering_add_awaited(recording, item, message);
     else
-        streams_add(recording, item, message);
+        ordering_add(recording, item, message);
 }
 
 void transfers_add_rows(Recording *recording, const Message *message)
@@ -76,5 +76,5 @@ void transfers_add_hint(Recording *recording, const Message *message)
     if (item.kind == ITEM_ADVISE)
         recording_add(recording, &item);
     else
-        streams_add(recording, item, message);
+        ordering_add(recording, item, message);
 }

@@ -1,5 +1,7 @@
 #include "capture/emulator/compile/constants.h"
 
+#include <string.h>
+
 struct ConstantPool {
     KernelCode *code;
     GHashTable *by_value, *by_row;
@@ -9,14 +11,16 @@ static guint hash_constant(const void *key)
 {
     const ConstantRow *constant = key;
     return g_int64_hash(&constant->value) ^ (guint)(constant->value >> 32) ^
-           g_direct_hash(constant->variable) ^ constant->kind << 24;
+           g_direct_hash(constant->variable) ^ constant->kind << 24 ^
+           (guint)(constant->operands[0] + 31 * constant->operands[1]);
 }
 
 static gboolean are_alike(const void *a, const void *b)
 {
     const ConstantRow *left = a, *right = b;
     return left->kind == right->kind && left->bytes == right->bytes &&
-           left->value == right->value && left->variable == right->variable;
+           left->value == right->value && left->variable == right->variable &&
+           !memcmp(left->operands, right->operands, sizeof left->operands);
 }
 
 ConstantPool *constant_pool_new(KernelCode *code)

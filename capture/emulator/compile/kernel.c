@@ -4,6 +4,7 @@
 #include "capture/emulator/compile/passes/flow.h"
 #include "capture/emulator/compile/passes/loops.h"
 #include "capture/emulator/compile/passes/registers.h"
+#include "capture/emulator/compile/passes/simplify.h"
 #include "capture/emulator/compile/passes/steps.h"
 #include "capture/emulator/compile/passes/timing.h"
 #include "capture/emulator/machine/memory/addressing.h"
@@ -161,7 +162,7 @@ static bool compile_function(Lowering *lowering, const PtxBody *body, GError **e
     lower_body(lowering);
     lowering->listing = NULL;
     order_blocks(&listing);
-    fold_constant_copies(&listing);
+    simplify(&listing, lowering->pool);
     watch_loops(&listing);
     find_dependences(&listing, body->function->is_kernel);
     find_neighbours(&listing);

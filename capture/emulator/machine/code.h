@@ -216,6 +216,7 @@ typedef enum {
     CONSTANT_SMS,
     CONSTANT_LAUNCH,
     CONSTANT_WORKSPACE_HIGH,
+    CONSTANT_COMPUTED, /* the value is a LaneOperation, on earlier constants */
 } ConstantKind;
 
 /* A row that is the same in every lane, for a whole launch. */
@@ -224,7 +225,7 @@ typedef struct {
     uint32_t bytes; /* of its value */
     uint64_t value;
     const PtxVariable *variable;
-    Row row;
+    Row row, operands[3];
 } ConstantRow;
 
 typedef struct {

@@ -11,6 +11,7 @@ typedef struct {
     char *memory;
     RegionUse use;
     bool is_seen_by_host;
+    bool needs_lookup; /* see OpSegment */
 } Region;
 
 /* All but `find` and `explain` are called in the launching thread only. */

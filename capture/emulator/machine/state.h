@@ -5,6 +5,7 @@
 
 #include "capture/emulator/machine/lanes/rows.h"
 #include "capture/emulator/machine/launch.h"
+#include "capture/warp_ops.h"
 
 #include <string.h>
 
@@ -42,6 +43,7 @@ struct Frame {
 typedef struct {
     AccessShape *shape;
     Region region;
+    uint64_t last_address;
     bool is_journalled;
 } Site;
 
@@ -78,9 +80,10 @@ typedef struct {
     int32_t shared_turns; /* that are still to be added to those */
     uint64_t pending_loads;
     uint64_t clock, unsent_ps;
-    char *segment;
-    uint32_t bytes;
-    uint32_t fold_to; /* the bytes that stay if a poll proves idle, or UINT32_MAX */
+    OpSegment segment;
+    OpSegment fold_to; /* the ops and runs that stay if a poll proves idle */
+    TraceOp *ops;
+    TraceRun *runs;
     GPtrArray *full_segments;
 } WarpTrace;
 

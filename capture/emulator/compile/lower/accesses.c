@@ -104,7 +104,7 @@ static void load(Lowering *lowering, int variant G_GNUC_UNUSED)
         for (unsigned i = 0; i < elements; i++)
             values[i] =
                 constant_pool_add(lowering->pool, (ConstantRow){CONSTANT_PARAMETER, bytes,
-                                                                offset + i * bytes, NULL, 0});
+                                                                .value = offset + i * bytes});
     } else {
         Action *action =
             access_action(lowering, ACTION_LOAD, access_address(lowering, 1), bytes, elements);

@@ -48,8 +48,9 @@ static Row read_address(Lowering *lowering, Operand operand, bool is_wide)
     if (variable->space == SPACE_GLOBAL || variable->space == SPACE_CONSTANT) {
         if (variable->is_extern)
             lower_fail(lowering, "the variable %s is defined in no PTX", variable->name);
-        return constant_pool_add(lowering->pool,
-                                 (ConstantRow){CONSTANT_VARIABLE, 8, operand.offset, variable, 0});
+        return constant_pool_add(
+            lowering->pool,
+            (ConstantRow){CONSTANT_VARIABLE, 8, .value = operand.offset, .variable = variable});
     }
     uint64_t offset = operand_slot(lowering, variable).offset + operand.offset;
     if (operand_is_kernel_parameter(lowering, operand))
@@ -106,9 +107,9 @@ static Row read_special(Lowering *lowering, const char *name)
     /* Cooperative groups find the grid's workspace in %envreg1 and %envreg2. */
     if (!strcmp(name, "%envreg1") || !strcmp(name, "%total_smem_size"))
         return constant_pool_add(
-            lowering->pool, name[1] == 'e' ? (ConstantRow){CONSTANT_WORKSPACE_HIGH, 4, 0, NULL, 0}
+            lowering->pool, name[1] == 'e' ? (ConstantRow){CONSTANT_WORKSPACE_HIGH, 4, .value = 0}
                                            : (ConstantRow){CONSTANT_DYNAMIC_SHARED_BYTES, 4,
-                                                           lowering->code->shared_bytes, NULL, 0});
+                                                           .value = lowering->code->shared_bytes});
     for (size_t i = 0; i < G_N_ELEMENTS(specials); i++) {
         if (!g_str_has_prefix(name, specials[i].name))
             continue;
@@ -119,7 +120,7 @@ static Row read_special(Lowering *lowering, const char *name)
         if (specials[i].special < 0)
             return constant_pool_add(
                 lowering->pool,
-                (ConstantRow){specials[i].kind, 4, specials[i].value + axis, NULL, 0});
+                (ConstantRow){specials[i].kind, 4, .value = specials[i].value + axis});
         Row row = lower_special(lowering, (Special)((unsigned)specials[i].special + axis));
         return !strcmp(rest, "_hi") && lower_is_wide(lowering, row)
                    ? lower_unary(lowering, LANES_HIGH_HALF, row)

@@ -2,27 +2,6 @@
 
 #include "capture/emulator/compile/passes/flow.h"
 
-void fold_constant_copies(Listing *listing)
-{
-    g_autofree uint32_t *writes = g_new0(uint32_t, listing->is_wide->len);
-    g_autofree Row *constants = g_new0(Row, listing->is_wide->len);
-    FOR_EACH_ACTION (action, listing, 0, listing->actions->len)
-        FOR_EACH_REGISTER (row, action->results, action->result_count)
-            writes[*row]++;
-    /* The second time is for uses that come first, by way of a loop. */
-    for (int pass = 0; pass < 2; pass++)
-        FOR_EACH_ACTION (action, listing, 0, listing->actions->len) {
-            FOR_EACH_REGISTER (row, action->operands, action->operand_count)
-                *row = constants[*row] ? constants[*row] : *row;
-            if (!pass && action->kind == ACTION_COMPUTE && action->operation <= LANES_MOVE_64 &&
-                action->operands[0] < 0 && writes[action->results[0]] == 1) {
-                constants[action->results[0]] = action->operands[0];
-                action->kind = ACTION_NOTHING;
-                action->result_count = 0;
-            }
-        }
-}
-
 /* A use that its block does not write first, or a block's first write. */
 typedef struct {
     uint32_t block, next;

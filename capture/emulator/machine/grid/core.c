@@ -38,8 +38,13 @@ static const char *make_constants(const KernelLaunch *launch)
     char *end = (char *)g_aligned_alloc(1, code->constant_bytes + 1, 64) + code->constant_bytes;
     for (guint i = 0; i < code->constants->len; i++) {
         const ConstantRow *constant = &g_array_index(code->constants, ConstantRow, i);
-        row_fill(end + constant->row, constant->bytes == sizeof(uint64_t),
-                 value_of(launch, constant));
+        const Row *operands = constant->operands;
+        if (constant->kind == CONSTANT_COMPUTED)
+            lane_operations[constant->value].run(end + constant->row, end + operands[0],
+                                                 end + operands[1], end + operands[2]);
+        else
+            row_fill(end + constant->row, constant->bytes == sizeof(uint64_t),
+                     value_of(launch, constant));
     }
     return end;
 }
@@ -59,11 +64,15 @@ Setting *setting_new(const KernelLaunch *launch)
     uint64_t resident_ctas = MIN(launch->ctas_per_sm, divide_up(setting->ctas, launch->sms));
     setting->warps_per_scheduler_16ths =
         (uint32_t)(resident_ctas * setting->warps * 16 / SCHEDULERS_PER_SM);
-    setting->parameters =
-        (Region){PARAMETER_WINDOW, code->parameter_bytes,
-                 g_memdup2(launch->parameters, code->parameter_bytes), REGION_READ_ONLY, false};
-    setting->workspace = (Region){GRID_WORKSPACE, WORKSPACE_BYTES, g_malloc0(WORKSPACE_BYTES),
-                                  REGION_GRID_WORKSPACE, false};
+    setting->parameters = (Region){PARAMETER_WINDOW,
+                                   code->parameter_bytes,
+                                   g_memdup2(launch->parameters, code->parameter_bytes),
+                                   REGION_READ_ONLY,
+                                   false,
+                                   false};
+    setting->workspace =
+        (Region){GRID_WORKSPACE,        WORKSPACE_BYTES, g_malloc0(WORKSPACE_BYTES),
+                 REGION_GRID_WORKSPACE, false,           false};
     for (uint32_t thread = 0; thread < setting->threads; thread++) {
         setting->thread_indices[0][thread] = thread % block[0];
         setting->thread_indices[1][thread] = thread / block[0] % block[1];

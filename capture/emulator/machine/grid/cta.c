@@ -95,7 +95,7 @@ static void arrive(Cta *cta, Warp *warp)
     /* A trace has no barrier for part of a CTA. */
     if (!barrier->expected_warps)
         warp_trace_stop(warp, OP_BAR);
-    warp->trace.fold_to = UINT32_MAX;
+    warp_trace_keep_poll(&warp->trace);
     if (action->variant == BARRIER_ARRIVE)
         let_go(warp, barrier);
     else

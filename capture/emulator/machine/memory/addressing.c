@@ -26,7 +26,7 @@ bool site_find(Core *core, Site *site, uint64_t address, bool writes)
         }
         g_hash_table_add(core->written_starts, start);
     }
-    *site = (Site){site->shape, region, core->journal && is_written};
+    *site = (Site){site->shape, region, address, core->journal && is_written};
     return true;
 }
 
@@ -37,7 +37,7 @@ void lane_access_begin(LaneAccess *access, Warp *warp, const Action *action, OpK
     access->kind = kind;
     access->site = &warp->core->sites[action->site];
     access->global_count = access->shared_count = 0;
-    access->meets_grid = false;
+    access->meets_grid = access->needs_lookup = false;
 }
 
 uint64_t lane_address(const Warp *warp, const Action *action, unsigned lane)
@@ -61,6 +61,7 @@ static char *find_global(LaneAccess *access, uint64_t address, uint64_t bytes)
         journal_note(core->journal, memory, bytes, access->kind != OP_READ);
     if (region->use == REGION_RECORDED && access->global_count < WARP_LANES)
         access->global_addresses[access->global_count++] = address;
+    access->needs_lookup |= region->needs_lookup;
     access->meets_grid |= region->use == REGION_GRID_WORKSPACE && access->kind == OP_ATOMIC;
     return memory;
 }
@@ -173,4 +174,5 @@ void lane_access_end(LaneAccess *access, uint32_t bytes_per_lane)
             access->warp, access->action, access->kind, runs,
             (access->kind == OP_ATOMIC ? runs_of_atomic : runs_from_lanes)(
                 access->global_addresses, access->global_count, bytes_per_lane, runs));
+    access->warp->trace.segment.needs_lookup |= access->needs_lookup;
 }

@@ -29,7 +29,7 @@ typedef struct {
     OpKind kind;
     Site *site;
     uint32_t global_count, shared_count;
-    bool meets_grid;
+    bool meets_grid, needs_lookup;
     uint64_t global_addresses[WARP_LANES];
     uint32_t shared_addresses[WARP_LANES];
     _Alignas(16) char nowhere[32]; /* what a lane gets whose access is skipped */

@@ -144,8 +144,41 @@ static void update(Warp *warp, const Action *action, unsigned lane, char *memory
     }
 }
 
+/* Most are 32-bit additions to shared memory, as in a histogram or a radix sort. */
+static bool add_in_shared_memory(Warp *warp, const Action *action)
+{
+    if (action->space != SPACE_SHARED || action->has_wide_address ||
+        action->variant != ATOMIC_ADD || action->type_class > TYPE_SIGNED ||
+        action->element_bytes != sizeof(uint32_t) || action->elements > 1)
+        return false;
+    const uint32_t *row = warp_operand(warp, action, 0), *operands = warp_operand(warp, action, 1);
+    uint32_t addresses[WARP_LANES], count = 0, most = 0, any_bits = 0, changes = 0;
+    FOR_EACH_BIT (lane, warp->path.lanes) {
+        uint32_t address = addresses[count++] = row[lane] + (uint32_t)action->offset;
+        most = MAX(most, address);
+        any_bits |= address;
+    }
+    if (any_bits % sizeof(uint32_t) ||
+        (uint64_t)most + sizeof(uint32_t) > warp->core->setting->shared_bytes)
+        return false;
+    uint32_t *results = action->result_count ? (void *)(warp->rows + action->results[0])
+                                             : (void *)warp->core->spare_row;
+    const uint32_t *address = addresses;
+    FOR_EACH_BIT (lane, warp->path.lanes) {
+        uint32_t *word = (void *)(warp->cta->shared + *address++), old = *word;
+        changes |= operands[lane];
+        *word += operands[lane];
+        results[lane] = old;
+    }
+    warp->progress += changes != 0;
+    count_shared_access(warp, shared_turns(addresses, count), false);
+    return true;
+}
+
 bool warp_atomic(Warp *warp, const Action *action)
 {
+    if (add_in_shared_memory(warp, action))
+        return true;
     uint32_t bytes = (uint32_t)action->element_bytes * action->elements;
     LaneAccess access;
     lane_access_begin(&access, warp, action, OP_ATOMIC);

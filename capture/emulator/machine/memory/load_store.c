@@ -5,6 +5,8 @@
 #include "capture/emulator/machine/memory/shapes.h"
 #include "capture/emulator/machine/trace/warp_trace.h"
 
+enum { PREFETCHED_TURNS = 4, HOST_LINE_BYTES = 64 };
+
 /* The functions here get the widths of addresses and of elements as constants, which yields a lean
  * copy for each common case. `memory` is the first running lane's. */
 
@@ -120,13 +122,8 @@ static void record_runs(Warp *warp, const Action *action, AccessShape *shape, ui
                         OpKind kind)
 {
     TraceRun runs[WARP_LANES];
-    uint32_t count = shape->place_in_sector == first % SECTOR_BYTES ? shape->run_count : 0;
-    for (uint32_t i = 0; i < count; i++) {
-        runs[i] = shape->runs[i];
-        runs[i].start += first - first % SECTOR_BYTES;
-    }
     warp_trace_access(warp, action, kind, runs,
-                      count ? count : shape_coalesce(shape, action->has_wide_address, first, runs));
+                      shape_coalesce(shape, action->has_wide_address, first, runs));
 }
 
 ALWAYS_INLINE void record(Warp *warp, const Action *action, AccessShape *shape, uint64_t first,
@@ -217,9 +214,7 @@ ALWAYS_INLINE bool access_as(Warp *warp, const Action *action, bool writes, bool
                               start, shape->span)))
             return access_by_lane(warp, action);
         memory = (uintptr_t)warp->cta->shared + (first - window);
-        if (G_UNLIKELY(!shape->bank_turns || (shape->place_in_sector ^ first) % sizeof(uint32_t)))
-            shape_count_turns(shape, has_wide_address, first);
-        count_shared_access(warp, shape->bank_turns,
+        count_shared_access(warp, shape_bank_turns(shape, has_wide_address, first),
                             action->has_neighbour && shape->group_patterns[0] == LANES_ALIKE);
     } else if (space == SPACE_LOCAL) {
         if (bytes > LOCAL_CELL_BYTES ||
@@ -238,6 +233,13 @@ ALWAYS_INLINE bool access_as(Warp *warp, const Action *action, bool writes, bool
             note_in_journal(core->journal, action, shape, (char *)memory);
         if (site->region.use == REGION_RECORDED)
             record(warp, action, shape, first, writes ? OP_WRITE : OP_READ);
+        warp->trace.segment.needs_lookup |= site->region.needs_lookup;
+        /* A GPU hides memory's latency with other warps. Here an instruction's stride must do. */
+        const char *ahead =
+            (const char *)(memory + PREFETCHED_TURNS * (first - site->last_address));
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + HOST_LINE_BYTES);
+        site->last_address = first;
     }
     if (bytes == sizeof(uint32_t) && action->elements == 1)
         move_element(warp, action, 0, shape, memory, writes, has_wide_address, sizeof(uint32_t));

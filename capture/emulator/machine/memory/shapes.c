@@ -60,7 +60,8 @@ ALWAYS_INLINE bool describe(AccessShape *shape, const Action *action, uint32_t l
     for (unsigned group = 0; group < LANE_GROUPS; group++)
         shape->group_patterns[group] = pattern_of(offsets + group * GROUP_LANES, GROUP_LANES,
                                                   lanes >> group * GROUP_LANES & 0xff, stride);
-    shape->bank_turns = shape->run_count = 0;
+    memset(shape->bank_turns, 0, sizeof shape->bank_turns);
+    memset(shape->run_counts, 0, sizeof shape->run_counts);
     return true;
 }
 
@@ -92,22 +93,13 @@ AccessShape *shape_find(ShapeTable *table, const Action *action, const void *add
                                     : find_as(table, action, addresses, lanes, false);
 }
 
-static void place(AccessShape *shape, uint64_t first)
-{
-    if (shape->place_in_sector != first % SECTOR_BYTES)
-        shape->run_count = 0;
-    if ((shape->place_in_sector ^ first) % sizeof(uint32_t))
-        shape->bank_turns = 0;
-    shape->place_in_sector = first % SECTOR_BYTES;
-}
-
-void shape_count_turns(AccessShape *shape, bool is_wide, uint64_t first)
+uint32_t shape_count_turns(AccessShape *shape, bool is_wide, uint64_t first)
 {
     uint32_t addresses[WARP_LANES];
     FOR_EACH_LANE (lane)
         addresses[lane] = (uint32_t)first + (uint32_t)shape_offset(shape, is_wide, lane);
-    place(shape, first);
-    shape->bank_turns = (uint8_t)shared_turns(addresses, WARP_LANES);
+    return shape->bank_turns[first % sizeof(uint32_t)] =
+               (uint8_t)shared_turns(addresses, WARP_LANES);
 }
 
 /* Each sector's place is the number of those below it, which vectors count without a branch. */
@@ -131,19 +123,26 @@ static uint32_t sort_distinct_sectors(const int32_t *sectors, uint64_t first_sec
 
 uint32_t shape_coalesce(AccessShape *shape, bool is_wide, uint64_t first, TraceRun *runs)
 {
+    uint64_t place = first % SECTOR_BYTES, origin = first - place;
+    KeptRun *kept = shape->runs[place];
+    for (uint32_t i = 0; i < shape->run_counts[place]; i++)
+        runs[i] = (TraceRun){origin + (uint64_t)((int64_t)kept[i].start * SECTOR_BYTES),
+                             (int64_t)kept[i].stride * SECTOR_BYTES,
+                             kept[i].sectors * (uint32_t)SECTOR_BYTES, kept[i].count};
+    if (shape->run_counts[place])
+        return shape->run_counts[place];
     int32_t sectors[WARP_LANES];
     uint64_t addresses[WARP_LANES];
     /* An aligned access never leaves its sector. */
     FOR_EACH_LANE (lane)
-        sectors[lane] = (shape_offset(shape, is_wide, lane) + (int32_t)(first % SECTOR_BYTES)) >>
-                        __builtin_ctz(SECTOR_BYTES);
+        sectors[lane] =
+            (shape_offset(shape, is_wide, lane) + (int32_t)place) >> __builtin_ctz(SECTOR_BYTES);
     uint32_t count = runs_from_lanes(
         addresses, sort_distinct_sectors(sectors, first / SECTOR_BYTES, addresses), 1, runs);
-    place(shape, first);
-    shape->run_count = count <= MOST_KEPT_RUNS ? (uint8_t)count : 0;
-    for (uint32_t i = 0; i < shape->run_count; i++) {
-        shape->runs[i] = runs[i];
-        shape->runs[i].start -= first - first % SECTOR_BYTES;
-    }
+    shape->run_counts[place] = count <= MOST_KEPT_RUNS ? (uint8_t)count : 0;
+    for (uint32_t i = 0; i < shape->run_counts[place]; i++)
+        kept[i] = (KeptRun){(int32_t)((int64_t)(runs[i].start - origin) / SECTOR_BYTES),
+                            (int32_t)(runs[i].stride / SECTOR_BYTES),
+                            (uint8_t)(runs[i].bytes / SECTOR_BYTES), (uint8_t)runs[i].count};
     return count;
 }

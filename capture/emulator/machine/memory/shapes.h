@@ -8,17 +8,24 @@ enum { GROUP_LANES = 8, LANE_GROUPS = WARP_LANES / GROUP_LANES, MOST_KEPT_RUNS =
 
 typedef enum { LANES_ALIKE, LANES_IN_LINE, LANES_SCATTERED, LANES_IDLE } LanePattern;
 
+/* A TraceRun in sectors, from the first lane's. */
+typedef struct {
+    int32_t start, stride;
+    uint8_t sectors, count;
+} KeptRun;
+
 struct AccessShape {
     uint64_t key; /* from shape_key */
     int32_t least;
     uint32_t span;       /* from there to the end of the last lane's bytes */
     uint32_t misaligned; /* the bits that would be set, were the first lane aligned */
     uint8_t pattern, group_patterns[LANE_GROUPS];
-    uint8_t bank_turns, run_count; /* 0 until they are needed */
-    uint8_t place_in_sector;       /* of the first lane, when those two were found */
-    TraceRun runs[MOST_KEPT_RUNS]; /* from the first lane's sector */
+    /* What depends on the first lane's place in its word or sector, as far as it has been needed.
+     */
+    uint8_t bank_turns[sizeof(uint32_t)], run_counts[SECTOR_BYTES];
     /* A row as wide as the addresses, with 0 for lanes that are not running. */
     _Alignas(VECTOR_BYTES) uint64_t offsets[WARP_LANES];
+    KeptRun runs[SECTOR_BYTES][MOST_KEPT_RUNS];
 };
 
 ShapeTable *shape_table_new(void);
@@ -64,8 +71,14 @@ ALWAYS_INLINE int32_t shape_offset(const AccessShape *shape, bool is_wide, unsig
 AccessShape *shape_find(ShapeTable *table, const Action *action, const void *addresses,
                         uint32_t lanes);
 
-/* Sets `bank_turns`, for a first lane at that address. */
-void shape_count_turns(AccessShape *shape, bool is_wide, uint64_t first);
+/* For a first lane at that address. */
+uint32_t shape_count_turns(AccessShape *shape, bool is_wide, uint64_t first);
 
-/* What runs_from_lanes makes of it. It keeps them if they are few. */
+ALWAYS_INLINE uint32_t shape_bank_turns(AccessShape *shape, bool is_wide, uint64_t first)
+{
+    uint32_t turns = shape->bank_turns[first % sizeof(uint32_t)];
+    return G_LIKELY(turns) ? turns : shape_count_turns(shape, is_wide, first);
+}
+
+/* What runs_from_lanes makes of it. */
 uint32_t shape_coalesce(AccessShape *shape, bool is_wide, uint64_t first, TraceRun *runs);

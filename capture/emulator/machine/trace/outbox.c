@@ -27,14 +27,12 @@ void outbox_flush(Outbox *outbox)
     g_string_truncate(message, 0);
 }
 
-void outbox_add(Outbox *outbox, OpSegment segment, const void *ops)
+void *outbox_add(Outbox *outbox, size_t bytes)
 {
-    size_t start = outbox->message->len;
-    char *end = g_string_set_size(outbox->message, start + sizeof segment + segment.bytes)->str;
-    memcpy(end + start, &segment, sizeof segment);
-    memcpy(end + start + sizeof segment, ops, segment.bytes);
     if (outbox->message->len >= FULL_MESSAGE_BYTES)
         outbox_flush(outbox);
+    size_t start = outbox->message->len;
+    return g_string_set_size(outbox->message, start + bytes)->str + start;
 }
 
 void outbox_give_up_order(Outbox *outbox)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "capture/emulator/machine/state.h"
-#include "capture/warp_ops.h"
 
 struct Outbox {
     GString *message;
@@ -15,7 +14,8 @@ struct Outbox {
 Outbox *outbox_new(const Host *host);
 void outbox_free(Outbox *outbox);
 
-void outbox_add(Outbox *outbox, OpSegment segment, const void *ops);
+/* Room for a segment of that size, at the end of the message. */
+void *outbox_add(Outbox *outbox, size_t bytes);
 void outbox_flush(Outbox *outbox);
 
 /* From now on the recorder must sort what it gets. */

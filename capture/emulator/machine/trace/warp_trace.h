@@ -23,6 +23,7 @@ uint64_t warp_trace_clock(const Warp *warp);
 /* A poll that finds nothing new leaves no ops, since their number would be the emulator's doing. */
 void warp_trace_begin_poll(WarpTrace *trace);
 void warp_trace_drop_poll(WarpTrace *trace);
+void warp_trace_keep_poll(WarpTrace *trace);
 
 /* Gives all its ops to the outbox. */
 void warp_trace_send(Warp *warp);

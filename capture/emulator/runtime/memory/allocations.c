@@ -212,9 +212,12 @@ bool allocations_find_region(int device, uint64_t address, Region *region)
     const Allocation *allocation = allocation_over((const void *)address, 1);
     if (!allocation)
         return !is_ours(address) && host_memory_find(address, region);
-    *region = (Region){allocation->range.address, allocation->range.bytes, allocation->memory,
+    *region = (Region){allocation->range.address,
+                       allocation->range.bytes,
+                       allocation->memory,
                        allocation->origin == ORIGIN_RUNTIME ? REGION_READ_ONLY : REGION_RECORDED,
-                       !is_on_device(allocation->origin)};
+                       !is_on_device(allocation->origin),
+                       allocation->origin == ORIGIN_MODULE};
     return is_within_reach(allocation, device);
 }
 

@@ -14,8 +14,9 @@ static GArray *read_mappings(void)
         char *rest = NULL;
         uint64_t start = g_ascii_strtoull(*line, &rest, 16),
                  end = g_ascii_strtoull(rest + 1, &rest, 16);
-        Region region = {start, end - start, (char *)start,
-                         rest[2] == 'w' ? REGION_RECORDED : REGION_READ_ONLY, true};
+        Region region = {start,         end - start,
+                         (char *)start, rest[2] == 'w' ? REGION_RECORDED : REGION_READ_ONLY,
+                         true,          true};
         Region *last = found->len ? &g_array_index(found, Region, found->len - 1) : NULL;
         if (rest[1] == 'r' && last && last->start + last->bytes == start && last->use == region.use)
             last->bytes += region.bytes;

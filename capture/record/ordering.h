@@ -3,22 +3,22 @@
 
 #include "capture/record/recording.h"
 
-Streams *streams_new(void);
-void streams_free(Streams *streams);
+Ordering *ordering_new(void);
+void ordering_free(Ordering *ordering);
 
 /* MESSAGE_STREAM, and those of events and synchronisation. */
-void streams_hear(Recording *recording, const Message *message);
+void ordering_hear(Recording *recording, const Message *message);
 
 /* Adds work to the message's stream. Returns the item's index, or NO_ITEM. */
-size_t streams_add(Recording *recording, TraceItem item, const Message *message);
+size_t ordering_add(Recording *recording, TraceItem item, const Message *message);
 
 /* The same for work that the host waits for. */
-void streams_add_awaited(Recording *recording, TraceItem item, const Message *message);
+void ordering_add_awaited(Recording *recording, TraceItem item, const Message *message);
 
 /* Adds what the host does itself, while the streams go on. The second follows the last item. */
-void streams_add_to_host(Recording *recording, TraceItem item);
-void streams_await_host(Recording *recording);
+void ordering_add_to_host(Recording *recording, TraceItem item);
+void ordering_await_host(Recording *recording);
 
 /* With one GPU in use, items name none, so that the simulator may spread the kernels. Returns the
  * first that was used. */
-int streams_settle_gpus(Recording *recording);
+int ordering_settle_gpus(Recording *recording);

@@ -1,4 +1,4 @@
-#include "capture/record/streams.h"
+#include "capture/record/ordering.h"
 
 /* The event by which a default stream and a blocking one wait for each other. */
 #define ORDERING_EVENT "default"
@@ -10,58 +10,58 @@ typedef struct {
     uint64_t last_item; /* counting those of all streams */
 } Stream;
 
-struct Streams {
+struct Ordering {
     GHashTable *created, *events;
     Stream defaults[TRACE_MOST_GPUS], of_host;
     GPtrArray *busy; /* those with work that the host has not waited for */
     uint64_t numbers, items;
 };
 
-Streams *streams_new(void)
+Ordering *ordering_new(void)
 {
-    Streams *streams = g_new0(Streams, 1);
-    streams->created = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    streams->events = g_hash_table_new(NULL, NULL);
-    streams->busy = g_ptr_array_new();
-    return streams;
+    Ordering *ordering = g_new0(Ordering, 1);
+    ordering->created = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    ordering->events = g_hash_table_new(NULL, NULL);
+    ordering->busy = g_ptr_array_new();
+    return ordering;
 }
 
-void streams_free(Streams *streams)
+void ordering_free(Ordering *ordering)
 {
-    g_ptr_array_unref(streams->busy);
-    g_hash_table_unref(streams->events);
-    g_hash_table_unref(streams->created);
-    g_free(streams);
+    g_ptr_array_unref(ordering->busy);
+    g_hash_table_unref(ordering->events);
+    g_hash_table_unref(ordering->created);
+    g_free(ordering);
 }
 
 /* A stream that the program did not create is a default one. */
-static Stream *stream_of(Streams *streams, const Message *message)
+static Stream *stream_of(Ordering *ordering, const Message *message)
 {
-    Stream *stream = g_hash_table_lookup(streams->created, GSIZE_TO_POINTER(message->stream));
-    stream = stream ? stream : &streams->defaults[CLAMP(message->device, 0, TRACE_MOST_GPUS - 1)];
+    Stream *stream = g_hash_table_lookup(ordering->created, GSIZE_TO_POINTER(message->stream));
+    stream = stream ? stream : &ordering->defaults[CLAMP(message->device, 0, TRACE_MOST_GPUS - 1)];
     stream->device = message->device;
     return stream;
 }
 
-static Stream *stream_of_host(Streams *streams)
+static Stream *stream_of_host(Ordering *ordering)
 {
-    streams->of_host.number =
-        streams->of_host.number ? streams->of_host.number : ++streams->numbers;
-    streams->of_host.device = NO_GPU;
-    return &streams->of_host;
+    ordering->of_host.number =
+        ordering->of_host.number ? ordering->of_host.number : ++ordering->numbers;
+    ordering->of_host.device = NO_GPU;
+    return &ordering->of_host;
 }
 
 /* Every item keeps its device until the GPUs are settled. */
 static size_t add_in(Recording *recording, TraceItem item, Stream *stream)
 {
-    Streams *streams = recording->streams;
+    Ordering *ordering = recording->ordering;
     item.stream = stream->number;
     item.has_stream = stream->number || item.kind == ITEM_HOST || item.kind == ITEM_SYNC;
     item.gpu = stream->device;
     if (item.kind == ITEM_SYNC)
-        g_ptr_array_remove(streams->busy, stream);
-    else if (!g_ptr_array_find(streams->busy, stream, NULL))
-        g_ptr_array_add(streams->busy, stream);
+        g_ptr_array_remove(ordering->busy, stream);
+    else if (!g_ptr_array_find(ordering->busy, stream, NULL))
+        g_ptr_array_add(ordering->busy, stream);
     return recording_add(recording, &item);
 }
 
@@ -82,20 +82,20 @@ static bool follows(const Stream *stream, const Stream *other)
 /* CUDA orders a device's default stream with its blocking ones. A trace needs events for that. */
 static void order_after_others(Recording *recording, Stream *stream)
 {
-    Streams *streams = recording->streams;
-    for (guint i = 0; i < streams->busy->len; i++) {
-        Stream *other = streams->busy->pdata[i];
+    Ordering *ordering = recording->ordering;
+    for (guint i = 0; i < ordering->busy->len; i++) {
+        Stream *other = ordering->busy->pdata[i];
         if (other != stream && follows(stream, other) && other->last_item > stream->last_item) {
             add_in(recording, event_item(ITEM_RECORD, ORDERING_EVENT), other);
             add_in(recording, event_item(ITEM_AWAIT, ORDERING_EVENT), stream);
         }
     }
-    stream->last_item = ++streams->items;
+    stream->last_item = ++ordering->items;
 }
 
-size_t streams_add(Recording *recording, TraceItem item, const Message *message)
+size_t ordering_add(Recording *recording, TraceItem item, const Message *message)
 {
-    Stream *stream = stream_of(recording->streams, message);
+    Stream *stream = stream_of(recording->ordering, message);
     order_after_others(recording, stream);
     return add_in(recording, item, stream);
 }
@@ -107,10 +107,10 @@ static bool awaits(const Stream *stream, int device, const Stream *other)
                   : other->device == device;
 }
 
-static bool awaits_all(const Streams *streams, const Stream *stream, int device)
+static bool awaits_all(const Ordering *ordering, const Stream *stream, int device)
 {
-    for (guint i = 0; i < streams->busy->len; i++)
-        if (!awaits(stream, device, streams->busy->pdata[i]))
+    for (guint i = 0; i < ordering->busy->len; i++)
+        if (!awaits(stream, device, ordering->busy->pdata[i]))
             return false;
     return true;
 }
@@ -118,9 +118,9 @@ static bool awaits_all(const Streams *streams, const Stream *stream, int device)
 /* Where the host waits for several streams and no others are busy, one plain `sync` says it. */
 static void synchronise(Recording *recording, const Stream *stream, int device)
 {
-    GPtrArray *busy = recording->streams->busy;
+    GPtrArray *busy = recording->ordering->busy;
     TraceItem sync = trace_item(ITEM_SYNC);
-    if (busy->len > (stream != NULL) && awaits_all(recording->streams, stream, device)) {
+    if (busy->len > (stream != NULL) && awaits_all(recording->ordering, stream, device)) {
         recording_add(recording, &sync);
         g_ptr_array_set_size(busy, 0);
     }
@@ -132,35 +132,35 @@ static void synchronise(Recording *recording, const Stream *stream, int device)
 }
 
 /* A `host` that names no stream waits for them all. */
-void streams_add_awaited(Recording *recording, TraceItem item, const Message *message)
+void ordering_add_awaited(Recording *recording, TraceItem item, const Message *message)
 {
-    Stream *stream = stream_of(recording->streams, message);
-    if (awaits_all(recording->streams, stream, stream->device)) {
+    Stream *stream = stream_of(recording->ordering, message);
+    if (awaits_all(recording->ordering, stream, stream->device)) {
         recording_add(recording, &item);
-        g_ptr_array_set_size(recording->streams->busy, 0);
+        g_ptr_array_set_size(recording->ordering->busy, 0);
     } else {
-        streams_add(recording, item, message);
+        ordering_add(recording, item, message);
         synchronise(recording, stream, stream->device);
     }
 }
 
-void streams_add_to_host(Recording *recording, TraceItem item)
+void ordering_add_to_host(Recording *recording, TraceItem item)
 {
-    if (recording->streams->busy->len)
-        add_in(recording, item, stream_of_host(recording->streams));
+    if (recording->ordering->busy->len)
+        add_in(recording, item, stream_of_host(recording->ordering));
     else
         recording_add(recording, &item);
 }
 
-void streams_await_host(Recording *recording)
+void ordering_await_host(Recording *recording)
 {
-    synchronise(recording, &recording->streams->of_host, NO_GPU);
+    synchronise(recording, &recording->ordering->of_host, NO_GPU);
 }
 
 /* The host waits for an event by way of its own stream. */
 static void add_event(Recording *recording, const Message *message)
 {
-    GHashTable *events = recording->streams->events;
+    GHashTable *events = recording->ordering->events;
     void *handle = GSIZE_TO_POINTER(message->event);
     if (message->kind == MESSAGE_RECORD && !g_hash_table_contains(events, handle))
         g_hash_table_insert(events, handle, GUINT_TO_POINTER(g_hash_table_size(events) + 1));
@@ -168,30 +168,30 @@ static void add_event(Recording *recording, const Message *message)
     g_autofree char *name = g_strdup_printf("e%u", number);
     TraceItem item = event_item(message->kind == MESSAGE_RECORD ? ITEM_RECORD : ITEM_AWAIT, name);
     if (number && message->kind != MESSAGE_SYNC_EVENT) {
-        streams_add(recording, item, message);
-    } else if (number && recording->streams->busy->len) {
-        add_in(recording, item, stream_of_host(recording->streams));
-        streams_await_host(recording);
+        ordering_add(recording, item, message);
+    } else if (number && recording->ordering->busy->len) {
+        add_in(recording, item, stream_of_host(recording->ordering));
+        ordering_await_host(recording);
     }
 }
 
 /* A handle may be used again, while the work of the stream that had it goes on. */
-static void add_stream(Streams *streams, const Message *message)
+static void add_stream(Ordering *ordering, const Message *message)
 {
-    Stream *old = g_hash_table_lookup(streams->created, GSIZE_TO_POINTER(message->stream));
-    if (old && g_hash_table_steal(streams->created, GSIZE_TO_POINTER(message->stream)))
-        g_hash_table_insert(streams->created, old, old);
-    Stream stream = {++streams->numbers, message->device, message->stream_blocks, 0};
-    g_hash_table_insert(streams->created, GSIZE_TO_POINTER(message->stream),
+    Stream *old = g_hash_table_lookup(ordering->created, GSIZE_TO_POINTER(message->stream));
+    if (old && g_hash_table_steal(ordering->created, GSIZE_TO_POINTER(message->stream)))
+        g_hash_table_insert(ordering->created, old, old);
+    Stream stream = {++ordering->numbers, message->device, message->stream_blocks, 0};
+    g_hash_table_insert(ordering->created, GSIZE_TO_POINTER(message->stream),
                         g_memdup2(&stream, sizeof stream));
 }
 
-void streams_hear(Recording *recording, const Message *message)
+void ordering_hear(Recording *recording, const Message *message)
 {
     if (message->kind == MESSAGE_STREAM)
-        add_stream(recording->streams, message);
+        add_stream(recording->ordering, message);
     else if (message->kind == MESSAGE_SYNC_STREAM)
-        synchronise(recording, stream_of(recording->streams, message), message->device);
+        synchronise(recording, stream_of(recording->ordering, message), message->device);
     else if (message->kind == MESSAGE_SYNC_DEVICE)
         synchronise(recording, NULL, message->device);
     else
@@ -206,7 +206,7 @@ static bool can_name_gpu(const TraceItem *item)
 
 /* A `host` or `prefetch` in stream 0 would be in that of every GPU. So with several, a default
  * stream that has one gets a number of its own. */
-int streams_settle_gpus(Recording *recording)
+int ordering_settle_gpus(Recording *recording)
 {
     Trace *trace = recording->trace;
     uint64_t used = 0, numbers[TRACE_MOST_GPUS] = {0};
@@ -215,7 +215,7 @@ int streams_settle_gpus(Recording *recording)
         int gpu = item->kind == ITEM_KERNEL ? item->gpu : item->place;
         used |= gpu >= 0 ? UINT64_C(1) << gpu : 0;
         if (item->gpu >= 0 && !item->stream && !can_name_gpu(item) && !numbers[item->gpu])
-            numbers[item->gpu] = ++recording->streams->numbers;
+            numbers[item->gpu] = ++recording->ordering->numbers;
     }
     bool has_several = used & (used - 1);
     for (size_t i = 0; i < trace->items->len; i++) {
