@@ -29,9 +29,12 @@ client_sources = files('client/channel.c', 'client/names.c', 'client/selection.c
 
 fs = import('fs')
 nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin', required: false)
+# A toolkit that refuses this gcc must not stop the rest from building.
+has_nvcc = nvcc.found() and run_command(nvcc, '-E', '-x', 'cu', '/dev/null', check: false).returncode() == 0
 sanitizer_folder = ''
-if nvcc.found()
+if has_nvcc
   toolkit = fs.parent(fs.parent(nvcc.full_path()))
+  nvcc_linking = [nvcc, '-Wno-deprecated-gpu-targets', '-L', toolkit / 'lib']
   foreach prefix : [toolkit, toolkit / 'extras', get_option('sanitizer_api')]
     # A relative prefix counts from the project's root.
     folder = meson.project_source_root() / prefix / 'compute-sanitizer'

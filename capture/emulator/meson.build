@@ -6,6 +6,9 @@ endforeach
 # Rows of lanes are read as several types. Arithmetic on them has no side effects, which lets the
 # compiler use vectors.
 emulator_arguments = strict_warnings + ['-fno-strict-aliasing', '-fno-math-errno', '-fno-trapping-math']
+if cc.get_id() == 'clang'
+  emulator_arguments += '-Wno-pass-failed'
+endif
 emulator_part = {
   'gnu_symbol_visibility': 'hidden', 'include_directories': includes, 'dependencies': emulator_dependencies,
 }

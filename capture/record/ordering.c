@@ -210,6 +210,12 @@ int ordering_settle_gpus(Recording *recording)
 {
     Trace *trace = recording->trace;
     uint64_t used = 0, numbers[TRACE_MOST_GPUS] = {0};
+    for (guint i = 0; i < recording->allocations->len; i++) {
+        const RecordedAllocation *allocation = recording->allocations->pdata[i];
+        if (allocation->origin == ORIGIN_DEVICE && allocation->item != NO_ITEM &&
+            allocation->device >= 0)
+            used |= UINT64_C(1) << allocation->device;
+    }
     for (size_t i = 0; i < trace->items->len; i++) {
         const TraceItem *item = trace_at(trace, i);
         int gpu = item->kind == ITEM_KERNEL ? item->gpu : item->place;

@@ -60,6 +60,7 @@ typedef struct {
     uint64_t newly_written_start; /* of one that was not, which ends a shared round */
     uint64_t progress;            /* of its warps together */
     uint64_t idle_turns;
+    bool has_busy_loop; /* in this round, which may be waiting or working */
     const Action *last_poll;
     LaunchTotals totals;
     GError *error;
@@ -82,6 +83,7 @@ typedef struct {
     uint64_t clock, unsent_ps;
     OpSegment segment;
     OpSegment fold_to; /* the ops and runs that stay if a poll proves idle */
+    int32_t instructions_before_poll;
     TraceOp *ops;
     TraceRun *runs;
     GPtrArray *full_segments;
@@ -109,6 +111,7 @@ struct Warp {
     uint32_t local_bytes; /* for each lane */
     uint64_t progress;    /* it grows with whatever could end another thread's wait */
     LoopWatch watch;
+    const Action *last_action; /* that handed a path back */
     uint32_t waiting_count;
     Path waiting[WARP_LANES];
 };

@@ -45,7 +45,8 @@ GString *fatbin_image(const void *fatbin, size_t bytes, ImageKind kind, unsigned
 {
     FatbinHeader header = {0};
     memcpy(&header, fatbin, MIN(bytes, sizeof header));
-    bool is_whole = header.magic == FATBIN_MAGIC && header.header_bytes <= bytes &&
+    bool is_whole = header.magic == FATBIN_MAGIC && header.header_bytes >= sizeof header &&
+                    header.header_bytes <= bytes &&
                     header.images_bytes <= bytes - header.header_bytes;
     ImageHeader best = {0};
     const char *stored = NULL;

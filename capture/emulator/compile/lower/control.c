@@ -68,10 +68,9 @@ static Service service_of(Lowering *lowering, Operand callee)
     for (Service service = SERVICE_PRINT; service <= SERVICE_ASSERT; service++)
         if (!strcmp(name, names[service]))
             return service;
-    lower_fail(lowering, "%s has no PTX%s", name,
-               strstr(name, "cuda") || strstr(name, "cnp")
-                   ? ", as nothing has that calls CUDA from the device"
-                   : "");
+    lower_fail(lowering, "%s %s", name,
+               strstr(name, "cuda") || strstr(name, "cnp") ? "is part of dynamic parallelism"
+                                                           : "has no PTX");
     return SERVICE_NONE;
 }
 

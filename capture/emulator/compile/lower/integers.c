@@ -14,24 +14,25 @@ static Row saturated_sum(Lowering *lowering, LaneOperation family, Row a, Row b)
                        lower_with(lowering, LANES_MAXIMUM_S32, sum, (uint64_t)INT32_MIN));
 }
 
-/* The carry is a predicate, so -1 when set. After a subtraction it is the borrow. */
+/* The carry is a predicate, so -1 when set. A subtraction sets it when it does not borrow: the
+ * manual leaves that open, but nvcc's 128-bit division reads it with addc. */
 static Row sum_of(Lowering *lowering, PtxType type, LaneOperation family, Row a, Row b)
 {
     if (lower_has(lowering, ".sat") && type.bits == 32)
         return saturated_sum(lowering, family, a, b);
-    bool is_wide = lower_is_wide(lowering, a), adds = family == LANES_ADD_32;
+    bool is_wide = lower_is_wide(lowering, a), subtracts = family == LANES_SUBTRACT_32;
     bool takes_carry = g_str_has_suffix(lowering->statement->opcode, "c");
-    Row plain = lower_binary(lowering, family + is_wide, a, b), sum = plain;
-    if (takes_carry)
-        sum = lower_binary(lowering, (adds ? LANES_SUBTRACT_32 : LANES_ADD_32) + is_wide, plain,
-                           lower_extend(lowering, lowering->carry, S32_TYPE, is_wide));
+    if (!takes_carry && !lower_has(lowering, ".cc"))
+        return lower_binary(lowering, family + is_wide, a, b);
+    Row plain = lower_binary(lowering, LANES_ADD_32 + is_wide, a,
+                             subtracts ? lower_with(lowering, LANES_XOR_32, b, UINT64_MAX) : b);
+    Row carry = takes_carry ? lower_extend(lowering, lowering->carry, S32_TYPE, is_wide)
+                            : lower_number(lowering, subtracts ? UINT64_MAX : 0, is_wide);
+    Row sum = lower_binary(lowering, LANES_SUBTRACT_32 + is_wide, plain, carry);
     if (lower_has(lowering, ".cc")) {
-        LaneOperation less = LANES_LESS_U32 + is_wide;
-        Row first =
-            adds ? lower_binary(lowering, less, plain, a) : lower_binary(lowering, less, a, b);
-        Row second = adds ? lower_binary(lowering, less, sum, plain)
-                          : lower_binary(lowering, less, plain, sum);
-        lower_binary(lowering, LANES_OR_32, first, second);
+        Row first = lower_binary(lowering, LANES_LESS_U32 + is_wide, plain, a);
+        lower_binary(lowering, LANES_OR_32, first,
+                     lower_binary(lowering, LANES_LESS_U32 + is_wide, sum, plain));
         listing_action(lowering->listing, lowering->listing->actions->len - 1)->results[0] =
             lowering->carry;
     }

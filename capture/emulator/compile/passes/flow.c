@@ -80,6 +80,57 @@ static void order_forwards(Listing *listing)
     rearrange(listing, order + first, count - first);
 }
 
+/* Returns the new block. */
+static uint32_t add_jump(Listing *listing, uint32_t target, const Action *in_place_of)
+{
+    Action jump = {.kind = ACTION_JUMP,
+                   .labels = {target},
+                   .line = in_place_of->line,
+                   .source_line = in_place_of->source_line,
+                   .source = in_place_of->source};
+    g_array_append_val(listing->blocks,
+                       ((Block){listing->actions->len, listing->actions->len + 1, 0}));
+    g_array_append_val(listing->actions, jump);
+    return listing->blocks->len - 1;
+}
+
+static bool only_watches(const Listing *listing, uint32_t first_block, uint32_t last_block)
+{
+    bool watches = false, stores = false;
+    FOR_EACH_ACTION (action, listing, listing_block(listing, first_block)->first,
+                     listing_block(listing, last_block)->end) {
+        watches |= action->is_strong;
+        stores |= action->kind == ACTION_STORE;
+    }
+    return watches && !stores;
+}
+
+/* A wait at the top of another loop shares its head with it. This gives the outer loop its own. */
+static void separate_waits(Listing *listing)
+{
+    g_auto(Predecessors) predecessors = predecessors_of(listing);
+    uint32_t count = listing->blocks->len;
+    for (uint32_t head = 1; head < count; head++) {
+        uint32_t first = predecessors.first[head], end = predecessors.first[head + 1];
+        uint32_t inner = NO_BLOCK, outer = 0;
+        for (uint32_t i = first; i < end; i++) {
+            inner = predecessors.blocks[i] >= head ? MIN(inner, predecessors.blocks[i]) : inner;
+            outer = MAX(outer, predecessors.blocks[i]);
+        }
+        if (inner >= outer || !only_watches(listing, head, inner))
+            continue;
+        uint32_t added = add_jump(listing, head, block_ending(listing, outer));
+        for (uint32_t i = first; i < end; i++) {
+            Action *ending = block_ending(listing, predecessors.blocks[i]);
+            for (unsigned k = 0; predecessors.blocks[i] != inner && k < action_successors(ending);
+                 k++)
+                ending->labels[k] = ending->labels[k] == head ? added : ending->labels[k];
+        }
+    }
+    if (listing->blocks->len > count)
+        order_forwards(listing);
+}
+
 typedef struct {
     uint32_t head;  /* of the innermost loop around it, not counting its own */
     uint32_t latch; /* if it is a head */
@@ -114,17 +165,8 @@ static void add_latches(Listing *listing, Nesting *nesting, uint32_t count)
             uint32_t head = ending->labels[i];
             if (head > block)
                 continue;
-            if (nesting[head].latch == NO_BLOCK) {
-                Action jump = {.kind = ACTION_JUMP,
-                               .labels = {head},
-                               .line = ending->line,
-                               .source_line = ending->source_line,
-                               .source = ending->source};
-                nesting[head].latch = listing->blocks->len;
-                g_array_append_val(listing->blocks,
-                                   ((Block){listing->actions->len, listing->actions->len + 1, 0}));
-                g_array_append_val(listing->actions, jump);
-            }
+            if (nesting[head].latch == NO_BLOCK)
+                nesting[head].latch = add_jump(listing, head, ending);
             block_ending(listing, block)->labels[i] = nesting[head].latch;
         }
 }
@@ -157,6 +199,7 @@ void order_blocks(Listing *listing)
 {
     find_blocks(listing);
     order_forwards(listing);
+    separate_waits(listing);
     uint32_t count = listing->blocks->len;
     g_autofree Nesting *nesting = g_new(Nesting, count);
     g_autofree uint32_t *order = g_new(uint32_t, 2 * count);

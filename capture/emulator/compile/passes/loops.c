@@ -107,7 +107,7 @@ static bool repeats_itself(const Loop *loop)
 /* -1 for a loop that runs its course whatever others do. */
 static int classify(const Loop *loop)
 {
-    unsigned traits = 0, deciding = 0, shared_with_cta = 0;
+    unsigned traits = 0, deciding = 0, steering = 0, shared_with_cta = 0;
     FOR_EACH_ACTION (action, loop->listing, loop->first, loop->end)
         traits |= traits_of(action);
     trace_origins(loop, traits);
@@ -115,6 +115,8 @@ static int classify(const Loop *loop)
         for (unsigned i = 0; i < action_successors(action); i++)
             if (action->labels[i] < loop->head || action->labels[i] >= loop->end_block)
                 deciding |= origins_of_operands(loop, action);
+        if (action->kind == ACTION_BRANCH)
+            steering |= origins_of_operands(loop, action);
         if (action->kind == ACTION_STORE && action->space != SPACE_GLOBAL)
             shared_with_cta |= origins_of_operands(loop, action);
     }
@@ -126,8 +128,8 @@ static int classify(const Loop *loop)
     if (!(traits & HAS_CALL) && (watches_others || !(traits & FROM_CLOCK)) &&
         (backs_off || repeats_itself(loop)))
         return LOOP_POLLS;
-    return watches_others || (deciding & FROM_SHARED_MEMORY && traits & HAS_EXCHANGE &&
-                              traits & FROM_OTHER_THREADS)
+    return steering & FROM_OTHER_THREADS || (deciding & FROM_SHARED_MEMORY &&
+                                             traits & HAS_EXCHANGE && traits & FROM_OTHER_THREADS)
                ? LOOP_MAY_WAIT
                : -1;
 }

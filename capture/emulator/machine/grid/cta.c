@@ -28,7 +28,7 @@ void cta_free(Cta *cta)
     g_free(cta);
 }
 
-void cta_start(Cta *cta, uint64_t index)
+void cta_become(Cta *cta, uint64_t index)
 {
     const Setting *setting = cta->warps->core->setting;
     const uint32_t *grid = setting->launch.grid;

@@ -9,7 +9,7 @@ typedef enum { CTA_ENDED, CTA_YIELDED, CTA_FAILED } CtaStop;
 Cta *cta_new(Core *core);
 void cta_free(Cta *cta);
 
-void cta_start(Cta *cta, uint64_t index);
+void cta_become(Cta *cta, uint64_t index);
 
 /* Until it ends, or waits for another CTA. */
 CtaStop cta_run(Cta *cta);

@@ -11,6 +11,7 @@ enum {
     /* Less work than this is not worth starting threads for. */
     LEAST_SHARED_INSTRUCTIONS = 1 << 19,
     IDLE_ROUNDS_OF_A_STALL = 64,
+    BUSY_ROUNDS_OF_A_STALL = 256,
     /* Enough for a poll's clock to pass any time-out of seconds. */
     IDLE_ROUNDS_OF_A_SPIN = 1 << 14,
     IDLE_TURNS_OF_A_SPIN = 1 << 22,
@@ -22,7 +23,7 @@ struct GridRun {
     GHashTable *written_starts;
     GPtrArray *resident;
     Cta *spare;
-    uint64_t next_cta, idle_rounds;
+    uint64_t next_cta, idle_rounds, busy_rounds;
     bool has_tried_rounds, needs_order;
 };
 
@@ -71,7 +72,7 @@ static bool admit(GridRun *run)
         run->resident->len >= (uint64_t)launch->sms * launch->ctas_per_sm)
         return false;
     Cta *cta = run->spare ? g_steal_pointer(&run->spare) : cta_new(run->core);
-    cta_start(cta, run->next_cta++);
+    cta_become(cta, run->next_cta++);
     g_ptr_array_add(run->resident, cta);
     run->core->progress++;
     return true;
@@ -106,13 +107,17 @@ static GridStop run_rounds(GridRun *run)
     Core *core = run->core;
     for (;;) {
         uint64_t progress_before = core->progress;
+        core->has_busy_loop = false;
         if (!run_round(run))
             return GRID_FAILED;
         if (!run->resident->len)
             return GRID_ENDED;
-        if (core->progress != progress_before)
+        if (core->progress != progress_before || core->has_busy_loop)
             run->idle_rounds = core->idle_turns = 0;
-        else if (++run->idle_rounds % IDLE_ROUNDS_OF_A_STALL == 0)
+        if (core->progress != progress_before)
+            run->busy_rounds = 0;
+        else if (core->has_busy_loop ? ++run->busy_rounds % BUSY_ROUNDS_OF_A_STALL == 0
+                                     : ++run->idle_rounds % IDLE_ROUNDS_OF_A_STALL == 0)
             return GRID_STALLED;
     }
 }

@@ -38,7 +38,7 @@ static void *work(void *data)
         outbox->kept = round->messages->pdata[share];
         for (uint64_t i = first;
              !round->is_spoilt && i < MIN(first + round->ctas_per_share, round->end_cta); i++) {
-            cta_start(cta, i);
+            cta_become(cta, i);
             if (cta_run(cta) == CTA_ENDED)
                 cta_send_ops(cta);
             else

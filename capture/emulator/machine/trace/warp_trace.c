@@ -157,10 +157,12 @@ void warp_trace_access(Warp *warp, const Action *action, OpKind kind, const Trac
 void warp_trace_begin_poll(WarpTrace *trace)
 {
     trace->fold_to = trace->segment;
+    trace->instructions_before_poll = trace->costs[COST_INSTRUCTIONS];
 }
 
 void warp_trace_drop_poll(WarpTrace *trace)
 {
+    trace->costs[COST_INSTRUCTIONS] = trace->instructions_before_poll;
     trace->segment.ops = MIN(trace->segment.ops, trace->fold_to.ops);
     trace->segment.runs = MIN(trace->segment.runs, trace->fold_to.runs);
 }

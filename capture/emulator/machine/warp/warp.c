@@ -64,28 +64,29 @@ static void sleep_for(Warp *warp, const Action *action)
     warp->trace.clock += MIN(time_ns, 1000000) * PS_PER_NS / warp->core->setting->cycle_ps;
 }
 
-static void count_instructions(Warp *warp)
+/* False after a failure. */
+static bool count_instructions(Warp *warp, const Action *action)
 {
     uint32_t count = (uint32_t)warp->trace.costs[COST_INSTRUCTIONS];
+    uint64_t limit = warp->core->setting->launch.most_instructions_per_cta;
     warp->cta->instructions += count;
     warp->core->totals.instructions += count;
-    warp->trace.costs[COST_INSTRUCTIONS] = 0;
+    warp->trace.costs[COST_INSTRUCTIONS] = warp->trace.instructions_before_poll = 0;
+    return warp->cta->instructions <= limit || !action ||
+           warp_fail(warp, action, -1,
+                     "CTA %" PRIu64 " has run over %" PRIu64 " warp instructions, and may spin for "
+                     "ever; if it does end, raise --cta-limit",
+                     warp->cta->index, limit);
 }
 
 /* Now and then, and before the costs can overflow. */
 static bool check_on(Warp *warp, const Action *action)
 {
-    const KernelLaunch *launch = &warp->core->setting->launch;
-    count_instructions(warp);
+    const Host *host = &warp->core->setting->launch.host;
     warp_trace_compute(warp);
-    if (warp->cta->instructions > launch->most_instructions_per_cta)
-        return warp_fail(warp, action, -1,
-                         "CTA %" PRIu64 " has run over %" PRIu64 " warp instructions, and may "
-                         "spin for ever; if it does end, raise --cta-limit",
-                         warp->cta->index, launch->most_instructions_per_cta);
     if (!warp->core->journal)
-        launch->host.report_progress(launch->host.user, 0);
-    return true;
+        host->report_progress(host->user, 0);
+    return count_instructions(warp, action);
 }
 
 /* A loop that waits must let the thread run that it waits for. One that draws work from a counter
@@ -108,7 +109,10 @@ static PathState state_after_turn(Warp *warp, const Action *action)
     warp_trace_begin_poll(&warp->trace);
     if (action->variant != LOOP_TAKES_TICKETS && (watch->turns + 1) % TURNS_BEFORE_YIELDING)
         return PATH_READY;
-    warp->progress++;
+    if (action->variant == LOOP_TAKES_TICKETS)
+        warp->progress++;
+    else
+        core->has_busy_loop = true;
     warp->cta->yields = true;
     return PATH_PARKED;
 }
@@ -139,7 +143,7 @@ ALWAYS_INLINE const Step *branch(Warp *warp, const Action *action)
 /* The running path has come to an action that hands it back. */
 static void leave_path(Warp *warp, const Step *step)
 {
-    const Action *action = step->action;
+    const Action *action = warp->last_action = step->action;
     switch (action->kind) {
     case ACTION_BARRIER:
         paths_suspend(warp, step, PATH_AT_BARRIER);
@@ -232,7 +236,8 @@ WarpStop warp_run(Warp *warp)
             return WARP_FAILED;
     }
     warp->core->progress += warp->progress - progress_before + !warp->live_lanes;
-    count_instructions(warp);
+    if (!count_instructions(warp, warp->live_lanes ? warp->last_action : NULL))
+        return WARP_FAILED;
     if (warp->live_lanes)
         return paths_lanes_in(warp, PATH_PARKED) ? WARP_PARKED : WARP_AT_BARRIER;
     warp_trace_compute(warp);
