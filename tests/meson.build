@@ -30,6 +30,6 @@ foreach name : test_names
     depends: [umsim, library, hints_preload], timeout: 900)
 endforeach
 
-subdir('fuzz')
 subdir('capture/emulator')
+subdir('fuzz')
 subdir('capture')

@@ -1,4 +1,5 @@
-fuzz_targets = static_library('fuzz-targets', 'targets.c', 'fuzzer.c', dependencies: core_dependency)
+fuzz_targets = static_library('fuzz-targets', 'targets.c', 'fuzzer.c', link_with: emulator_rig,
+  dependencies: core_dependency)
 
 test('seeds', executable('test-fuzz-seeds', 'test_seeds.c',
   link_with: [support, fuzz_targets], dependencies: [core_dependency, check]), suite: 'fuzz')

@@ -1,5 +1,7 @@
 #include "tests/fuzz/targets.h"
 
+#include "capture/emulator/ptx/cubin.h"
+#include "capture/emulator/ptx/fatbin.h"
 #include "models/analytic/profile/analysis.h"
 #include "models/analytic/profile/fault_log.h"
 #include "models/replay/replay.h"
@@ -11,6 +13,7 @@
 #include "studies/sweep/run_set.h"
 #include "studies/validate/formula.h"
 #include "studies/validate/measurement.h"
+#include "tests/capture/emulator/rig.h"
 #include "traces/format/binary.h"
 #include "traces/format/record.h"
 #include "traces/trace_file.h"
@@ -181,6 +184,30 @@ static void read_fault_log(const char *path)
     g_autoptr(AccessProfile) profile = analyze_fault_log(path, GIB, &error);
 }
 
+/* What can be read is run too, for a while. */
+static void read_ptx(const char *path)
+{
+    g_autofree char *text = NULL;
+    g_autoptr(Rig) rig = rig_new();
+    rig->ctas = 2;
+    rig->threads = 40;
+    rig->most_instructions_per_cta = 2000;
+    if (g_file_get_contents(path, &text, NULL, NULL))
+        rig_run_text(rig, text);
+}
+
+static void read_fatbin(const char *path)
+{
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    g_file_get_contents(path, &bytes, &size, NULL);
+    for (ImageKind kind = IMAGE_PTX; kind <= IMAGE_CUBIN; kind++) {
+        g_autoptr(GString) image = fatbin_image(bytes, size, kind, 90, NULL);
+        if (image)
+            cubin_registers(image, "k");
+    }
+}
+
 const FuzzTarget fuzz_targets[] = {
     {"text", read_trace},
     {"accelsim", read_trace},
@@ -198,6 +225,8 @@ const FuzzTarget fuzz_targets[] = {
     {"fault-log", read_fault_log},
     {"tracez", read_trace},
     {"result-json", read_result_json},
+    {"ptx", read_ptx},
+    {"fatbin", read_fatbin},
     {0},
 };
 

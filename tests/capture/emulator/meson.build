@@ -1,1 +1,41 @@
+emulator_rig = static_library('emulator-rig', 'rig.c', link_with: [ptx_compiler, emulator_machines[0]],
+  dependencies: [core_dependency, emulator_dependencies])
+foreach stem : ['instructions', 'machine', 'readers']
+  test(stem, executable('test-emulator-' + stem, 'test_' + stem + '.c', link_with: [support, emulator_rig],
+    dependencies: [core_dependency, emulator_dependencies, check]), suite: 'capture', timeout: 900)
+endforeach
+
 same_warps = executable('same-warps', 'same_warps.c', c_args: strict_warnings, dependencies: core_dependency)
+test_programs = executable('test-emulator-programs', 'test_programs.c',
+  c_args: '-DPROGRAMS="@0@"'.format(meson.current_build_dir()), link_with: support,
+  dependencies: [core_dependency, check])
+# The programs have no sanitizer's runtime, which a sanitized emulator would need.
+if get_option('b_sanitize') != 'none'
+  subdir_done()
+elif not has_nvcc
+  test('programs', find_program('sh'), suite: 'capture',
+    args: ['-c', 'echo "SKIPPED, since nvcc is absent: emulation of whole programs"; exit 77'])
+  subdir_done()
+endif
+
+# Each program, with its source and nvcc's options.
+shared_runtime = ['-cudart', 'shared']
+cuda_programs = {
+  'kernels': ['kernels', [shared_runtime, '-O3', '-arch=sm_90']],
+  'language': ['language', [shared_runtime]],
+  'language-debug': ['language', [shared_runtime, '-G', '-rdc=true', '-Xfatbin=-compress-all']],
+  'libraries': ['libraries', [shared_runtime, '-arch=sm_90']],
+  'mistakes': ['mistakes', [shared_runtime, '-lineinfo']],
+  'mistakes-static': ['mistakes', []],
+  'mistakes-without-ptx': ['mistakes', [shared_runtime, '-gencode=arch=compute_80,code=sm_80']],
+  'numbers': ['numbers', [shared_runtime, '-O2', '-arch=sm_90']],
+  'runtime': ['runtime', [shared_runtime]],
+  'tiles': ['tiles', [shared_runtime, '-arch=sm_90']],
+}
+built_programs = []
+foreach name, recipe : cuda_programs
+  built_programs += custom_target(input: 'programs' / recipe[0] + '.cu', output: name,
+    depend_files: 'programs/cases.h', command: [nvcc_linking, recipe[1], '@INPUT@', '-o', '@OUTPUT@'])
+endforeach
+test('programs', test_programs, suite: 'capture', timeout: 900,
+  depends: [umsim, same_warps] + emulator_targets + built_programs)
