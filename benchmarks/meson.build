@@ -8,6 +8,9 @@ benchmarks = {
   'sweep': [umsim],
   'trace_format': [meson.project_source_root() / '..' / 'shared' / 'traces' / 'captured'],
 }
+if is_variable('built_programs')
+  benchmarks += {'emulator': [umsim, built_programs['kernels'], emulator_targets[0]]}
+endif
 
 foreach stem, arguments : benchmarks
   name = stem.replace('_', '-')

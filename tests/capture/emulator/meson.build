@@ -32,10 +32,12 @@ cuda_programs = {
   'runtime': ['runtime', [shared_runtime]],
   'tiles': ['tiles', [shared_runtime, '-arch=sm_90']],
 }
-built_programs = []
+built_programs = {}
+program_targets = []
 foreach name, recipe : cuda_programs
-  built_programs += custom_target(input: 'programs' / recipe[0] + '.cu', output: name,
+  program_targets += custom_target(input: 'programs' / recipe[0] + '.cu', output: name,
     depend_files: 'programs/cases.h', command: [nvcc_linking, recipe[1], '@INPUT@', '-o', '@OUTPUT@'])
+  built_programs += {name: program_targets[-1]}
 endforeach
 test('programs', test_programs, suite: 'capture', timeout: 900,
-  depends: [umsim, same_warps] + emulator_targets + built_programs)
+  depends: [umsim, same_warps] + emulator_targets + program_targets)
