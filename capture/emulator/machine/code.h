@@ -172,6 +172,7 @@ struct Action {
     bool has_neighbour;       /* an earlier load of shared memory, within the same 16 bytes */
     bool keeps_other_lanes;   /* of its results */
     bool enters_watched_loop; /* one that ends in ACTION_REPEAT */
+    bool enters_storing_loop; /* one that stores to global memory */
     uint32_t site;            /* among the kernel's accesses */
     uint32_t pc;
     Row results[MOST_RESULTS], operands[MOST_OPERANDS];

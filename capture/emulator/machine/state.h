@@ -104,6 +104,7 @@ struct Warp {
     char *rows;
     const char *constants;
     bool is_whole; /* no other lanes use the frame */
+    bool has_let_others_start;
     uint32_t index, live_lanes;
     Core *core;
     Cta *cta;

@@ -136,6 +136,16 @@ START_TEST(ctas_that_draw_tickets_share_the_work)
         ck_assert_uint_eq(rig->words[cta], 25);
 }
 
+START_TEST(a_ctas_warps_start_together)
+{
+    g_autoptr(Rig) rig = rig_new();
+    rig->threads = 256;
+    RUN(rig, "ld.global.u32 %r1, [%words]; mov.u32 %r2, 0; sum: add.u32 %r1, %r1, 1;"
+             "st.global.u32 [%words], %r1; add.u32 %r2, %r2, 1; setp.lt.u32 %p1, %r2, 9;"
+             "@%p1 bra sum;");
+    ck_assert_uint_eq(rig->words[0], 9);
+}
+
 #define SOME_WORK                                                                                  \
     "mov.u32 %r1, %i; mov.u32 %r2, 0; work: mad.lo.u32 %r1, %r1, 69069, 1; add.u32 %r2, %r2, 1;"   \
     "setp.lt.u32 %p1, %r2, 500; @%p1 bra work;"
@@ -219,6 +229,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, threads_that_wait_let_others_run, 0, G_N_ELEMENTS(waits));
     tcase_add_test(tests, idle_polls_are_left_out);
     tcase_add_test(tests, ctas_that_draw_tickets_share_the_work);
+    tcase_add_test(tests, a_ctas_warps_start_together);
     tcase_add_loop_test(tests, more_cores_change_nothing, 0, G_N_ELEMENTS(grids));
     tcase_add_loop_test(tests, a_failure_says_where_and_why, 0, G_N_ELEMENTS(failures));
     tcase_add_test(tests, an_unknown_instruction_matters_only_if_it_runs);

@@ -134,6 +134,16 @@ static int classify(const Loop *loop)
                : -1;
 }
 
+static void mark_entries_if_it_stores(const Loop *loop, const Predecessors *predecessors)
+{
+    bool stores = false;
+    FOR_EACH_ACTION (action, loop->listing, loop->first, loop->end)
+        stores |= action->kind == ACTION_STORE && action->space == SPACE_GLOBAL;
+    for (uint32_t i = predecessors->first[loop->head]; i < predecessors->first[loop->head + 1]; i++)
+        if (stores && predecessors->blocks[i] < loop->head)
+            block_ending(loop->listing, predecessors->blocks[i])->enters_storing_loop = true;
+}
+
 void watch_loops(Listing *listing)
 {
     g_autofree uint8_t *origins = g_new0(uint8_t, listing->is_wide->len);
@@ -151,6 +161,7 @@ void watch_loops(Listing *listing)
                      origins,
                      varying_writes};
         int kind = classify(&loop);
+        mark_entries_if_it_stores(&loop, &predecessors);
         FOR_EACH_ACTION (action, listing, loop.first, loop.end)
             FOR_EACH_REGISTER (row, action->results, action->result_count)
                 varying_writes[*row] = origins[*row] = 0;

@@ -50,6 +50,7 @@ static void start_warp(Warp *warp)
     warp->trace.clock = warp->trace.unsent_ps = warp->trace.pending_loads = 0;
     memset(warp->trace.costs, 0, sizeof warp->trace.costs);
     warp->watch = (LoopWatch){0};
+    warp->has_let_others_start = false;
     calls_start_kernel(warp, UINT32_MAX >> (WARP_LANES - threads));
 }
 

@@ -117,6 +117,16 @@ static PathState state_after_turn(Warp *warp, const Action *action)
     return PATH_PARKED;
 }
 
+/* On a GPU, a CTA's warps start together. So each reads a sum before any has added a loop's worth
+ * to it, and programs whose warps race to compute the same sums get away with it. */
+static PathState let_others_start(Warp *warp, const Action *action)
+{
+    warp->has_let_others_start = true;
+    warp->last_action = action;
+    warp->progress++;
+    return PATH_PARKED;
+}
+
 #define ROW(name) ((step->name < 0 ? constants : rows) + step->name)
 
 static void compute_keeping_lanes(const Warp *warp, const Step *step)
@@ -182,9 +192,10 @@ static const Step *act(Warp *warp, const Step *step)
         if (action->enters_watched_loop)
             warp->watch.action = NULL;
         step = action->kind == ACTION_JUMP ? action->taken : branch(warp, action);
-        if (!warp->waiting_count)
+        if (!warp->waiting_count && (!action->enters_storing_loop || warp->has_let_others_start))
             return step;
-        paths_suspend(warp, step, PATH_READY);
+        paths_suspend(warp, step,
+                      warp->waiting_count ? PATH_READY : let_others_start(warp, action));
         return NULL;
     case ACTION_SPECIAL:
         read_special(warp, action);
