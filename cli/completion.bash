@@ -13,7 +13,7 @@ _umsim() {
     else
         case $previous:$typed in
         trace:*) words='info convert' ;;
-        list:*) words='policies roles systems workloads keys' ;;
+        list:*) words='policies roles systems workloads suites keys' ;;
         --system:*) words=$(_umsim_names systems) ;;
         --gpu-model:*) words="p100 v100 a100 h100 h200 $(_umsim_names systems)" ;;
         --policy:*+* ) words="$(_umsim_names roles) $(_umsim_names policies)" ;;

@@ -2,6 +2,7 @@
 #include "cli/table.h"
 #include "models/setup/presets.h"
 #include "sim/io/json_path.h"
+#include "studies/sweep/suites.h"
 #include "traces/workloads/workload.h"
 
 #include <stdio.h>
@@ -19,7 +20,8 @@ static json_t *workloads_json(void)
 
 static json_t *list_of(const char *topic, const Setup *setup, GError **error)
 {
-    static const char *const topics[] = {"policies", "roles", "systems", "workloads", "keys", NULL};
+    static const char *const topics[] = {"policies", "roles", "systems", "workloads",
+                                         "suites",   "keys",  NULL};
     if (!strcmp(topic, "policies"))
         return setup_policies_json(setup);
     if (!strcmp(topic, "roles"))
@@ -28,6 +30,8 @@ static json_t *list_of(const char *topic, const Setup *setup, GError **error)
         return presets_json(PRESET_SYSTEM);
     if (!strcmp(topic, "workloads"))
         return workloads_json();
+    if (!strcmp(topic, "suites"))
+        return suites_json(error);
     if (!strcmp(topic, "keys"))
         return config_schema_json(setup->defaults);
     fail_unknown(error, "topic", topic, topics);
@@ -58,7 +62,8 @@ static void add_entry(Table *table, const json_t *entry, const char *indent)
     else
         table_add(table, "%s%s", json_is_true(json_object_get(entry, "bound")) ? "A bound. " : "",
                   json_text_or(entry, "description", ""));
-    static const char *const details[] = {"roles", "needs", "paper", "evidence", "counters"};
+    static const char *const details[] = {"roles",    "needs",    "paper",
+                                          "evidence", "counters", "traces"};
     for (size_t i = 0; i < G_N_ELEMENTS(details); i++)
         add_words(table, entry, details[i]);
     const json_t *parameters = json_object_get(entry, "parameters");
@@ -90,4 +95,4 @@ static int run(int argc, char **argv, GError **error)
 }
 
 const Command list_command = {"list", "TOPIC",
-                              "Show the policies, roles, systems, workloads or keys", run};
+                              "Show the policies, roles, systems, workloads, suites or keys", run};

@@ -16,5 +16,6 @@ subdir('format')
 subdir('import')
 subdir('workloads')
 
-# `umsim validate` looks for them here.
+# `umsim validate` and `umsim sweep` look for them here.
 install_subdir('samples', install_dir: 'share/umsim')
+install_subdir('suites', install_dir: 'share/umsim')

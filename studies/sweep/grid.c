@@ -3,6 +3,7 @@
 #include "models/setup/policy_choice.h"
 #include "models/setup/presets.h"
 #include "sim/config/ini.h"
+#include "studies/sweep/suites.h"
 #include "studies/sweep/values.h"
 
 #include <string.h>
@@ -91,6 +92,10 @@ static bool set_values(Axis *axis, const GPtrArray *values, const char *folder, 
         if (strcmp(axis->name, "trace") != 0) {
             g_ptr_array_add(axis->texts, g_utf8_make_valid(values->pdata[i], -1));
             g_ptr_array_add(axis->paths, find_value(axis, folder, values->pdata[i]));
+        } else if (g_str_has_prefix(values->pdata[i], SUITE_PREFIX)) {
+            if (!suite_find_traces((char *)values->pdata[i] + strlen(SUITE_PREFIX), axis->texts,
+                                   axis->paths, error))
+                return false;
         } else if (!values_find_traces(folder, values->pdata[i], axis->texts, axis->paths, error)) {
             return false;
         }

@@ -9,6 +9,7 @@ sources += files(
   'run_set_open.c',
   'slurm.c',
   'stored_result.c',
+  'suites.c',
   'sweep.c',
   'trace_cache.c',
   'values.c',

@@ -111,7 +111,7 @@ static char *find_generator(const char *folder, const char *specification)
     return g_strjoinv(",", parts);
 }
 
-static int compare_naturally(const void *a, const void *b)
+int values_compare_naturally(const void *a, const void *b)
 {
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
@@ -126,7 +126,7 @@ static bool add_matches(const char *path, const char *pattern, GPtrArray *texts,
     glob_t matches = {0};
     bool found = glob(g_string_append(escaped, pattern)->str, GLOB_NOSORT, NULL, &matches) == 0;
     if (found)
-        qsort(matches.gl_pathv, matches.gl_pathc, sizeof(char *), compare_naturally);
+        qsort(matches.gl_pathv, matches.gl_pathc, sizeof(char *), values_compare_naturally);
     for (size_t i = 0; i < matches.gl_pathc; i++) {
         g_ptr_array_add(texts, g_utf8_make_valid(matches.gl_pathv[i] + folder_length, -1));
         g_ptr_array_add(paths, g_strdup(matches.gl_pathv[i]));

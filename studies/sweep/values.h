@@ -16,5 +16,8 @@ char *values_find_preset(const char *folder, const char *builtin_folder, const c
 bool values_find_traces(const char *folder, const char *text, GPtrArray *texts, GPtrArray *paths,
                         GError **error);
 
+/* For sorting an array of texts, so that 9 comes before 10. */
+int values_compare_naturally(const void *a, const void *b);
+
 /* As "8,192" may be. */
 bool values_may_be_one_number(const char *list);

@@ -9,6 +9,7 @@ test_names += [
   'studies/preload',
   'studies/report',
   'studies/report_page',
+  'studies/suites',
   'studies/sweep',
   'studies/sweep_slurm',
   'studies/tune',
