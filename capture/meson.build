@@ -16,10 +16,11 @@ sources += files(
   'record/finish.c',
   'record/gpu.c',
   'record/listener.c',
+  'record/ordering.c',
+  'record/polls.c',
   'record/process.c',
   'record/recording.c',
   'record/self_test.c',
-  'record/ordering.c',
   'record/touches.c',
   'record/transfers.c',
 )
@@ -29,7 +30,7 @@ client_sources = files('client/channel.c', 'client/names.c', 'client/selection.c
 
 fs = import('fs')
 nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin', required: false)
-# A toolkit that refuses this gcc must not stop the rest from building.
+# A toolkit that refuses this compiler must not stop the rest from building.
 has_nvcc = nvcc.found() and run_command(nvcc, '-E', '-x', 'cu', '/dev/null', check: false).returncode() == 0
 sanitizer_folder = ''
 if has_nvcc
@@ -44,19 +45,27 @@ if has_nvcc
   endforeach
 endif
 cuda_headers = []
-can_capture = sanitizer_folder != ''
-if can_capture
+lack = ''
+if not nvcc.found()
+  lack = 'there is no nvcc'
+elif not has_nvcc
+  lack = 'nvcc refuses this compiler'
+elif sanitizer_folder == ''
+  lack = 'the toolkit has no Sanitizer API'
+else
   # The toolkit's come first, since both have generated_*_meta.h, which must fit its cuda.h.
-  foreach folder : [toolkit, toolkit / 'extras/CUPTI', sanitizer_folder]
+  foreach folder : [toolkit, toolkit / 'targets/@0@-linux'.format(host_machine.cpu_family()),
+      toolkit / 'extras/CUPTI', sanitizer_folder]
     cuda_headers += ['-isystem', folder / 'include']
   endforeach
-  # A toolkit that is too old, or that refuses this gcc, must not stop the rest from building.
-  can_capture = (cc.has_header('nvtx3/nvToolsExtMem.h', args: cuda_headers) and
-    cc.has_header_symbol('sanitizer.h', 'SANITIZER_INSTRUCTION_BULK_COPY_GLOBAL_TO_SHARED',
-      args: cuda_headers) and
-    run_command(nvcc, '-E', '-x', 'cu', '/dev/null', check: false).returncode() == 0)
+  if not cc.has_header('nvtx3/nvToolsExt.h', args: cuda_headers)
+    lack = 'the toolkit has no NVTX'
+  elif not cc.has_header_symbol('sanitizer.h', 'SANITIZER_CBID_DRIVER_API_cuMemAdvise_v2', args: cuda_headers)
+    lack = 'the Sanitizer API is older than that of CUDA 12.2, or does not fit the toolkit'
+  endif
 endif
-summary('capture', can_capture ? sanitizer_folder : 'not built; see docs/capture.md')
+can_capture = lack == ''
+summary('capture on a GPU', can_capture ? sanitizer_folder : 'not built, since ' + lack + '; see docs/capture.md')
 if not can_capture
   subdir_done()
 endif
@@ -70,10 +79,17 @@ foreach code : run_command(nvcc, '--list-gpu-code', check: true).stdout().split(
   endif
 endforeach
 
-if cc.has_header_symbol('sanitizer.h', 'SANITIZER_INSTRUCTION_BULK_REDUCTION_SHARED_TO_GLOBAL',
-    args: cuda_headers)
-  cuda_headers += '-DHAS_BULK_STORE_PATCHES'
-endif
+# Later versions of the API have these.
+foreach name, prefix : {
+  'BULK_COPY_GLOBAL_TO_SHARED': 'INSTRUCTION', 'BULK_REDUCTION_SHARED_TO_GLOBAL': 'INSTRUCTION',
+  'cuTensorMapEncodeIm2colWide': 'CBID_DRIVER_API',
+}
+  if cc.has_header_symbol('sanitizer.h', 'SANITIZER_' + prefix + '_' + name, args: cuda_headers)
+    cuda_headers += '-DHAS_' + name
+  endif
+endforeach
+configure_file(input: sanitizer_folder / 'libsanitizer-public.so', output: '@PLAINNAME@', copy: true,
+  install_dir: capture_folder)
 
 # These are loaded into programs that have no sanitizer's runtime.
 injected = {
@@ -84,17 +100,16 @@ injected = {
 threads = dependency('threads')
 capture_targets = [
   shared_module('umsim-capture',
-    files('inject/callbacks.c', 'inject/drain.c', 'inject/launches.c', 'inject/nvtx.c'), client_sources,
+    files('inject/callbacks.c', 'inject/drain.c', 'inject/launches.c', 'inject/modules.c', 'inject/nvtx.c'),
+    client_sources,
     dependencies: [threads, cc.find_library('dl'),
-      cc.find_library('sanitizer-public', dirs: sanitizer_folder)],
-    # It is loaded through a link, where a path relative to $ORIGIN would miss.
-    build_rpath: sanitizer_folder, install_rpath: sanitizer_folder, kwargs: injected),
+      cc.find_library('sanitizer-public', dirs: sanitizer_folder)], kwargs: injected),
   custom_target(input: 'patches.cu', output: 'patches.fatbin', depend_files: 'ring.h',
     command: [nvcc, '--fatbin', '--compile-as-tools-patch', architectures, '-Werror=all-warnings',
       '-Wno-deprecated-gpu-targets', '-I', sanitizer_folder / 'include', '@INPUT@', '-o', '@OUTPUT@'],
     install: true, install_dir: capture_folder),
   custom_target(input: 'self_test.cu', output: 'self-test',
-    command: [nvcc, '-arch=sm_75', '-Xcompiler=-g', '-L', toolkit / 'lib', '@INPUT@', '-o', '@OUTPUT@'],
+    command: [nvcc_linking, architectures, '-O2', '-Xcompiler=-g', '@INPUT@', '-o', '@OUTPUT@'],
     install: true, install_dir: capture_folder),
 ]
 

@@ -1,4 +1,4 @@
-/* What the Sanitizer API calls before a memory instruction or barrier. */
+/* What the Sanitizer API calls as a thread starts, and before a memory instruction or barrier. */
 #include "ring.h"
 
 #include <sanitizer_patching.h>
@@ -24,6 +24,13 @@ HELPER bool leads(unsigned lanes)
     return thread_index() % RING_LANES == __ffs(lanes) - 1;
 }
 
+HELPER uint16_t slot_of(const RingArgument *argument)
+{
+    uint64_t grid_id;
+    asm("mov.u64 %0, %%gridid;" : "=l"(grid_id));
+    return (uint16_t)(grid_id & argument->grid_id_mask);
+}
+
 /* The host's count costs a trip over the link, so it is read only when the ring looks full. */
 HELPER uint64_t reserve(Ring *ring)
 {
@@ -38,10 +45,10 @@ HELPER uint64_t reserve(Ring *ring)
 HELPER SanitizerPatchResult put(void *user, uint64_t pc, uint64_t address, uint32_t bytes,
                                 uint8_t kind)
 {
-    const RingLaunch *launch = (const RingLaunch *)user;
-    if (!launch)
+    const RingArgument *argument = (const RingArgument *)user;
+    if (!argument)
         return SANITIZER_PATCH_SUCCESS;
-    Ring *ring = launch->ring;
+    Ring *ring = argument->ring;
     unsigned lanes = lanes_at(pc);
     uint64_t number = __shfl_sync(lanes, leads(lanes) ? reserve(ring) : 0, __ffs(lanes) - 1);
     RingRecord *record = &ring->records[number & (ring->capacity - 1)];
@@ -52,13 +59,22 @@ HELPER SanitizerPatchResult put(void *user, uint64_t pc, uint64_t address, uint3
                                (uint32_t)pc,
                                lanes,
                                bytes,
-                               (uint16_t)launch->index,
+                               slot_of(argument),
                                (uint8_t)(thread_index() / RING_LANES),
                                kind};
     __threadfence_system();
     __syncwarp(lanes);
     if (leads(lanes))
         *(volatile uint64_t *)&record->ticket = number + 1;
+    return SANITIZER_PATCH_SUCCESS;
+}
+
+/* The count shows whether the patches took, and whether the slot is the launch's own. */
+PATCH on_entry(void *user, uint64_t)
+{
+    const RingArgument *argument = (const RingArgument *)user;
+    if (argument && !thread_index())
+        atomicAdd(&argument->ring->totals[slot_of(argument)].ctas, 1);
     return SANITIZER_PATCH_SUCCESS;
 }
 
@@ -107,8 +123,8 @@ PATCH on_barrier(void *user, uint64_t pc, uint32_t, uint32_t threads, uint32_t)
 /* A bank serves one word a turn, to every lane that wants it. */
 HELPER SanitizerPatchResult count_shared(void *user, uint64_t pc, uint32_t offset)
 {
-    RingLaunch *launch = (RingLaunch *)user;
-    if (!launch)
+    const RingArgument *argument = (const RingArgument *)user;
+    if (!argument)
         return SANITIZER_PATCH_SUCCESS;
     unsigned lanes = lanes_at(pc), word = offset / BANK_BYTES, most_turns = 1;
     unsigned one_per_word = __ballot_sync(lanes, leads(__match_any_sync(lanes, word)));
@@ -116,8 +132,9 @@ HELPER SanitizerPatchResult count_shared(void *user, uint64_t pc, uint32_t offse
     while (__any_sync(lanes, turns > most_turns))
         most_turns++;
     if (leads(lanes)) {
-        atomicAdd(&launch->shared_accesses, 1);
-        atomicAdd(&launch->shared_transactions, most_turns);
+        RingTotals *totals = &argument->ring->totals[slot_of(argument)];
+        atomicAdd(&totals->shared_accesses, 1);
+        atomicAdd(&totals->shared_transactions, most_turns);
     }
     return SANITIZER_PATCH_SUCCESS;
 }

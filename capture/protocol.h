@@ -87,7 +87,8 @@ typedef struct {
 typedef struct {
     uint32_t kind, payload_bytes;
     int32_t device; /* for work in a stream, that stream's */
-    uint64_t context, stream;
+    uint64_t context;
+    uint64_t stream; /* 0 for the legacy default one */
     union {
         struct {
             uint64_t address, bytes;
@@ -101,16 +102,17 @@ typedef struct {
         } copy;
         struct {
             Shape shape;
-            uint32_t index, pc;               /* of its RingLaunch; of its first instruction */
+            uint32_t pc;                      /* of its first instruction */
             uint32_t registers, shared_bytes; /* if they are known already */
             bool is_recorded;
         } launch;
         struct {
-            uint64_t shared_accesses, shared_transactions, instructions;
+            uint64_t ctas, shared_accesses, shared_transactions, instructions;
         } totals;
         struct {
             Shape shape;
-            uint64_t start_ns, duration_ns;
+            uint64_t start_ns, end_ns; /* either may be 0, if it had not ended */
+            uint32_t call;             /* CUPTI's number for the one that launched it */
             uint32_t registers, shared_bytes;
         } timed;
         struct {

@@ -5,14 +5,14 @@
 #include <stdint.h>
 
 enum { RING_READ, RING_WRITE, RING_ATOMIC, RING_BARRIER };
-enum { RING_LANES = 32, RING_MOST_LAUNCHES = 1 << 16 };
+enum { RING_LANES = 32, RING_SLOTS = 1 << 16 };
 
 typedef struct {
     uint64_t cta;
     uint32_t pc; /* its low half */
     uint32_t lanes;
     uint32_t bytes_per_lane;
-    uint16_t launch; /* the index of its RingLaunch */
+    uint16_t launch; /* its slot in the ring, and once sent, its place in the batch */
     uint8_t warp, kind;
 } WarpInstruction;
 
@@ -22,6 +22,10 @@ typedef struct {
     uint64_t addresses[RING_LANES];
 } RingRecord;
 
+typedef struct {
+    unsigned long long ctas, shared_accesses, shared_transactions;
+} RingTotals;
+
 /* In device memory, where atomics are quick. */
 typedef struct {
     unsigned long long reserved; /* records so far */
@@ -29,11 +33,12 @@ typedef struct {
     uint64_t capacity;
     RingRecord *records;
     const uint64_t *drained; /* in host memory */
+    RingTotals totals[RING_SLOTS];
 } Ring;
 
-/* Also there, and what the patches get as their argument. A graph has many launches at once. */
+/* Also there, and what the patches get. A graph's nodes may all get the same one, so each finds its
+ * slot from its own %gridid. A plain launch has slot 0. */
 typedef struct {
     Ring *ring;
-    unsigned long long shared_accesses, shared_transactions; /* these only grow */
-    uint64_t index;
-} RingLaunch;
+    uint64_t grid_id_mask;
+} RingArgument;

@@ -25,6 +25,11 @@ bool selection_takes_all(void)
     return !has_pattern && !first_launch && last_launch == UINT64_MAX;
 }
 
+bool selection_has_ended(void)
+{
+    return launches > last_launch;
+}
+
 bool selection_takes_next(const char *name)
 {
     uint64_t number = launches++;

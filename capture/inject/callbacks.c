@@ -1,29 +1,31 @@
 /* Turns the Sanitizer API's callbacks into messages. */
-#include "capture/inject/inject.h"
+#include "capture/client/names.h"
+#include "capture/client/selection.h"
+#include "capture/inject/launches.h"
+#include "capture/inject/modules.h"
+#include "capture/inject/nvtx.h"
 
 #include <stdlib.h>
 
 #include <generated_cuda_meta.h>
 
 /* A graph's own callbacks tell of its nodes; cuMemMap's tell of its range. */
-static _Thread_local CUstream graph_stream;
+static _Thread_local Sanitizer_StreamHandle graph_stream;
 static _Thread_local bool is_in_graph, is_mapping;
 
-bool succeeded(SanitizerResult result, const char *doing)
+static Message in_stream(MessageKind kind, CUcontext context, Sanitizer_StreamHandle stream)
 {
-    const char *cause = "an unknown error";
-    if (result == SANITIZER_SUCCESS)
-        return true;
-    sanitizerGetResultString(result, &cause);
-    channel_say(MESSAGE_FAILURE, "%s failed with %s", doing, cause);
-    return false;
+    return message_in_stream(kind, context, is_in_graph ? graph_stream : stream);
 }
 
-static Message in_stream(MessageKind kind, CUcontext context, CUstream stream)
+/* For a stream as a driver call names it. */
+static Message in_named_stream(MessageKind kind, CUcontext context, CUstream stream,
+                               bool is_per_thread)
 {
-    return (Message){.kind = kind,
-                     .device = launches_device_of(context),
-                     .stream = (uintptr_t)(is_in_graph ? graph_stream : stream)};
+    Sanitizer_StreamHandle handle = NULL;
+    sanitizerGetStreamHandle(context, !stream && is_per_thread ? CU_STREAM_PER_THREAD : stream,
+                             &handle);
+    return in_stream(kind, context, handle);
 }
 
 static Origin origin_of(const Sanitizer_ResourceMemoryData *memory, Origin usual)
@@ -65,10 +67,10 @@ static void on_resource(Sanitizer_CallbackId id, const void *data)
         launches_remove_context(context->context);
         break;
     case SANITIZER_CBID_RESOURCE_MODULE_LOADED:
-        launches_add_module(module->context, module->module);
+        modules_add(module->context, module->module);
         break;
     case SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
-        launches_remove_module(module->context, module->module);
+        modules_remove(module->module);
         break;
     case SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_ALLOC:
         on_allocation(memory, ORIGIN_DEVICE);
@@ -93,7 +95,7 @@ static void on_resource(Sanitizer_CallbackId id, const void *data)
 
 static void on_copy(const Sanitizer_MemcpyData *copy)
 {
-    Message message = in_stream(MESSAGE_COPY, copy->apiContext, copy->apiStream);
+    Message message = in_stream(MESSAGE_COPY, copy->apiContext, copy->hApiStream);
     message.copy.rows = (copy->height ? copy->height : 1) * (copy->depth ? copy->depth : 1);
     message.copy.row_bytes = message.copy.rows > 1 ? copy->width : copy->size;
     message.copy.target = (Rows){copy->dstAddress, copy->dstPitch};
@@ -102,11 +104,12 @@ static void on_copy(const Sanitizer_MemcpyData *copy)
     channel_send(message, NULL, 0);
 }
 
+/* The width counts elements, as that of a memset node does. */
 static void on_fill(const Sanitizer_MemsetData *fill)
 {
-    Message message = in_stream(MESSAGE_FILL, fill->context, fill->stream);
+    Message message = in_stream(MESSAGE_FILL, fill->context, fill->hStream);
     message.copy.rows = fill->height ? fill->height : 1;
-    message.copy.row_bytes = fill->width;
+    message.copy.row_bytes = fill->width * (fill->elementSize ? fill->elementSize : 1);
     message.copy.target = (Rows){fill->address, fill->pitch};
     channel_send(message, NULL, 0);
 }
@@ -122,6 +125,10 @@ static void on_node(const Sanitizer_GraphNodeLaunchData *node)
         on_fill(&node->memsetData);
     else if (node->nodeType == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
         on_allocation(&node->memAllocData, ORIGIN_POOL);
+    else if (node->nodeType == CU_GRAPH_NODE_TYPE_GRAPH ||
+             node->nodeType > CU_GRAPH_NODE_TYPE_MEM_FREE)
+        channel_say(MESSAGE_WARNING, "a graph has conditional, child or other nodes that are not "
+                                     "followed; their work may be missing");
 }
 
 static void on_graph(Sanitizer_CallbackId id, const void *data)
@@ -130,14 +137,16 @@ static void on_graph(Sanitizer_CallbackId id, const void *data)
     const Sanitizer_GraphNodeLaunchData *node = data;
     const Sanitizer_GraphExecData *made = data;
     if (id == SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN && !graph->isGraphUpload) {
-        batch_begin(graph->context, graph->stream, graph->hStream);
-        graph_stream = graph->stream;
+        batch_begin(graph->context, graph->hStream, true);
+        graph_stream = graph->hStream;
         is_in_graph = true;
     } else if (id == SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN && !node->isGraphUpload) {
         on_node(node);
     } else if (id == SANITIZER_CBID_GRAPHS_LAUNCH_END) {
         batch_end();
         is_in_graph = false;
+    } else if (id == SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATING) {
+        modules_expect_graphs();
     } else if (id == SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATED && made->isDeviceLaunch) {
         channel_say(MESSAGE_WARNING,
                     "a graph can be launched from the device; such launches are missing");
@@ -147,7 +156,7 @@ static void on_graph(Sanitizer_CallbackId id, const void *data)
 static void on_launch(Sanitizer_CallbackId id, const Sanitizer_LaunchData *launch)
 {
     if (id == SANITIZER_CBID_LAUNCH_BEGIN) {
-        batch_begin(launch->context, launch->stream, launch->hStream);
+        batch_begin(launch->context, launch->hStream, false);
         batch_add(launch);
     } else if (id == SANITIZER_CBID_LAUNCH_END) {
         batch_end();
@@ -162,7 +171,7 @@ static void on_event(Sanitizer_CallbackId id, const Sanitizer_EventData *event)
     Message message = in_stream(id == SANITIZER_CBID_EVENTS_RECORD        ? MESSAGE_RECORD
                                 : id == SANITIZER_CBID_EVENTS_STREAM_WAIT ? MESSAGE_AWAIT
                                                                           : MESSAGE_SYNC_EVENT,
-                                event->context, event->stream);
+                                event->context, event->hStream);
     message.event = (uintptr_t)event->event;
     channel_send(message, NULL, 0);
 }
@@ -176,6 +185,14 @@ static void send_hint(Message message, Hint hint)
 static CUdevice device_at(CUmemLocation location)
 {
     return location.type == CU_MEM_LOCATION_TYPE_DEVICE ? location.id : DEVICE_CPU;
+}
+
+static void on_new_stream(CUcontext context, const cuStreamCreate_params *made)
+{
+    Message message = in_named_stream(MESSAGE_STREAM, context, *made->phStream, false);
+    message.stream_blocks = !(made->Flags & CU_STREAM_NON_BLOCKING);
+    if (message.stream)
+        channel_send(message, NULL, 0);
 }
 
 #define API(name) SANITIZER_CBID_DRIVER_API_##name
@@ -193,6 +210,9 @@ static const Sanitizer_CallbackId watched_calls[] = {
     API(cuStreamCreateWithPriority),
     API(cuTensorMapEncodeTiled),
     API(cuTensorMapEncodeIm2col),
+#ifdef HAS_cuTensorMapEncodeIm2colWide
+    API(cuTensorMapEncodeIm2colWide),
+#endif
 };
 
 /* Each variant of a call begins with the parameters of the plain one. */
@@ -203,7 +223,6 @@ static void on_call(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call)
     const cuMemPrefetchAsync_params *prefetch = call->functionParams;
     const cuMemPrefetchAsync_v2_params *prefetch_to = call->functionParams;
     const cuMemUnmap_params *mapping = call->functionParams;
-    const cuStreamCreate_params *stream = call->functionParams;
     is_mapping = id == API(cuMemMap) && call->callbackSite == SANITIZER_API_ENTER;
     if (call->callbackSite != SANITIZER_API_EXIT ||
         *(const CUresult *)call->functionReturnValue != CUDA_SUCCESS)
@@ -216,24 +235,23 @@ static void on_call(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call)
                   (Hint){advise_at->devPtr, advise_at->count, advise_at->advice,
                          device_at(advise_at->location)});
     else if (id == API(cuMemPrefetchAsync) || id == API(cuMemPrefetchAsync_ptsz))
-        send_hint(in_stream(MESSAGE_PREFETCH, call->context, prefetch->hStream),
+        send_hint(in_named_stream(MESSAGE_PREFETCH, call->context, prefetch->hStream,
+                                  id == API(cuMemPrefetchAsync_ptsz)),
                   (Hint){prefetch->devPtr, prefetch->count, 0, prefetch->dstDevice});
     else if (id == API(cuMemPrefetchAsync_v2) || id == API(cuMemPrefetchAsync_v2_ptsz))
         send_hint(
-            in_stream(MESSAGE_PREFETCH, call->context, prefetch_to->hStream),
+            in_named_stream(MESSAGE_PREFETCH, call->context, prefetch_to->hStream,
+                            id == API(cuMemPrefetchAsync_v2_ptsz)),
             (Hint){prefetch_to->devPtr, prefetch_to->count, 0, device_at(prefetch_to->location)});
     else if (id == API(cuMemMap))
-        send_allocation((Message){.device = launches_device_of(call->context),
+        send_allocation((Message){.device = in_stream(MESSAGE_ALLOCATE, call->context, NULL).device,
                                   .range = {mapping->ptr, mapping->size, ORIGIN_MAPPED}},
                         nvtx_ranges());
     else if (id == API(cuMemUnmap))
         channel_send((Message){.kind = MESSAGE_FREE, .range = {mapping->ptr, mapping->size}}, NULL,
                      0);
     else if (id == API(cuStreamCreate) || id == API(cuStreamCreateWithPriority))
-        channel_send((Message){.kind = MESSAGE_STREAM,
-                               .stream = (uintptr_t)*stream->phStream,
-                               .stream_blocks = !(stream->Flags & CU_STREAM_NON_BLOCKING)},
-                     NULL, 0);
+        on_new_stream(call->context, call->functionParams);
     else
         channel_say(
             MESSAGE_WARNING,
@@ -262,7 +280,7 @@ static void SANITIZERAPI dispatch(void *unused, Sanitizer_CallbackDomain domain,
     else if (domain == SANITIZER_CB_DOMAIN_DRIVER_API)
         on_call(id, data);
     else if (id == SANITIZER_CBID_SYNCHRONIZE_STREAM_SYNCHRONIZED)
-        channel_send(in_stream(MESSAGE_SYNC_STREAM, sync->context, sync->stream), NULL, 0);
+        channel_send(in_stream(MESSAGE_SYNC_STREAM, sync->context, sync->hStream), NULL, 0);
     else
         channel_send(in_stream(MESSAGE_SYNC_DEVICE, sync->context, NULL), NULL, 0);
 }

@@ -1,7 +1,7 @@
-#include "capture/inject/inject.h"
+#include "capture/inject/drain.h"
 
-#include <pthread.h>
-#include <signal.h>
+#include "capture/client/quiet_thread.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Ring ring;
-    RingLaunch launches[RING_MOST_LAUNCHES];
+    RingArgument plain, in_graph;
 } DeviceRing;
 
 struct Drain {
@@ -27,15 +27,21 @@ struct Drain {
     DeviceRing *device;
     pthread_t thread;
     atomic_bool kernels_have_ended;
+    uint32_t launch_count;
+    uint16_t slots[RING_SLOTS];                  /* of each launch */
+    _Atomic uint32_t launches_after[RING_SLOTS]; /* each slot's launch, plus 1 */
+    RingTotals totals[RING_SLOTS];
     uint64_t batch[BATCH_BYTES / sizeof(uint64_t)];
 };
 
 static bool set_up_device(Drain *drain, Sanitizer_StreamHandle stream)
 {
     DeviceRing *image = calloc(1, sizeof *image);
-    image->ring = (Ring){0, 0, drain->capacity, drain->host->records, &drain->host->drained};
-    for (uint64_t i = 0; i < RING_MOST_LAUNCHES; i++)
-        image->launches[i] = (RingLaunch){.ring = &drain->device->ring, .index = i};
+    image->ring.capacity = drain->capacity;
+    image->ring.records = drain->host->records;
+    image->ring.drained = &drain->host->drained;
+    image->plain = (RingArgument){&drain->device->ring, 0};
+    image->in_graph = (RingArgument){&drain->device->ring, RING_SLOTS - 1};
     bool copied =
         succeeded(sanitizerMemcpyHostToDeviceAsync(drain->device, image, sizeof *image, stream),
                   "setting up the buffer");
@@ -71,15 +77,16 @@ void drain_free(Drain *drain)
     free(drain);
 }
 
-RingLaunch *drain_launches(const Drain *drain)
+const RingArgument *drain_argument(const Drain *drain, bool is_graph)
 {
-    return drain->device->launches;
+    return is_graph ? &drain->device->in_graph : &drain->device->plain;
 }
 
 /* Returns the end of what it wrote. A null address is an asynchronous copy of nothing. */
-static uint64_t *pack(const RingRecord *record, uint64_t *out)
+static uint64_t *pack(const RingRecord *record, uint32_t launch, uint64_t *out)
 {
     SentInstruction sent = {record->instruction, 0};
+    sent.instruction.launch = (uint16_t)launch;
     uint64_t *addresses = out + sizeof sent / sizeof *out, bytes = sent.instruction.bytes_per_lane;
     bool adjoin = true;
     for (uint32_t lanes = sent.instruction.lanes; lanes; lanes &= lanes - 1) {
@@ -104,9 +111,10 @@ static bool send_some(Drain *drain)
         const RingRecord *record = &drain->host->records[next & (drain->capacity - 1)];
         if (__atomic_load_n(&record->ticket, __ATOMIC_ACQUIRE) != next + 1)
             break;
-        out = pack(record, out);
+        uint32_t after = drain->launches_after[record->instruction.launch];
+        out = after ? pack(record, after - 1, out) : out;
     }
-    if (out == drain->batch)
+    if (next == drain->host->drained)
         return false;
     __atomic_store_n(&drain->host->drained, next, __ATOMIC_RELEASE);
     channel_send((Message){.kind = MESSAGE_INSTRUCTIONS, .context = (uintptr_t)drain->context},
@@ -123,24 +131,64 @@ static void *run_drain(void *data)
     return NULL;
 }
 
-void drain_start(Drain *drain)
+static void start(Drain *drain)
 {
-    /* The program's signals are not for this thread. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     drain->kernels_have_ended = false;
-    if (pthread_create(&drain->thread, NULL, run_drain, drain) != 0) {
+    if (!start_quiet_thread(&drain->thread, run_drain, drain)) {
         drain->kernels_have_ended = true;
         channel_say(MESSAGE_FAILURE, "cannot start a thread to empty the buffer");
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-void drain_finish(Drain *drain)
+void drain_add_launch(Drain *drain, uint16_t slot)
 {
+    drain->slots[drain->launch_count] = slot;
+    drain->launches_after[slot] = ++drain->launch_count;
+    if (drain->launch_count == 1)
+        start(drain);
+}
+
+uint32_t drain_launch_count(const Drain *drain)
+{
+    return drain->launch_count;
+}
+
+/* Nodes that are not recorded may have counted too, in any slot. */
+static void send_ends(Drain *drain, Sanitizer_StreamHandle stream, bool is_graph)
+{
+    size_t first = RING_SLOTS, last = 0;
+    for (const uint16_t *slot = drain->slots; slot < drain->slots + drain->launch_count; slot++) {
+        first = *slot < first ? *slot : first;
+        last = *slot > last ? *slot : last;
+    }
+    RingTotals *on_device = drain->device->ring.totals, *totals = drain->totals;
+    bool is_read =
+        succeeded(sanitizerMemcpyDeviceToHost(totals + first, on_device + first,
+                                              (last + 1 - first) * sizeof *totals, stream),
+                  "reading totals") &&
+        succeeded(
+            sanitizerMemset(on_device, 0, (is_graph ? RING_SLOTS : 1) * sizeof *totals, stream),
+            "clearing totals") &&
+        succeeded(sanitizerStreamSynchronize(stream), "clearing totals");
+    for (uint32_t i = 0; is_read && i < drain->launch_count; i++) {
+        const RingTotals *own = &totals[drain->slots[i]];
+        channel_send(
+            (Message){.kind = MESSAGE_LAUNCH_END,
+                      .context = (uintptr_t)drain->context,
+                      .totals = {own->ctas, own->shared_accesses, own->shared_transactions, 0}},
+            NULL, 0);
+    }
+}
+
+void drain_finish(Drain *drain, Sanitizer_StreamHandle stream, bool is_graph)
+{
+    bool ran = succeeded(sanitizerStreamSynchronize(stream), "running a kernel on the device");
     if (!atomic_exchange(&drain->kernels_have_ended, true))
         pthread_join(drain->thread, NULL);
     while (send_some(drain))
         continue;
+    if (ran)
+        send_ends(drain, stream, is_graph);
+    while (drain->launch_count)
+        drain->launches_after[drain->slots[--drain->launch_count]] = 0;
 }

@@ -1,11 +1,13 @@
-/* An NVTX tool: it follows each thread's ranges, and the regions that an allocator announces. */
-#include "capture/inject/inject.h"
+#include "capture/inject/nvtx.h"
+
+#include "capture/client/channel.h"
+#include "capture/client/names.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #define NVTX_NO_IMPL
-#include <nvtx3/nvToolsExtMem.h>
+#include <nvtx3/nvToolsExt.h>
 
 enum { MOST_DEPTH = 64 };
 
@@ -81,6 +83,10 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table)
     return 1;
 }
 
+/* CUDA 12 has no such extension. */
+#if __has_include(<nvtx3/nvToolsExtMem.h>)
+#include <nvtx3/nvToolsExtMem.h>
+
 #define ELEMENT(elements, bytes, index)                                                            \
     ((const void *)((const char *)(elements) + (index) * (bytes)))
 
@@ -133,3 +139,4 @@ int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *module)
     slots[NVTX3EXT_CBID_nvtxMemRegionsName] = (intptr_t)name_regions;
     return 1;
 }
+#endif

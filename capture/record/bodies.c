@@ -45,6 +45,8 @@ void bodies_add_launch(Recording *recording, Received received)
     size_t offset = 0;
     char *signature =
         launch_signature(received_text(received, &offset), message->launch.shape, message->device);
+    if (!recording->first_launch_us)
+        recording->first_launch_us = g_get_monotonic_time();
     gsize occurrence = GPOINTER_TO_SIZE(g_hash_table_lookup(recording->occurrences, signature));
     g_hash_table_replace(recording->occurrences, signature, GSIZE_TO_POINTER(occurrence + 1));
     if (!message->launch.is_recorded)
@@ -140,6 +142,8 @@ static bool add_instruction(Recording *recording, Batch *batch, const SentInstru
             "accesses from outside a kernel's grid, as a child kernel's are, were left out");
         return true;
     }
+    if (polls_is_repeat(recording->polls, kernel->item, sent))
+        return true;
     /* A warp that has diverged reaches one barrier in several pieces. */
     if (is_barrier ? !(instruction->lanes & 1)
                    : !sent->address_count || !instruction->bytes_per_lane)
@@ -278,6 +282,7 @@ bool bodies_end_launch(Recording *recording, const Message *message, GError **er
         !body_packer_finish(batch->packer, &body->base.counts, body->index, error))
         return false;
     kernel->end_offset = recording->whole_bytes = record_writer_offset(recording->records);
+    kernel->entered_ctas = message->totals.ctas;
     launch->body = &body->base;
     launch->instructions = message->totals.instructions;
     launch->shared_accesses = message->totals.shared_accesses;

@@ -47,17 +47,29 @@ static void *begin_timing(void *user, const char *rank)
     return durations;
 }
 
-/* Processes of one rank, or of none, are matched in the order in which they began to use CUDA. */
+/* Of a rank's processes, or of those with none, it takes the first to launch the same kernels, or
+ * else the first to launch any. */
 static void attach_durations(Capture *capture, Recording *recording)
 {
-    for (guint i = 0; i < capture->durations->len; i++)
-        if (!strcmp(durations_rank(capture->durations->pdata[i]), recording->rank)) {
-            durations_attach(capture->durations->pdata[i], recording);
-            g_ptr_array_remove_index(capture->durations, i);
-            return;
-        }
-    if (recording->kernels->len)
+    Durations *best = NULL;
+    for (guint i = 0; i < capture->durations->len; i++) {
+        Durations *durations = capture->durations->pdata[i];
+        if (!strcmp(durations_rank(durations), recording->rank) &&
+            (!best || durations_suit_better(durations, best, recording)))
+            best = durations;
+    }
+    if (best)
+        durations_attach(best, recording);
+    else if (recording->kernels->len)
         recording_warn(recording, "there are no durations: the timing run reported no kernels");
+    g_ptr_array_remove(capture->durations, best);
+}
+
+static int by_first_launch(const void *a, const void *b)
+{
+    const Recording *left = *(Recording *const *)a, *right = *(Recording *const *)b;
+    return (left->first_launch_us > right->first_launch_us) -
+           (left->first_launch_us < right->first_launch_us);
 }
 
 static void time_kernels(Capture *capture)
@@ -71,12 +83,14 @@ static void time_kernels(Capture *capture)
         listen_to_command(capture->request->command, environment, capture->folder, true,
                           &(Listener){capture, begin_timing, durations_hear}, &cause);
     }
-    for (guint i = 0; i < capture->recordings->len; i++)
-        if (cause)
-            trace_warn(((Recording *)capture->recordings->pdata[i])->trace,
-                       "there are no durations: %s", cause->message);
-        else
-            attach_durations(capture, capture->recordings->pdata[i]);
+    g_ptr_array_sort(capture->recordings, by_first_launch);
+    for (guint i = 0; i < capture->recordings->len; i++) {
+        Recording *recording = capture->recordings->pdata[i];
+        if (recording->first_launch_us && cause)
+            trace_warn(recording->trace, "there are no durations: %s", cause->message);
+        else if (recording->first_launch_us)
+            attach_durations(capture, recording);
+    }
 }
 
 static void finish(Capture *capture, Recording *recording, int status)
@@ -95,7 +109,7 @@ static void finish(Capture *capture, Recording *recording, int status)
         fail_run(&capture->failure, "%s", recording->failure->message);
         return;
     }
-    if (!recording_finish(recording, &capture->failure))
+    if (!recording_finish(recording, status, &capture->failure))
         return;
     for (guint i = 0; i < recording->trace->warnings->len; i++)
         g_printerr("warning: %s: %s\n", recording->path,

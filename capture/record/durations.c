@@ -2,11 +2,12 @@
 
 typedef struct {
     uint64_t start_ns, duration_ns;
-    uint32_t registers, shared_bytes;
+    uint32_t call, registers, shared_bytes;
 } Timed;
 
 struct Durations {
     char *rank, *failure;
+    uint64_t first_start_ns;
     GHashTable *by_signature; /* to a GArray of Timed */
 };
 
@@ -19,7 +20,7 @@ char *launch_signature(const char *symbol, Shape shape, int device)
 Durations *durations_new(const char *rank)
 {
     Durations durations = {
-        g_strdup(rank), NULL,
+        g_strdup(rank), NULL, UINT64_MAX,
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref)};
     return g_memdup2(&durations, sizeof durations);
 }
@@ -50,21 +51,54 @@ bool durations_hear(void *data, Received received)
     if (!g_hash_table_contains(durations->by_signature, signature))
         g_hash_table_insert(durations->by_signature, g_strdup(signature),
                             g_array_new(FALSE, FALSE, sizeof(Timed)));
-    Timed timed = {message->timed.start_ns, message->timed.duration_ns, message->timed.registers,
-                   message->timed.shared_bytes};
+    /* A program that exits without waiting leaves records unfinished. */
+    uint64_t start_ns = message->timed.start_ns ? message->timed.start_ns : UINT64_MAX;
+    uint64_t duration_ns = message->timed.end_ns > start_ns ? message->timed.end_ns - start_ns : 0;
+    Timed timed = {start_ns, duration_ns <= LONGEST_DURATION_NS ? duration_ns : 0,
+                   message->timed.call, message->timed.registers, message->timed.shared_bytes};
+    durations->first_start_ns = MIN(durations->first_start_ns, start_ns);
     g_array_append_val(g_hash_table_lookup(durations->by_signature, signature), timed);
     return true;
 }
 
-static int by_start(const void *a, const void *b)
+static bool has_as_many(const Durations *durations, const Recording *recording,
+                        const char *signature)
+{
+    const GArray *launches = g_hash_table_lookup(durations->by_signature, signature);
+    return launches && launches->len ==
+                           GPOINTER_TO_SIZE(g_hash_table_lookup(recording->occurrences, signature));
+}
+
+static bool has_same_launches(const Durations *durations, const Recording *recording)
+{
+    g_autofree const char **signatures =
+        (const char **)g_hash_table_get_keys_as_array(recording->occurrences, NULL);
+    for (const char **signature = signatures; *signature; signature++)
+        if (!has_as_many(durations, recording, *signature))
+            return false;
+    return g_hash_table_size(durations->by_signature) == g_hash_table_size(recording->occurrences);
+}
+
+bool durations_suit_better(const Durations *one, const Durations *other, const Recording *recording)
+{
+    bool is_same = has_same_launches(one, recording);
+    return is_same != has_same_launches(other, recording)
+               ? is_same
+               : one->first_start_ns < other->first_start_ns;
+}
+
+/* The kernels of a graph have one call. */
+static int by_launch(const void *a, const void *b)
 {
     const Timed *left = a, *right = b;
+    if (left->call != right->call)
+        return left->call < right->call ? -1 : 1;
     return (left->start_ns > right->start_ns) - (left->start_ns < right->start_ns);
 }
 
 static void sort_launches(void *signature G_GNUC_UNUSED, void *launches, void *unused G_GNUC_UNUSED)
 {
-    g_array_sort(launches, by_start);
+    g_array_sort(launches, by_launch);
 }
 
 void durations_attach(Durations *durations, Recording *recording)
@@ -74,18 +108,18 @@ void durations_attach(Durations *durations, Recording *recording)
         return;
     }
     g_hash_table_foreach(durations->by_signature, sort_launches, NULL);
-    guint unmatched = 0, far = 0;
+    guint unmatched = 0, far = 0, unfinished = 0;
     for (guint i = 0; i < recording->kernels->len; i++) {
         const RecordedKernel *kernel = recording->kernels->pdata[i];
         Launch *launch = &trace_at(recording->trace, kernel->item)->launch;
         const GArray *launches = g_hash_table_lookup(durations->by_signature, kernel->signature);
-        bool matches = launches && launches->len == GPOINTER_TO_SIZE(g_hash_table_lookup(
-                                                        recording->occurrences, kernel->signature));
+        bool matches = has_as_many(durations, recording, kernel->signature);
         unmatched += !matches;
         far += matches && kernel->touches_far_memory;
         if (!launches)
             continue;
         const Timed *timed = &g_array_index(launches, Timed, matches ? kernel->occurrence : 0);
+        unfinished += matches && !timed->duration_ns;
         launch->registers = timed->registers;
         launch->shared_bytes = timed->shared_bytes;
         launch->native_ns = matches && !kernel->touches_far_memory ? timed->duration_ns : 0;
@@ -94,6 +128,10 @@ void durations_attach(Durations *durations, Recording *recording)
         trace_warn(recording->trace,
                    "the timing run launched different kernels, so %u of %u have no duration",
                    unmatched, recording->kernels->len);
+    if (unfinished)
+        trace_warn(recording->trace,
+                   "%u kernels have no duration, since the timing run did not wait for their end",
+                   unfinished);
     if (far)
         trace_warn(recording->trace,
                    "%u kernels have no duration, since they used managed, host or peer memory, and "

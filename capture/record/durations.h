@@ -10,6 +10,8 @@ Durations *durations_new(const char *rank);
 void durations_free(Durations *durations);
 const char *durations_rank(const Durations *durations);
 bool durations_hear(void *data, Received received);
+bool durations_suit_better(const Durations *one, const Durations *other,
+                           const Recording *recording);
 void durations_attach(Durations *durations, Recording *recording);
 
 char *launch_signature(const char *symbol, Shape shape, int device);

@@ -75,6 +75,9 @@ static GStrv for_gpu(const CaptureRequest *request, const char *folder, GPtrArra
                      GError **error)
 {
     const char *library = preload(preloaded, folder, "libumsim-capture.so", error);
+    /* Its versions lay structures out differently under one soname, so it must be the one that was
+     * built against, whatever LD_LIBRARY_PATH says. */
+    preload(preloaded, folder, "libsanitizer-public.so", error);
     g_autofree char *patches = capture_find_file("patches.fatbin", error);
     if (*error || !gpu_check(error))
         return NULL;

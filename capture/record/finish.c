@@ -20,6 +20,36 @@ static void keep_whole_kernels(Recording *recording, bool *is_dropped)
     }
 }
 
+static bool ran_other_ctas(const RecordedKernel *kernel, const Launch *launch)
+{
+    return kernel->entered_ctas != launch_ctas(launch);
+}
+
+static bool is_empty(const RecordedKernel *kernel, const Launch *launch)
+{
+    return !launch->body->counts.accesses && !ran_other_ctas(kernel, launch);
+}
+
+/* Most surprises of the hardware would show only as these. */
+static void warn_of_kernels(Recording *recording,
+                            bool (*is_suspect)(const RecordedKernel *, const Launch *),
+                            const char *finding)
+{
+    const unsigned most_named = 3;
+    g_autoptr(GString) names = g_string_new(NULL);
+    unsigned count = 0;
+    for (guint i = 0; i < recording->kernels->len; i++) {
+        const RecordedKernel *kernel = recording->kernels->pdata[i];
+        const TraceItem *item = trace_at(recording->trace, kernel->item);
+        if (is_suspect(kernel, &item->launch) && count++ < most_named)
+            g_string_append_printf(names, "%s%.80s (launch %u)", count > 1 ? ", " : "", item->name,
+                                   i);
+    }
+    if (count)
+        trace_warn(recording->trace, "%u of %u kernels %s: %s%s", count, recording->kernels->len,
+                   finding, names->str, count > most_named ? ", ..." : "");
+}
+
 /* Libraries declare many variables that no kernel uses. */
 static void drop_noise(const Recording *recording, bool *is_dropped)
 {
@@ -108,12 +138,22 @@ static void make_room(Recording *recording, bool *is_dropped)
                 ((const RecordedKernel *)recording->kernels->pdata[i])->end_offset);
 }
 
-bool recording_finish(Recording *recording, GError **error)
+bool recording_finish(Recording *recording, int status, GError **error)
 {
     g_autofree bool *is_dropped = g_new0(bool, recording->trace->items->len + 1);
     keep_whole_kernels(recording, is_dropped);
-    if (!recording->said_goodbye)
+    /* Python's workers end in _exit. */
+    if (!recording->said_goodbye && status)
         fail_run(&recording->failure, "the program was killed, or ended without cleaning up");
+    else if (!recording->said_goodbye && !recording->failure)
+        recording_warn(recording, "the process ended without cleaning up; it is taken to be whole, "
+                                  "since the command succeeded");
+    if (!recording->request->emulation) {
+        warn_of_kernels(recording, ran_other_ctas,
+                        "ran another number of patched CTAs than their grids have, so their "
+                        "accesses are missing or misplaced");
+        warn_of_kernels(recording, is_empty, "made no access that was seen");
+    }
     drop_noise(recording, is_dropped);
     name_allocations(recording);
     int first_gpu = ordering_settle_gpus(recording);

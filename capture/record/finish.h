@@ -3,4 +3,4 @@
 
 #include "capture/record/recording.h"
 
-bool recording_finish(Recording *recording, GError **error);
+bool recording_finish(Recording *recording, int status, GError **error);

@@ -34,11 +34,26 @@ void ordering_free(Ordering *ordering)
     g_free(ordering);
 }
 
-/* A stream that the program did not create is a default one. */
+/* A handle may be used again, while the work of the stream that had it goes on. */
+static Stream *add_stream(Ordering *ordering, const Message *message, bool blocks)
+{
+    void *handle = GSIZE_TO_POINTER(message->stream);
+    Stream *old = g_hash_table_lookup(ordering->created, handle);
+    if (old && g_hash_table_steal(ordering->created, handle))
+        g_hash_table_insert(ordering->created, old, old);
+    Stream *stream =
+        g_memdup2(&(Stream){++ordering->numbers, message->device, blocks, 0}, sizeof *stream);
+    g_hash_table_insert(ordering->created, handle, stream);
+    return stream;
+}
+
+/* A stream that the program did not create is a thread's default one, which blocks. */
 static Stream *stream_of(Ordering *ordering, const Message *message)
 {
-    Stream *stream = g_hash_table_lookup(ordering->created, GSIZE_TO_POINTER(message->stream));
-    stream = stream ? stream : &ordering->defaults[CLAMP(message->device, 0, TRACE_MOST_GPUS - 1)];
+    Stream *stream = message->stream
+                         ? g_hash_table_lookup(ordering->created, GSIZE_TO_POINTER(message->stream))
+                         : &ordering->defaults[CLAMP(message->device, 0, TRACE_MOST_GPUS - 1)];
+    stream = stream ? stream : add_stream(ordering, message, true);
     stream->device = message->device;
     return stream;
 }
@@ -175,21 +190,10 @@ static void add_event(Recording *recording, const Message *message)
     }
 }
 
-/* A handle may be used again, while the work of the stream that had it goes on. */
-static void add_stream(Ordering *ordering, const Message *message)
-{
-    Stream *old = g_hash_table_lookup(ordering->created, GSIZE_TO_POINTER(message->stream));
-    if (old && g_hash_table_steal(ordering->created, GSIZE_TO_POINTER(message->stream)))
-        g_hash_table_insert(ordering->created, old, old);
-    Stream stream = {++ordering->numbers, message->device, message->stream_blocks, 0};
-    g_hash_table_insert(ordering->created, GSIZE_TO_POINTER(message->stream),
-                        g_memdup2(&stream, sizeof stream));
-}
-
 void ordering_hear(Recording *recording, const Message *message)
 {
     if (message->kind == MESSAGE_STREAM)
-        add_stream(recording->ordering, message);
+        add_stream(recording->ordering, message, message->stream_blocks);
     else if (message->kind == MESSAGE_SYNC_STREAM)
         synchronise(recording, stream_of(recording->ordering, message), message->device);
     else if (message->kind == MESSAGE_SYNC_DEVICE)

@@ -44,6 +44,7 @@ Recording *recording_new(const char *path, const char *rank, const CaptureReques
         .strays = allocation_finder_new(),
         .occurrences = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .batches = g_hash_table_new_full(NULL, NULL, NULL, batch_free),
+        .polls = polls_new(),
         .ordering = ordering_new(),
     };
     if (binary_trace_begin(records, error))
@@ -54,6 +55,7 @@ Recording *recording_new(const char *path, const char *rank, const CaptureReques
 
 void recording_free(Recording *recording)
 {
+    g_free(recording->polls);
     ordering_free(recording->ordering);
     g_hash_table_unref(recording->batches);
     g_hash_table_unref(recording->occurrences);

@@ -4,6 +4,7 @@
 
 #include "capture/record/capture.h"
 #include "capture/record/listener.h"
+#include "capture/record/polls.h"
 #include "sim/io/output_file.h"
 #include "traces/format/body_packer.h"
 #include "traces/import/allocation_finder.h"
@@ -30,6 +31,7 @@ typedef struct {
     uint64_t occurrence; /* of that, counting launches that are not recorded too */
     uint32_t pc;
     int device;
+    uint64_t entered_ctas;
     uint64_t end_offset; /* of its chunks in the file */
     bool touches_far_memory;
 } RecordedKernel;
@@ -53,7 +55,9 @@ typedef struct {
     AllocationFinder *strays;
     uint64_t stray_accesses;
     GHashTable *occurrences; /* by signature */
-    GHashTable *batches;     /* by context */
+    int64_t first_launch_us;
+    Polls *polls;
+    GHashTable *batches; /* by context */
 
     Ordering *ordering;
 } Recording;

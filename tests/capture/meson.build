@@ -10,7 +10,8 @@ stand_in = {
 }
 stand_ins = [
   shared_library('cuda', 'stand_in_driver.c', soversion: 1, kwargs: stand_in),
-  executable('scripted-program', 'scripted_program.c', 'stand_in_gpu.c', export_dynamic: true,
+  executable('scripted-program', 'scripted_program.c', 'stand_in_cupti.c', 'stand_in_gpu.c',
+    export_dynamic: true,
     dependencies: [threads, cc.find_library('dl')], kwargs: stand_in),
 ]
 test('capture',

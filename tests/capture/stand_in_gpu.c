@@ -1,32 +1,46 @@
 #include "tests/capture/stand_in_gpu.h"
 
-#include <cupti_activity.h>
-#include <dlfcn.h>
+#include "tests/capture/stand_in_cupti.h"
+
+#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MOST_PENDING = 8,
-    KERNEL_PC = 0x7000,
-    REGISTERS = 24,
-    SHARED_BYTES = 512,
-    MOST_CALLS = 1024
-};
+enum { MOST_GRIDS = 8, KERNEL_PC = 0x7000, MOST_CALLS = 1024 };
 
 static Sanitizer_CallbackFunc subscriber;
-static bool enabled_domains[SANITIZER_CB_DOMAIN_SIZE], enabled_calls[MOST_CALLS], is_broken;
-static CUpti_BuffersCallbackRequestFunc request_buffer;
-static CUpti_BuffersCallbackCompleteFunc complete_buffer;
+static bool enabled_domains[SANITIZER_CB_DOMAIN_SIZE], enabled_calls[MOST_CALLS];
+static _Atomic bool is_broken;
 
+/* What one thread has submitted. It runs beside that thread. */
 typedef struct {
-    const Kernel *kernel;
-    const Gpu *gpu;
-    RingLaunch *argument;
-} Pending;
+    Grid grids[MOST_GRIDS];
+    unsigned count;
+    pthread_t thread;
+    bool is_running;
+} Work;
 
-static _Thread_local Pending pending[MOST_PENDING];
-static _Thread_local unsigned pending_count, launches;
+static _Thread_local Work work;
+
+bool has_quirk(const char *name)
+{
+    return getenv("QUIRKS") && strstr(getenv("QUIRKS"), name);
+}
+
+Sanitizer_StreamHandle handle_of(Gpu *gpu, CUstream stream)
+{
+    return !stream                          ? (Sanitizer_StreamHandle)gpu
+           : stream == CU_STREAM_PER_THREAD ? (Sanitizer_StreamHandle)&work
+                                            : (Sanitizer_StreamHandle)((uintptr_t)stream + 8);
+}
+
+static void await_work(void)
+{
+    if (work.is_running)
+        pthread_join(work.thread, NULL);
+    work.is_running = false;
+}
 
 /* Each defines a call of the API, with the names that its header gives the parameters. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -47,16 +61,20 @@ SUCCEEDS(sanitizerEnableDomain(uint32_t enable, Sanitizer_SubscriberHandle handl
 SUCCEEDS(sanitizerEnableCallback(uint32_t enable, Sanitizer_SubscriberHandle handle,
                                  Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id),
          enabled_calls[id] = enable)
-SUCCEEDS(sanitizerPatchInstructions(const Sanitizer_InstructionId id, CUmodule module,
-                                    const char *name), )
-SUCCEEDS(sanitizerPatchModule(CUmodule module), ((Gpu *)module)->is_patched = true)
+SUCCEEDS(sanitizerPatchModule(CUmodule module), ((Gpu *)module)->patchings++;
+         ((Gpu *)module)->is_patched = !has_quirk("patches-do-not-take"))
+SUCCEEDS(sanitizerGetStreamHandle(CUcontext context, CUstream stream,
+                                  Sanitizer_StreamHandle *handle),
+         *handle = handle_of((Gpu *)context, stream))
+SUCCEEDS(sanitizerMemset(void *to, int value, size_t size, Sanitizer_StreamHandle stream),
+         memset(to, value, size))
 SUCCEEDS(sanitizerUnpatchModule(CUmodule module), ((Gpu *)module)->is_patched = false)
 SUCCEEDS(sanitizerGetFunctionPcAndSize(CUmodule module, const char *name, uint64_t *pc,
                                        uint64_t *size),
          *pc = *size = KERNEL_PC)
 SUCCEEDS(sanitizerSetLaunchCallbackData(Sanitizer_LaunchHandle launch, CUfunction kernel,
                                         Sanitizer_StreamHandle stream, const void *user),
-         ((Pending *)launch)->argument = (RingLaunch *)user)
+         ((Grid *)launch)->argument = user)
 SUCCEEDS(sanitizerAlloc(CUcontext context, void **pointer, size_t size), *pointer = malloc(size))
 SUCCEEDS(sanitizerAllocHost(CUcontext context, void **pointer, size_t size),
          *pointer = malloc(size))
@@ -73,49 +91,24 @@ SUCCEEDS(sanitizerGetResultString(SanitizerResult result, const char **text),
 
 SanitizerResult sanitizerAddPatchesFromFile(const char *path, CUcontext context)
 {
-    return strstr(path, "patches.fatbin") && !getenv("REFUSE") ? SANITIZER_SUCCESS
-                                                               : SANITIZER_ERROR_UNKNOWN;
+    return strstr(path, "patches.fatbin") && !has_quirk("no-patches") ? SANITIZER_SUCCESS
+                                                                      : SANITIZER_ERROR_UNKNOWN;
+}
+
+SanitizerResult sanitizerPatchInstructions(const Sanitizer_InstructionId id, CUmodule module,
+                                           const char *name)
+{
+    return id == SANITIZER_INSTRUCTION_MEMCPY_ASYNC && has_quirk("old-gpu")
+               ? SANITIZER_ERROR_NOT_SUPPORTED
+               : SANITIZER_SUCCESS;
 }
 
 SanitizerResult sanitizerStreamSynchronize(Sanitizer_StreamHandle stream)
 {
-    for (const Pending *next = pending; next < pending + pending_count; next++)
-        if (next->argument && next->gpu->is_patched)
-            next->kernel->run(next->kernel, next->argument);
-    pending_count = 0;
+    await_work();
     return is_broken ? SANITIZER_ERROR_UNKNOWN : SANITIZER_SUCCESS;
 }
-
-CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
-                                           CUpti_BuffersCallbackCompleteFunc complete)
-{
-    request_buffer = request;
-    complete_buffer = complete;
-    return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
-{
-    return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiActivityFlushAll(uint32_t flag)
-{
-    return CUPTI_SUCCESS;
-}
-
-/* A buffer holds one record. */
-CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t used, CUpti_Activity **record)
-{
-    *record = *record ? NULL : (CUpti_Activity *)buffer;
-    return *record ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
-}
 // NOLINTEND(misc-unused-parameters, readability-inconsistent-declaration-parameter-name)
-
-bool gpu_is_timing(void)
-{
-    return getenv("CUDA_INJECTION64_PATH") != NULL;
-}
 
 void cuda_tell(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void *data)
 {
@@ -125,13 +118,8 @@ void cuda_tell(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const v
 
 void gpu_open(Gpu *gpu, int device)
 {
-    *gpu = (Gpu){device, false};
-    if (gpu_is_timing() && !request_buffer) {
-        int (*initialise)(void) = NULL;
-        *(void **)&initialise =
-            dlsym(dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_NOW), "InitializeInjection");
-        initialise();
-    }
+    *gpu = (Gpu){.device = device};
+    cupti_start();
     cuda_tell(SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED,
               &(Sanitizer_ResourceContextData){.context = (CUcontext)gpu, .device = device});
     cuda_tell(SANITIZER_CB_DOMAIN_RESOURCE, SANITIZER_CBID_RESOURCE_MODULE_LOADED,
@@ -146,36 +134,15 @@ void cuda_call(Gpu *gpu, Sanitizer_CallbackId id, const void *parameters)
                   &(Sanitizer_CallbackData){site, "", parameters, &result, NULL, (CUcontext)gpu});
 }
 
-static void report_duration(const Gpu *gpu, const Kernel *kernel)
+static Sanitizer_LaunchData queue(Gpu *gpu, CUstream stream, const Kernel *kernel, uint64_t grid_id,
+                                  bool is_patched)
 {
-    uint8_t *buffer = NULL;
-    size_t bytes = 0, most_records = 0;
-    request_buffer(&buffer, &bytes, &most_records);
-    uint64_t start_ns = UINT64_C(1000000) * ++launches;
-    *(CUpti_ActivityKernel9 *)buffer =
-        (CUpti_ActivityKernel9){.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                .name = kernel->symbol,
-                                .deviceId = (uint32_t)gpu->device,
-                                .start = start_ns,
-                                .end = start_ns + UINT64_C(1000) * launches,
-                                .gridX = (int32_t)kernel->ctas,
-                                .gridY = 1,
-                                .gridZ = 1,
-                                .blockX = (int32_t)kernel->warps * RING_LANES,
-                                .blockY = 1,
-                                .blockZ = 1,
-                                .registersPerThread = REGISTERS,
-                                .dynamicSharedMemory = SHARED_BYTES};
-    complete_buffer(NULL, 0, buffer, bytes, sizeof(CUpti_ActivityKernel9));
-}
-
-static Sanitizer_LaunchData queue(Gpu *gpu, CUstream stream, const Kernel *kernel)
-{
-    if (request_buffer)
-        report_duration(gpu, kernel);
-    pending[pending_count] = (Pending){kernel, gpu, NULL};
+    cupti_note(gpu, kernel);
+    work.grids[work.count] =
+        (Grid){kernel, NULL, grid_id + 100 * has_quirk("other-grid-ids"), is_patched};
     return (Sanitizer_LaunchData){.context = (CUcontext)gpu,
                                   .stream = stream,
+                                  .hStream = handle_of(gpu, stream),
                                   .module = (CUmodule)gpu,
                                   .functionName = kernel->symbol,
                                   .gridDim_x = kernel->ctas,
@@ -184,30 +151,68 @@ static Sanitizer_LaunchData queue(Gpu *gpu, CUstream stream, const Kernel *kerne
                                   kernel->warps * RING_LANES,
                                   1,
                                   1,
-                                  .hLaunch = (Sanitizer_LaunchHandle)&pending[pending_count++],
+                                  .gridId = grid_id,
+                                  .hLaunch = (Sanitizer_LaunchHandle)&work.grids[work.count++],
                                   .device = gpu->device};
+}
+
+static void *run_grids(void *data)
+{
+    const Work *own = data;
+    for (const Grid *grid = own->grids; grid < own->grids + own->count; grid++)
+        if (grid->argument && grid->is_patched) {
+            gpu_totals(grid)->ctas += grid->kernel->ctas;
+            grid->kernel->run(grid->kernel, grid);
+        }
+    return NULL;
+}
+
+static void submit(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId end, const void *data)
+{
+    work.is_running = pthread_create(&work.thread, NULL, run_grids, &work) == 0;
+    cuda_tell(domain, end, data);
+    await_work();
+    work.count = 0;
 }
 
 void gpu_launch(Gpu *gpu, CUstream stream, const Kernel *kernel)
 {
-    Sanitizer_LaunchData launch = queue(gpu, stream, kernel);
+    static _Atomic uint64_t grid_ids;
+    Sanitizer_LaunchData launch = queue(gpu, stream, kernel, ++grid_ids, false);
     cuda_tell(SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CBID_LAUNCH_BEGIN, &launch);
+    work.grids->is_patched = gpu->is_patched;
     /* As on hardware, the sizes are gone by then. */
     launch.gridDim_x = launch.blockDim_x = 0;
-    cuda_tell(SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CBID_LAUNCH_END, &launch);
-    pending_count = 0;
+    submit(SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CBID_LAUNCH_END, &launch);
 }
 
-void gpu_launch_graph(Gpu *gpu, CUstream stream, const Kernel *kernels, unsigned count)
+Graph gpu_instantiate(Gpu *gpu, const Kernel *kernels, unsigned count)
 {
-    Sanitizer_GraphLaunchData graph = {.context = (CUcontext)gpu, .stream = stream};
-    cuda_tell(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN, &graph);
-    for (unsigned i = 0; i < count; i++)
+    cuda_tell(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATING,
+              &(Sanitizer_GraphExecData){0});
+    Graph graph = {gpu, kernels, count, gpu->is_patched};
+    cuda_tell(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_GRAPHEXEC_CREATED,
+              &(Sanitizer_GraphExecData){0});
+    return graph;
+}
+
+/* A node's number is unique only within its launch. The header promises each node its own data, but
+ * github.com/sec4si/ledger found that all get the last one's. */
+void gpu_launch_graph(Graph graph, CUstream stream)
+{
+    const uint64_t first_grid_id = UINT16_MAX;
+    Sanitizer_GraphLaunchData launch = {
+        .context = (CUcontext)graph.gpu, .stream = stream, .hStream = handle_of(graph.gpu, stream)};
+    cuda_tell(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_LAUNCH_BEGIN, &launch);
+    for (unsigned i = 0; i < graph.count; i++)
         cuda_tell(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN,
                   &(Sanitizer_GraphNodeLaunchData){.nodeType = CU_GRAPH_NODE_TYPE_KERNEL,
-                                                   .launchData = queue(gpu, NULL, &kernels[i])});
-    cuda_tell(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_LAUNCH_END, &graph);
-    pending_count = 0;
+                                                   .launchData =
+                                                       queue(graph.gpu, NULL, &graph.kernels[i],
+                                                             first_grid_id + i, graph.is_patched)});
+    for (unsigned i = 0; i < graph.count && !has_quirk("own-data"); i++)
+        work.grids[i].argument = work.grids[graph.count - 1].argument;
+    submit(SANITIZER_CB_DOMAIN_GRAPHS, SANITIZER_CBID_GRAPHS_LAUNCH_END, &launch);
 }
 
 void gpu_break(void)
@@ -215,16 +220,26 @@ void gpu_break(void)
     is_broken = true;
 }
 
-void gpu_put(RingLaunch *launch, WarpInstruction instruction, uint64_t address, int64_t stride)
+static uint16_t slot_of(const Grid *grid)
 {
-    Ring *ring = launch->ring;
+    return (uint16_t)(grid->grid_id & grid->argument->grid_id_mask);
+}
+
+RingTotals *gpu_totals(const Grid *grid)
+{
+    return &grid->argument->ring->totals[slot_of(grid)];
+}
+
+void gpu_put(const Grid *grid, WarpInstruction instruction, uint64_t address, int64_t stride)
+{
+    Ring *ring = grid->argument->ring;
     uint64_t number = ring->reserved++;
     while (number >= __atomic_load_n(ring->drained, __ATOMIC_ACQUIRE) + ring->capacity)
         sched_yield();
     RingRecord *record = &ring->records[number & (ring->capacity - 1)];
     record->instruction = instruction;
     record->instruction.pc += KERNEL_PC;
-    record->instruction.launch = (uint16_t)launch->index;
+    record->instruction.launch = slot_of(grid);
     for (int64_t lane = 0; lane < RING_LANES; lane++)
         record->addresses[lane] = address + (uint64_t)(lane * stride);
     __atomic_store_n(&record->ticket, number + 1, __ATOMIC_RELEASE);

@@ -72,7 +72,11 @@ START_TEST(memory_of_every_kind_is_recorded)
 
 START_TEST(a_pool_gives_way_to_the_regions_that_it_announces)
 {
-    g_free(shell_output(CAPTURE PROGRAM "regions"));
+    g_auto(Outcome) outcome = shell(CAPTURE PROGRAM "regions");
+    if (*outcome.out) {
+        puts("SKIPPED, since this NVTX has no memory extension: regions");
+        return;
+    }
     assert_lines("^(alloc|free)", "alloc 0x0002000 4096 name=weights kind=device\n");
 }
 
@@ -87,6 +91,88 @@ START_TEST(streams_events_and_graphs_keep_their_order)
         "kernel update(float*) grid=1,1,1 block=32,1,1 stream=1\nr 0x10 0x0000000:128\n"
         "await e1 stream=3\nsync stream=3\nrecord default\nawait default stream=2\n"
         "kernel other grid=1,1,1 block=32,1,1 stream=2\nr 0x10 0x1000000:128\nsync stream=2\n");
+}
+
+START_TEST(waits_are_no_wider_than_cudas)
+{
+    g_free(shell_output(CAPTURE "--no-timing" PROGRAM "waits"));
+    assert_lines("^(kernel|host|sync|prefetch)",
+                 "kernel update(float*) grid=1,1,1 block=32,1,1 gpu=0 stream=1\n"
+                 "kernel update(float*) grid=1,1,1 block=32,1,1 gpu=1\n"
+                 "host r 0x0000000 4 stream=4\nsync stream=4\nsync stream=1\n"
+                 "prefetch 0x0000000 4096 gpu0 stream=2\n"
+                 "kernel update(float*) grid=1,1,1 block=32,1,1 gpu=0 stream=2\n"
+                 "prefetch 0x0000000 4096 gpu0 stream=3\n"
+                 "kernel update(float*) grid=1,1,1 block=32,1,1 gpu=0 stream=3\n");
+}
+
+static char *accesses_of_kernels(void)
+{
+    return shell_output(
+        "umsim trace convert t.umt - | awk '/^kernel/ { n++ } /^[rwa] / { count[n]++ } "
+        "END { for (i = 1; i <= n; i++) printf \"%%d \", count[i] }'");
+}
+
+static const char *const graphs[][3] = {
+    {"", "", "2 4 6 2 4 6 "},          {"own-data", "", "2 4 6 2 4 6 "},
+    {"", "--kernels 1-4", "4 6 2 4 "}, {"own-data", "--kernels 1-4", "4 6 2 4 "},
+    {"", "--kernels 1-1", "4 "},
+};
+
+START_TEST(each_node_of_a_graph_has_its_own_accesses)
+{
+    g_auto(Outcome) outcome = shell("QUIRKS=%s " CAPTURE "--buffer 16KiB %s" PROGRAM "graph",
+                                    graphs[_i][0], graphs[_i][1]);
+    g_autofree char *counts = accesses_of_kernels();
+    ck_assert_str_eq(counts, graphs[_i][2]);
+    ck_assert_msg(!strstr(outcome.err, "warning"), "%s", outcome.err);
+}
+
+static const char *const surprises[][3] = {
+    {"other-grid-ids", "graph", "6 of 6 kernels ran another number of patched CTAs"},
+    {"patches-do-not-take", "basic", "misplaced: update(float*) (launch 0), mixed"},
+    {"", "idle", "1 of 2 kernels made no access that was seen: tensor_only (launch 1)"},
+    {"", "graph conditional", "a graph has conditional"},
+    {"old-gpu", "basic", "any asynchronous copies are missing"},
+};
+
+START_TEST(what_may_be_missing_is_said)
+{
+    g_auto(Outcome) outcome =
+        shell("QUIRKS=%s " CAPTURE PROGRAM "%s", surprises[_i][0], surprises[_i][1]);
+    assert_status(outcome, 0);
+    assert_contains(outcome.err, surprises[_i][2]);
+}
+
+START_TEST(polls_count_once)
+{
+    g_free(shell_output(CAPTURE "--no-timing" PROGRAM "idle"));
+    g_autofree char *counts = accesses_of_kernels();
+    ck_assert_str_eq(counts, "5 0 ");
+}
+
+START_TEST(an_inlined_call_is_named_by_its_caller)
+{
+    g_autofree char *line = shell_output(CAPTURE PROGRAM "inlined");
+    g_autofree char *name = g_strdup_printf("name=scripted_program.c:%s ", line);
+    g_autofree char *text = shell_output("umsim trace convert t.umt -");
+    assert_contains(text, name);
+}
+
+static const char *const timings[][3] = {
+    {"", "family", "t.umt 111\nt.2.umt 999\n"}, {"", "family idle", "t.umt \nt.2.umt 999\n"},
+    {"", "hasty", "t.umt 1000 2000\n"},         {"started", "hasty", "t.umt 1000 2000\n"},
+    {"", "hasty worker", "t.umt 1000 2000\n"},
+};
+
+START_TEST(durations_go_to_their_own_process_and_launch)
+{
+    g_autofree char *durations = shell_output(
+        "rm -f t.2.umt; QUIRKS=%s " CAPTURE PROGRAM "%s && for file in $(ls -r t.*umt); do "
+        "umsim trace convert $file - >text && echo $file \"$(sed -n 's/.*native_ns=//p' text | "
+        "paste -sd' ')\"; done",
+        timings[_i][0], timings[_i][1]);
+    ck_assert_str_eq(durations, timings[_i][2]);
 }
 
 START_TEST(threads_on_two_gpus_lose_nothing_through_a_tiny_buffer)
@@ -109,11 +195,11 @@ START_TEST(each_process_gets_a_trace)
     ck_assert_str_eq(files, "t.rank0.umt\nt.rank1.umt\n16385\n");
 }
 
-START_TEST(launches_that_are_not_selected_run_unpatched)
+START_TEST(code_is_patched_only_while_the_selection_needs_it)
 {
     g_autofree char *patched =
         shell_output(CAPTURE "--kernels 1-4 --kernel-regex 'update\\(float'" PROGRAM "alternating");
-    ck_assert_str_eq(patched, "001010");
+    ck_assert_str_eq(patched, "001110 1");
     assert_lines("^kernel",
                  "kernel update(float*) grid=1,1,1 block=32,1,1 regs=24 smem=512 native_ns=3000\n"
                  "kernel update(float*) grid=1,1,1 block=32,1,1 regs=24 smem=512 native_ns=5000\n");
@@ -166,7 +252,7 @@ static const struct {
 } refusals[] = {
     {"NO_DEVICE=1 " CAPTURE PROGRAM "basic", "no CUDA-capable device", 3},
     {"NO_DEVICE=1 " CAPTURE "--self-test", "no CUDA-capable device", 3},
-    {"REFUSE=1 " CAPTURE PROGRAM "basic", "loading the patches failed", 3},
+    {"QUIRKS=no-patches " CAPTURE PROGRAM "basic", "loading the patches failed", 3},
     {CAPTURE "-- true", "did nothing on a GPU", 3},
     {CAPTURE "-- ./absent", "cannot start", 2},
     {CAPTURE "--kernel-regex '(' -- true", "--kernel-regex: ", 2},
@@ -186,9 +272,16 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, memory_of_every_kind_is_recorded);
     tcase_add_test(tests, a_pool_gives_way_to_the_regions_that_it_announces);
     tcase_add_test(tests, streams_events_and_graphs_keep_their_order);
+    tcase_add_test(tests, waits_are_no_wider_than_cudas);
+    tcase_add_loop_test(tests, each_node_of_a_graph_has_its_own_accesses, 0, G_N_ELEMENTS(graphs));
+    tcase_add_loop_test(tests, what_may_be_missing_is_said, 0, G_N_ELEMENTS(surprises));
+    tcase_add_test(tests, polls_count_once);
+    tcase_add_test(tests, an_inlined_call_is_named_by_its_caller);
+    tcase_add_loop_test(tests, durations_go_to_their_own_process_and_launch, 0,
+                        G_N_ELEMENTS(timings));
     tcase_add_test(tests, threads_on_two_gpus_lose_nothing_through_a_tiny_buffer);
     tcase_add_test(tests, each_process_gets_a_trace);
-    tcase_add_test(tests, launches_that_are_not_selected_run_unpatched);
+    tcase_add_test(tests, code_is_patched_only_while_the_selection_needs_it);
     tcase_add_test(tests, only_durations_that_match_are_attached);
     tcase_add_loop_test(tests, a_bad_end_leaves_the_whole_kernels, 0, G_N_ELEMENTS(endings));
     tcase_add_test(tests, a_full_disk_leaves_the_kernels_that_fit);

@@ -7,8 +7,8 @@ endforeach
 
 same_warps = executable('same-warps', 'same_warps.c', c_args: strict_warnings, dependencies: core_dependency)
 test_programs = executable('test-emulator-programs', 'test_programs.c',
-  c_args: '-DPROGRAMS="@0@"'.format(meson.current_build_dir()), link_with: support,
-  dependencies: [core_dependency, check])
+  c_args: ['-DPROGRAMS="@0@"'.format(meson.current_build_dir()), '-DHAS_PATCHES=@0@'.format(can_capture.to_int())],
+  link_with: support, dependencies: [core_dependency, check])
 # The programs have no sanitizer's runtime, which a sanitized emulator would need.
 if get_option('b_sanitize') != 'none'
   subdir_done()
@@ -32,11 +32,15 @@ cuda_programs = {
   'runtime': ['runtime', [shared_runtime]],
   'tiles': ['tiles', [shared_runtime, '-arch=sm_90']],
 }
+if can_capture
+  cuda_programs += {'patches': ['patches', [shared_runtime, '-I', sanitizer_folder / 'include']]}
+endif
 built_programs = {}
 program_targets = []
 foreach name, recipe : cuda_programs
   program_targets += custom_target(input: 'programs' / recipe[0] + '.cu', output: name,
-    depend_files: 'programs/cases.h', command: [nvcc_linking, recipe[1], '@INPUT@', '-o', '@OUTPUT@'])
+    depfile: name + '.d',
+    command: [nvcc_linking, recipe[1], '-MMD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'])
   built_programs += {name: program_targets[-1]}
 endforeach
 test('programs', test_programs, suite: 'capture', timeout: 900,

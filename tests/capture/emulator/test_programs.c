@@ -19,6 +19,9 @@ static const char *const passes[][2] = {
     {"tiles", "2 passed\n"},
     {"libraries", "3 passed\n"},
     {"runtime", "3 GPUs of 132 SMs\n12 passed\n"},
+#if HAS_PATCHES
+    {"patches", "1 passed\n"},
+#endif
 };
 
 START_TEST(a_program_gets_the_right_results_and_replays)

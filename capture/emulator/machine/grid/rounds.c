@@ -1,12 +1,11 @@
 #include "capture/emulator/machine/grid/rounds.h"
 
+#include "capture/client/quiet_thread.h"
 #include "capture/emulator/machine/grid/core.h"
 #include "capture/emulator/machine/grid/cta.h"
 #include "capture/emulator/machine/memory/journal.h"
 #include "capture/emulator/machine/trace/outbox.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 
 /* A share is some CTAs in a row, which one core takes at a time. */
@@ -50,21 +49,17 @@ static void *work(void *data)
     return NULL;
 }
 
-/* A thread inherits the floating-point settings. The program's signals are not for it. */
+/* A thread inherits the floating-point settings. */
 static void start(Worker *workers, unsigned count, Round *round, const Core *model,
                   Originals *originals)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     for (Worker *worker = workers; worker < workers + count; worker++) {
         *worker = (Worker){.round = round, .core = core_new(model->setting, model->written_starts)};
         worker->core->journal = journal_new(originals);
-        worker->has_thread = pthread_create(&worker->thread, NULL, work, worker) == 0;
+        worker->has_thread = start_quiet_thread(&worker->thread, work, worker);
         if (!worker->has_thread)
             round->is_spoilt = true;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void add_totals(LaunchTotals *sum, const LaunchTotals *part)

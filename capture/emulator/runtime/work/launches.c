@@ -220,8 +220,8 @@ bool launch_run(RunningKernel *running, uint64_t *time_ns)
     if (running->is_recorded)
         channel_send((Message){.kind = MESSAGE_LAUNCH_END,
                                .context = running->number,
-                               .totals = {totals.shared_accesses, totals.shared_transactions,
-                                          totals.instructions}},
+                               .totals = {running->ctas, totals.shared_accesses,
+                                          totals.shared_transactions, totals.instructions}},
                      NULL, 0);
     grid_run_free(running->grid);
     g_free(running);

@@ -1,10 +1,9 @@
 #include "capture/emulator/runtime/work/streams.h"
 
+#include "capture/client/quiet_thread.h"
 #include "capture/emulator/runtime/memory/touches.h"
 #include "capture/emulator/runtime/work/launches.h"
 #include "capture/emulator/runtime/work/transfers.h"
-
-#include <pthread.h>
 
 enum { RETRY_US = 1000, ANY_DEVICE = -1 };
 
@@ -135,7 +134,7 @@ static void run_queued(void)
     }
     pthread_t thread;
     if (queued.length && !has_retrying_thread &&
-        (has_retrying_thread = !pthread_create(&thread, NULL, retry, NULL)))
+        (has_retrying_thread = start_quiet_thread(&thread, retry, NULL)))
         pthread_detach(thread);
 }
 
