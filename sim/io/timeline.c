@@ -53,8 +53,10 @@ void timeline_add(Timeline *timeline, const char *track, const char *name, uint6
         g_hash_table_insert(timeline->tracks, g_strdup(track), GINT_TO_POINTER(number));
         put_name(timeline, "thread_name", number, track);
     }
-    put_event(timeline,
-              json_pack("{s:s, s:s, s:i, s:i, s:f, s:f, s:o*}", "name", name, "ph", "X", "pid",
-                        timeline->run, "tid", number, "ts", (double)start_ps / PS_PER_US, "dur",
-                        (double)(end_ps - start_ps) / PS_PER_US, "args", details));
+    /* Perfetto rounds each to nanoseconds, and drops a slice that then overlaps its neighbour. */
+    uint64_t start_ns = start_ps / PS_PER_NS, duration_ns = end_ps / PS_PER_NS - start_ns;
+    put_event(timeline, json_pack("{s:s, s:s, s:i, s:i, s:f, s:f, s:o*}", "name", name, "ph", "X",
+                                  "pid", timeline->run, "tid", number, "ts",
+                                  (double)(start_ns * PS_PER_NS) / PS_PER_US, "dur",
+                                  (double)(duration_ns * PS_PER_NS) / PS_PER_US, "args", details));
 }

@@ -60,6 +60,7 @@ void hints_configure(const Hints *hints, GPtrArray *overrides)
 char *hints_modprobe(const Hints *hints)
 {
     GString *line = NULL;
+    bool sets_migration = false;
     for (guint i = 0; i < hints->lines->len; i++) {
         const Hint *hint = hint_at(hints, i);
         if (hint->kind != HINT_MODULE)
@@ -67,6 +68,11 @@ char *hints_modprobe(const Hints *hints)
         line =
             line ? line : g_string_new("sudo modprobe -r nvidia-uvm && sudo modprobe nvidia-uvm");
         g_string_append_printf(line, " %s=%" PRIu64, hint->name, hint->value);
+        sets_migration |= !strcmp(hint->name, "uvm_perf_access_counter_migration_enable");
     }
+    /* The kernel ignores a parameter that the module lacks. */
+    if (sets_migration)
+        g_string_append(line, " # needs driver 570.133 or later; earlier ones call it "
+                              "uvm_perf_access_counter_mimc_migration_enable");
     return line ? g_string_free(line, FALSE) : NULL;
 }

@@ -20,16 +20,31 @@ static size_t number_after(const char *text, const char *pattern, size_t otherwi
     return digits ? strtoull(digits, NULL, 10) : otherwise;
 }
 
-/* Task indices must be below MaxArraySize, and a site may also limit their number. */
-static bool read_array_limit(size_t *limit, GError **error)
+/* sbatch's -M, in any of its forms, sends the job to another cluster. */
+static char *scontrol_command(char *const *sbatch_options)
 {
+    g_autofree char *options =
+        sbatch_options ? g_strjoinv(" ", (char **)(uintptr_t)sbatch_options) : NULL;
+    g_autoptr(GRegex) regex =
+        g_regex_new("(?:^|\\s)(?:-M\\s*|--clusters?[=\\s]\\s*)['\"]?([\\w.-]+)", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *cluster =
+        options && g_regex_match(regex, options, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    return cluster ? g_strdup_printf("scontrol -M %s show config", cluster)
+                   : g_strdup("scontrol show config");
+}
+
+/* Task indices must be below MaxArraySize, and a site may also limit their number. */
+static bool read_array_limit(const SlurmOptions *options, size_t *limit, GError **error)
+{
+    g_autofree char *command = scontrol_command(options->sbatch_options);
     g_autofree char *output = NULL, *complaint = NULL;
     g_autoptr(GError) cause = NULL;
     int status = 0;
-    if (!g_spawn_command_line_sync("scontrol show config", &output, &complaint, &status, &cause))
+    if (!g_spawn_command_line_sync(command, &output, &complaint, &status, &cause))
         return fail_run(error, "--slurm needs Slurm's commands on PATH: %s", cause->message);
     if (status)
-        return fail_run(error, "'scontrol show config' failed: %s", g_strstrip(complaint));
+        return fail_run(error, "'%s' failed: %s", command, g_strstrip(complaint));
     g_autofree char *text = g_utf8_make_valid(output, -1);
     *limit = MIN(number_after(text, "MaxArraySize\\s*=\\s*(\\d+)", 1),
                  number_after(text, "max_array_tasks=(\\d+)", SIZE_MAX));
@@ -146,7 +161,7 @@ static bool submit_and_wait(const Sweep *sweep, char **command, GError **error)
 bool slurm_execute(const Sweep *sweep, const SlurmOptions *options, GError **error)
 {
     size_t shards = 0;
-    if (!read_array_limit(&shards, error))
+    if (!read_array_limit(options, &shards, error))
         return false;
     shards =
         MIN(MIN(shards, sweep->grid->runs), options->most_tasks ? options->most_tasks : shards);

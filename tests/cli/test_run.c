@@ -36,6 +36,7 @@ START_TEST(the_timeline_has_kernels_batches_and_copies)
     assert_contains(text, "\"triad\"");
     assert_contains(text, "batch");
     assert_contains(text, "cop");
+    ck_assert(!g_regex_match_simple("\"(ts|dur)\":\\d+\\.\\d{4}", text, 0, 0));
 }
 
 static const struct {

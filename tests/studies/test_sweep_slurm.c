@@ -107,6 +107,8 @@ START_TEST(a_job_array_gives_the_table_of_a_serial_sweep)
     assert_succeeds("cmp serial/results.csv \"$OUT/results.csv\"");
     assert_prints(3, "sbatch did not accept the job",
                   "umsim sweep s.ini -o refused --slurm --sbatch --partition=absent");
+    assert_prints(3, "'scontrol -M other show config' failed",
+                  "umsim sweep s.ini -o refused --slurm --sbatch '--time=1 --clusters=other'");
 }
 END_TEST
 
