@@ -37,6 +37,11 @@ static char *after_prefix(char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
 }
 
+static bool comes_next(char *rest, const char *prefix)
+{
+    return after_prefix(rest + strspn(rest, BLANKS), prefix);
+}
+
 static bool is_number(char *word, const char *prefix, uint64_t *value)
 {
     char *digits = after_prefix(word, prefix), *end = digits ? take_number(digits, value) : NULL;
@@ -56,10 +61,12 @@ static const char *parse_allocation(char **rest, Hint *hint)
 {
     if (!is_number(next_word(rest), "", &hint->order) ||
         !is_number(next_word(rest), "bytes=", &hint->bytes) || !hint->bytes)
-        return "expected: allocation ORDER bytes=N [nth=N] [name=NAME]";
-    if (after_prefix(*rest + strspn(*rest, BLANKS), "nth=") &&
-        !is_number(next_word(rest), "nth=", &hint->nth))
+        return "expected: allocation ORDER bytes=N [nth=N] [same_size=N] [name=NAME]";
+    if (comes_next(*rest, "nth=") && !is_number(next_word(rest), "nth=", &hint->nth))
         return "nth= needs a number";
+    hint->has_same_size = comes_next(*rest, "same_size=");
+    if (hint->has_same_size && !is_number(next_word(rest), "same_size=", &hint->same_size))
+        return "same_size= needs a number";
     char *name = after_prefix(*rest + strspn(*rest, BLANKS), "name=");
     if (!name)
         return NULL;
@@ -95,6 +102,8 @@ static const char *parse_prefetch(char **rest, Hint *hint)
         at = take_number(at + 1, &hint->last_launch);
     if (at && *at == '/')
         at = take_number(at + 1, &hint->launch_step);
+    if (comes_next(*rest, "of=") && !is_number(next_word(rest), "of=", &hint->launch_count))
+        return "of= needs a number";
     bool is_valid = at && !*at && hint->launch_step && hint->last_launch >= hint->first_launch;
     return problem || is_valid ? problem
                                : "expected before= or after= with launches: N, FIRST-LAST or "

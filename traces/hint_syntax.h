@@ -21,12 +21,15 @@ enum { HINT_PLACE_CPU = -1, HINT_MOST_GPUS = 32 };
 typedef struct {
     HintKind kind;
     uint64_t line;
-    uint64_t order, nth;    /* of an allocation: among all, and among those of its name */
+    uint64_t order, nth; /* of an allocation: among all, and among those of its name */
+    uint64_t same_size;  /* and among those of its size, if that is known */
+    bool has_same_size;
     uint64_t offset, bytes; /* within the latest allocation; or that allocation's size */
     int place;
     bool is_after; /* a prefetch comes before or after each of these launches */
     uint64_t first_launch, last_launch, launch_step;
-    const char *name; /* of an allocation, which may have none, or of a module parameter */
+    uint64_t launch_count; /* of the whole trace, or 0 */
+    const char *name;      /* of an allocation, which may have none, or of a module parameter */
     uint64_t value;
 } Hint;
 

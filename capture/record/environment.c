@@ -125,7 +125,10 @@ GStrv environment_for(const CaptureRequest *request, const char *folder, GError 
                             : for_gpu(request, folder, preloaded, error);
     if (!environment)
         return NULL;
-    g_ptr_array_add(preloaded, g_strdup(g_getenv("LD_PRELOAD")));
+    /* The emulator stands in for libraries, which the user's own would come before. */
+    if (g_getenv("LD_PRELOAD"))
+        g_ptr_array_insert(preloaded, request->emulation ? 0 : -1,
+                           g_strdup(g_getenv("LD_PRELOAD")));
     g_ptr_array_add(preloaded, NULL);
     g_autofree char *libraries = g_strjoinv(":", (GStrv)preloaded->pdata);
     environment = g_environ_setenv(environment, "LD_PRELOAD", libraries, TRUE);

@@ -79,6 +79,8 @@ static void write_action(GString *text, const Hint *hint)
         g_string_append_printf(text, "-%" PRIu64, hint->last_launch);
     if (hint->launch_step > 1)
         g_string_append_printf(text, "/%" PRIu64, hint->launch_step);
+    if (hint->launch_count)
+        g_string_append_printf(text, " of=%" PRIu64, hint->launch_count);
 }
 
 char *hints_text(const Hints *hints)
@@ -93,6 +95,8 @@ char *hints_text(const Hints *hints)
                                    hint->bytes);
             if (hint->name && hint->nth)
                 g_string_append_printf(text, " nth=%" PRIu64, hint->nth);
+            if (hint->has_same_size)
+                g_string_append_printf(text, " same_size=%" PRIu64, hint->same_size);
             if (hint->name)
                 g_string_append_printf(text, " name=%s", hint->name);
         } else {

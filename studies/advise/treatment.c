@@ -204,9 +204,12 @@ void treatment_add_hints(Hints *hints, const Usage *usage, Treatment treatment, 
     bool name_fits_a_line =
         name && g_regex_match_simple("^[^\\s]([^\\r\\n]*[^\\s])?\\z", name, 0, 0);
     Stretch whole = {0, usage->item->range.bytes};
+    guint first_line = hints->lines->len;
     hints_add(hints, (Hint){.kind = HINT_ALLOCATION,
                             .order = usage->order,
                             .nth = usage->nth,
+                            .same_size = usage->same_size,
+                            .has_same_size = true,
                             .bytes = whole.end,
                             .name = name_fits_a_line ? name : NULL});
     g_autoptr(GArray) parts = treatment == TREAT_REPLICATE ? divide_into_copies(usage)
@@ -224,4 +227,6 @@ void treatment_add_hints(Hints *hints, const Usage *usage, Treatment treatment, 
         prefetch_each_use(hints, usage);
     else if (treatment != TREAT_KEEP_ON_HOST)
         prefetch_parts(hints, usage, parts);
+    for (guint i = first_line; i < hints->lines->len; i++)
+        hint_at(hints, i)->launch_count = usage->launch_count;
 }

@@ -143,6 +143,7 @@ GPtrArray *usage_survey(const Trace *trace, const AnalyticTarget *target, GError
     g_autoptr(GTree) live = g_tree_new(address_ranges_compare);
     g_autoptr(GHashTable) name_counts =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) size_counts = g_hash_table_new(NULL, NULL);
     Survey survey = {.target = target, .live = live};
     for (unsigned gpu = 0; gpu < target->gpus; gpu++)
         survey.l1[gpu] = l1_filter_new(target->hardware);
@@ -154,6 +155,9 @@ GPtrArray *usage_survey(const Trace *trace, const AnalyticTarget *target, GError
             Usage *usage = usage_new(item, name_counts);
             usage->index = allocations;
             usage->order = all->len;
+            void *size = GSIZE_TO_POINTER(item->range.bytes);
+            usage->same_size = GPOINTER_TO_SIZE(g_hash_table_lookup(size_counts, size));
+            g_hash_table_insert(size_counts, size, GSIZE_TO_POINTER(usage->same_size + 1));
             g_ptr_array_add(all, usage);
             g_tree_insert(live, &item->range, usage);
         } else if (item->kind == ITEM_FREE) {
@@ -171,6 +175,8 @@ GPtrArray *usage_survey(const Trace *trace, const AnalyticTarget *target, GError
     }
     for (unsigned gpu = 0; gpu < target->gpus; gpu++)
         l1_filter_clear(&survey.l1[gpu]);
+    for (guint i = 0; i < all->len; i++)
+        ((Usage *)all->pdata[i])->launch_count = survey.launch;
     g_autoptr(GPtrArray) used = keep_used(all, target->gpus);
     return readable ? g_steal_pointer(&used) : NULL;
 }

@@ -18,8 +18,8 @@ typedef struct {
 
 typedef struct {
     const TraceItem *item;
-    size_t index;        /* among all allocations */
-    uint64_t order, nth; /* as hints count them */
+    size_t index;                                 /* among all allocations */
+    uint64_t order, nth, same_size, launch_count; /* as hints count them */
     uint64_t piece_bytes, pieces;
     float *traffic; /* bytes that get past L1, for each GPU of each piece; null if it is unused */
     double total_traffic;

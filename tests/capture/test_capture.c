@@ -256,7 +256,7 @@ static const struct {
     {CAPTURE "-- true", "did nothing on a GPU", 3},
     {CAPTURE "-- ./absent", "cannot start", 2},
     {CAPTURE "--kernel-regex '(' -- true", "--kernel-regex: ", 2},
-    {CAPTURE "-o absent/t.umt -- true", "cannot write", 2},
+    {"umsim capture -o absent/t.umt -- true", "cannot write", 3},
 };
 
 START_TEST(a_refusal_is_one_clear_message)

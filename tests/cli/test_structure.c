@@ -33,7 +33,13 @@ static const char *const layers[][2] = {
     {"capture", "sim|traces|capture"},
     {"capture/client", "capture/(client|protocol)"},
     {"capture/inject", "capture/(client|inject|protocol)"},
-    {"preload", "traces/hint_syntax"},
+    {"capture/emulator/ptx", "sim|capture/emulator/ptx"},
+    {"capture/emulator/machine",
+     "sim|traces/ops|capture/(client/quiet|warp_ops|emulator/(ptx|machine))"},
+    {"capture/emulator/compile", "sim|capture/emulator/(ptx|machine|compile)"},
+    {"capture/emulator/runtime", "sim|traces|capture/(client|protocol|emulator)"},
+    {"capture/record", "sim|traces|capture/(?!client|inject|emulator)"},
+    {"preload", "preload|traces/hint_syntax"},
 };
 
 START_TEST(includes_point_one_way)

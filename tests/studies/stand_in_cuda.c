@@ -1,7 +1,10 @@
 /* A stand-in for the CUDA runtime of version CUDART_VERSION, which prints the calls that it gets;
- * or, with PROGRAM defined, a program that uses it. Allocation n lies at (n + 1) << 32. */
+ * with PROGRAM defined, a program that uses it; or with LOADER, one that runs such programs as
+ * modules, as Python does. Allocation n lies at (n + 1 + the version's last digit) << 32. */
+#include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #ifndef CUDART_VERSION
 #define CUDART_VERSION 13000
@@ -17,18 +20,36 @@ int cudaFree(void *pointer);
 int cudaLaunchKernel(const void *kernel, Dim3 grid, Dim3 block, void **values, size_t shared,
                      void *stream);
 
+enum { PLAIN_STREAM = 9, CAPTURING_STREAM = 11 };
+
 #ifdef PROGRAM
 
-int main(void)
+/* Each argument is a call: dBYTES and mBYTES allocate, f frees the last, l launches, and c captures
+ * a launch. */
+int main(int argc, char **argv)
 {
-    void *first = NULL, *second = NULL;
-    cudaMalloc(&first, 8192);
-    cudaMallocManaged(&second, 1 << 20, 1);
-    for (unsigned launch = 0; launch < 4; launch++) {
-        if (launch == 3)
-            cudaFree(second);
-        cudaLaunchKernel(NULL, (Dim3){launch, 2, 3}, (Dim3){4, 5, 6}, NULL, 7, (void *)9);
-    }
+    void *last = NULL;
+    unsigned launches = 0;
+    for (char **word = argv + 1; word < argv + argc; word++)
+        if (**word == 'd')
+            cudaMalloc(&last, strtoul(*word + 1, NULL, 10));
+        else if (**word == 'm')
+            cudaMallocManaged(&last, strtoul(*word + 1, NULL, 10), 1);
+        else if (**word == 'f')
+            cudaFree(last);
+        else
+            cudaLaunchKernel(NULL, (Dim3){launches++, 2, 3}, (Dim3){4, 5, 6}, NULL, 7,
+                             (void *)(uintptr_t)(**word == 'c' ? CAPTURING_STREAM : PLAIN_STREAM));
+    return 0;
+}
+
+#elif defined(LOADER)
+
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++)
+        ((int (*)(int, const char **))dlsym(dlopen(argv[i], RTLD_NOW), "main"))(
+            2, (const char *[]){"", "m4096"});
     return 0;
 }
 
@@ -38,7 +59,7 @@ static int device;
 
 static int allocate(const char *kind, void **pointer, size_t bytes)
 {
-    static uintptr_t count;
+    static uintptr_t count = CUDART_VERSION % 10;
     *pointer = (void *)(++count << 32);
     return printf("%s %zu\n", kind, bytes) < 0;
 }
@@ -81,6 +102,12 @@ int cudaSetDevice(int wanted)
 {
     device = wanted < 2 ? wanted : device;
     return wanted < 2 ? 0 : 101;
+}
+
+int cudaStreamIsCapturing(void *stream, int *status)
+{
+    *status = (uintptr_t)stream == CAPTURING_STREAM;
+    return 0;
 }
 
 int cudaGetLastError(void)

@@ -68,10 +68,10 @@ END_TEST
 
 static const char hints_file[] = "umhints 1\n"
                                  "module uvm_perf_prefetch_threshold=1\n"
-                                 "allocation 0 bytes=8192 nth=1 name=a.cu:3 */ \\\n"
+                                 "allocation 0 bytes=8192 nth=1 same_size=0 name=a.cu:3 */ \\\n"
                                  "advise 4096 4096 preferred cpu\n"
                                  "advise 0 8192 accessed-by gpu0\n"
-                                 "prefetch 0 4096 gpu0 before=0-4/2\n"
+                                 "prefetch 0 4096 gpu0 before=0-4/2 of=5\n"
                                  "allocation 1 bytes=100 name=b\n"
                                  "advise 0 100 read-mostly\n"
                                  "prefetch 0 100 cpu after=1\n";
@@ -93,6 +93,9 @@ START_TEST(a_file_reads_back_however_it_was_saved)
     g_autofree char *text = hints_text(hints), *modprobe = hints_modprobe(hints);
     ck_assert_str_eq(text, hints_file);
     assert_contains(modprobe, "modprobe nvidia-uvm uvm_perf_prefetch_threshold=1");
+    hints_add(hints, (Hint){HINT_MODULE, .name = "uvm_perf_access_counter_migration_enable"});
+    g_autofree char *with_newer_name = hints_modprobe(hints);
+    assert_contains(with_newer_name, "enable=0 # needs driver 570.133");
     g_autoptr(json_t) result = shell_json("umsim run gen:triad,bytes=8KiB --hints h --json -");
     ck_assert_str_eq(
         json_string_value(json_object_get(json_at(result, "config"), "nvidia-tree.threshold")),

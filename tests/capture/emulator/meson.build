@@ -32,6 +32,9 @@ cuda_programs = {
   'runtime': ['runtime', [shared_runtime]],
   'tiles': ['tiles', [shared_runtime, '-arch=sm_90']],
 }
+foreach name : ['histogram', 'jacobi', 'pipeline']
+  cuda_programs += {name: [meson.project_source_root() / 'examples' / name, [shared_runtime, '-O3', '-g']]}
+endforeach
 if can_capture
   cuda_programs += {'patches': ['patches', [shared_runtime, '-I', sanitizer_folder / 'include']]}
 endif
@@ -44,4 +47,4 @@ foreach name, recipe : cuda_programs
   built_programs += {name: program_targets[-1]}
 endforeach
 test('programs', test_programs, suite: 'capture', timeout: 900,
-  depends: [umsim, same_warps] + emulator_targets + program_targets)
+  depends: [umsim, hints_preload, same_warps] + emulator_targets + program_targets)

@@ -19,6 +19,9 @@ static const char *const passes[][2] = {
     {"tiles", "2 passed\n"},
     {"libraries", "3 passed\n"},
     {"runtime", "3 GPUs of 132 SMs\n12 passed\n"},
+    {"jacobi 100 3", "3 steps on 3 GPUs: right\n"},
+    {"histogram 10000 100", "10000 samples on 3 GPUs: right\n"},
+    {"pipeline 3 10000", "3 batches through 3 GPUs: right\n"},
 #if HAS_PATCHES
     {"patches", "1 passed\n"},
 #endif
@@ -72,6 +75,22 @@ START_TEST(kernels_left_out_still_run)
     g_auto(Outcome) outcome = shell(EMULATE "--kernels 2-3 -- runtime graph");
     assert_status(outcome, 0);
     assert_contains(outcome.err, "with 2 kernels and 512 accesses");
+}
+
+/* From a trace to its hints, and through the preload library back into a trace. */
+START_TEST(advice_reaches_the_unmodified_program)
+{
+    g_auto(Outcome) outcome = shell(
+        EMULATE
+        "--devices 2 -- jacobi 512 2 && umsim advise t.umt --hints-out h && cat h && "
+        "LD_PRELOAD=$(dirname $(command -v umsim))/preload/libumsim-hints.so UMSIM_HINTS=h " EMULATE
+        "--devices 2 -- jacobi 512 2");
+    assert_status(outcome, 0);
+    assert_contains(outcome.out, "bytes=1048576 same_size=1 name=jacobi.cu:");
+    assert_contains(outcome.out, " of=4\n");
+    ck_assert_msg(!strstr(outcome.err, "umsim-hints"), "%s", outcome.err);
+    g_autofree char *items = items_of_trace();
+    assert_contains(items, "\nprefetch ");
 }
 
 static const char *const mistakes[][3] = {
@@ -176,6 +195,7 @@ void add_tests(TCase *tests)
                         G_N_ELEMENTS(passes));
     tcase_add_loop_test(tests, the_hosts_doings_are_recorded_in_order, 0, G_N_ELEMENTS(traces));
     tcase_add_loop_test(tests, two_recordings_are_identical, 0, 3);
+    tcase_add_test(tests, advice_reaches_the_unmodified_program);
     tcase_add_test(tests, kernels_left_out_still_run);
     tcase_add_loop_test(tests, a_mistake_gets_one_message_and_keeps_whole_kernels, 0,
                         G_N_ELEMENTS(mistakes));
