@@ -39,6 +39,15 @@ START_TEST(a_table_that_is_barely_read_stays_on_the_host)
 }
 END_TEST
 
+START_TEST(the_file_counts_equal_sizes_and_launches)
+{
+    g_autofree char *text =
+        shell_output("umsim advise gen:triad,bytes=16MiB,passes=3 --hints-out h >&2 && cat h");
+    assert_contains(text, "allocation 2 bytes=16777216 same_size=2 ");
+    assert_contains(text, " before=0 of=3\n");
+}
+END_TEST
+
 START_TEST(it_says_when_nothing_helps)
 {
     g_autofree char *text =
@@ -168,6 +177,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_replay_with_the_hints_takes_the_advised_time, 0,
                         G_N_ELEMENTS(curable));
     tcase_add_test(tests, a_table_that_is_barely_read_stays_on_the_host);
+    tcase_add_test(tests, the_file_counts_equal_sizes_and_launches);
     tcase_add_test(tests, it_says_when_nothing_helps);
     tcase_add_test(tests, machines_and_kinds_of_memory_are_compared);
     tcase_add_test(tests, a_file_reads_back_however_it_was_saved);

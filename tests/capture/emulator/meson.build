@@ -7,7 +7,8 @@ endforeach
 
 same_warps = executable('same-warps', 'same_warps.c', c_args: strict_warnings, dependencies: core_dependency)
 test_programs = executable('test-emulator-programs', 'test_programs.c',
-  c_args: ['-DPROGRAMS="@0@"'.format(meson.current_build_dir()), '-DHAS_PATCHES=@0@'.format(can_capture.to_int())],
+  c_args: ['-DPROGRAMS="@0@"'.format(meson.current_build_dir()),
+    '-DTOOLKIT="@0@"'.format(get_variable('toolkit', '')), '-DHAS_PATCHES=@0@'.format(can_capture.to_int())],
   link_with: support, dependencies: [core_dependency, check])
 # The programs have no sanitizer's runtime, which a sanitized emulator would need.
 if get_option('b_sanitize') != 'none'
@@ -22,8 +23,8 @@ endif
 shared_runtime = ['-cudart', 'shared']
 cuda_programs = {
   'kernels': ['kernels', [shared_runtime, '-O3', '-arch=sm_90']],
-  'language': ['language', [shared_runtime]],
-  'language-debug': ['language', [shared_runtime, '-G', '-rdc=true', '-Xfatbin=-compress-all']],
+  'language': ['language', [shared_runtime, '-arch=sm_75']],
+  'language-debug': ['language', [shared_runtime, '-arch=sm_80', '-G', '-rdc=true', '-Xfatbin=-compress-all']],
   'libraries': ['libraries', [shared_runtime, '-arch=sm_90']],
   'mistakes': ['mistakes', [shared_runtime, '-lineinfo']],
   'mistakes-static': ['mistakes', []],
@@ -33,10 +34,10 @@ cuda_programs = {
   'tiles': ['tiles', [shared_runtime, '-arch=sm_90']],
 }
 foreach name : ['histogram', 'jacobi', 'pipeline']
-  cuda_programs += {name: [meson.project_source_root() / 'examples' / name, [shared_runtime, '-O3', '-g']]}
+  cuda_programs += {name: [meson.project_source_root() / 'examples' / name, [shared_runtime, '-O3', '-g', '-arch=sm_90']]}
 endforeach
 if can_capture
-  cuda_programs += {'patches': ['patches', [shared_runtime, '-I', sanitizer_folder / 'include']]}
+  cuda_programs += {'patches': ['patches', [shared_runtime, '-arch=sm_75', '-I', sanitizer_folder / 'include']]}
 endif
 built_programs = {}
 program_targets = []
