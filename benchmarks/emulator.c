@@ -12,7 +12,7 @@
 enum { ROUNDS = 4, TARGET_PER_SECOND = 50000000 };
 
 static const char *const programs[] = {
-    "triad 2097152 48",  "gather 1048576 100",  "transpose 4096",           "matmul-naive 768",
+    "triad 2097152 48",  "gather 1048576 100", "transpose 4096",           "matmul-naive 768",
     "matmul-tiled 1024", "stencil-loop 16 48", "stencil-persistent 16 48", "stencil-cached 48 24",
 };
 
@@ -30,11 +30,10 @@ static double processor_s_of_children(void)
 
 static void run_line(const char *line)
 {
-    g_autofree char *said = NULL;
+    g_autofree char *quoted = g_shell_quote(line), *command = g_strconcat("sh -c ", quoted, NULL);
+    g_autofree char *printed = NULL, *said = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, (char *[]){(char[]){"/bin/sh"}, (char[]){"-c"}, (char *)(uintptr_t)line, NULL}, NULL,
-                      G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &said, &status, NULL) ||
-        status)
+    if (!g_spawn_command_line_sync(command, &printed, &said, &status, NULL) || status)
         g_error("%s failed: %s", line, said);
 }
 
@@ -48,9 +47,9 @@ static void time_capture(Time *best, const char *umsim, const char *kernels, con
     run_line(line);
     Time time = {processor_s_of_children() - before_s,
                  (double)(g_get_monotonic_time() - before_us) / 1e6};
-    *best = best->wall_s ? (Time){MIN(best->processor_s, time.processor_s),
-                                  MIN(best->wall_s, time.wall_s)}
-                         : time;
+    *best = best->wall_s > 0
+                ? (Time){MIN(best->processor_s, time.processor_s), MIN(best->wall_s, time.wall_s)}
+                : time;
 }
 
 static double instructions_of_trace(void)
@@ -66,10 +65,10 @@ static double instructions_of_trace(void)
 /* umsim looks for the emulator beside itself, so a copy can be given the portable one. */
 static void make_baseline(const char *umsim, const char *portable)
 {
-    g_autofree char *line =
-        g_strdup_printf("cp '%s' umsim && mkdir capture && ln -s \"$(dirname '%s')\" capture/emulator "
-                        "&& ln -s '%s' capture/libumsim-emulator-avx2.so",
-                        umsim, portable, portable);
+    g_autofree char *line = g_strdup_printf(
+        "cp '%s' umsim && mkdir capture && ln -s \"$(dirname '%s')\" capture/emulator "
+        "&& ln -s '%s' capture/libumsim-emulator-avx2.so",
+        umsim, portable, portable);
     run_line(line);
 }
 

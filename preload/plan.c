@@ -29,7 +29,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t allocations;
 static _Atomic uint64_t launches, captured_launches;
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_ENTRY(entry) for (Entry *entry = entries; (entry) != entries_end; (entry)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void add_entry(Hint hint)
 {

@@ -86,7 +86,8 @@ static void on_resource(Sanitizer_CallbackId id, const void *data)
     case SANITIZER_CBID_RESOURCE_MEMORY_FREE_ASYNC:
         /* A peer's loss of access frees nothing. */
         if (!(memory->flags & SANITIZER_MEMORY_FLAG_PEER))
-            channel_send((Message){.kind = MESSAGE_FREE, .range = {memory->address, 1}}, NULL, 0);
+            channel_send((Message){.kind = MESSAGE_FREE, .range = {memory->address, .bytes = 1}},
+                         NULL, 0);
         break;
     default:
         break;
@@ -248,8 +249,9 @@ static void on_call(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call)
                                   .range = {mapping->ptr, mapping->size, ORIGIN_MAPPED}},
                         nvtx_ranges());
     else if (id == API(cuMemUnmap))
-        channel_send((Message){.kind = MESSAGE_FREE, .range = {mapping->ptr, mapping->size}}, NULL,
-                     0);
+        channel_send(
+            (Message){.kind = MESSAGE_FREE, .range = {mapping->ptr, .bytes = mapping->size}}, NULL,
+            0);
     else if (id == API(cuStreamCreate) || id == API(cuStreamCreateWithPriority))
         on_new_stream(call->context, call->functionParams);
     else

@@ -111,8 +111,9 @@ static void unregister_regions(nvtxDomainHandle_t domain,
     (void)domain;
     for (size_t i = 0; i < batch->refCount; i++) {
         const nvtxMemRegionRef_t *region = ELEMENT(batch->refElements, batch->refElementSize, i);
-        channel_send((Message){.kind = MESSAGE_FREE, .range = {(uintptr_t)region->pointer, 1}},
-                     NULL, 0);
+        channel_send(
+            (Message){.kind = MESSAGE_FREE, .range = {(uintptr_t)region->pointer, .bytes = 1}},
+            NULL, 0);
     }
 }
 
@@ -122,9 +123,9 @@ static void name_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsNameBatc
     for (size_t i = 0; i < batch->regionCount; i++) {
         const nvtxMemRegionNameDesc_t *named =
             ELEMENT(batch->regionElements, batch->regionElementSize, i);
-        channel_send_texts(
-            (Message){.kind = MESSAGE_NAME, .range = {(uintptr_t)named->region.pointer, 1}},
-            (const char *const[]){text_of(named->nameType, named->name), NULL});
+        channel_send_texts((Message){.kind = MESSAGE_NAME,
+                                     .range = {(uintptr_t)named->region.pointer, .bytes = 1}},
+                           (const char *const[]){text_of(named->nameType, named->name), NULL});
     }
 }
 

@@ -39,7 +39,8 @@ static char *name_of_frame(const char *frame, const char *function, char *place)
 static char *name_from_lines(const char *frame, char ***lines)
 {
     char *name = NULL;
-    for (*lines += **lines != NULL; **lines && (*lines)[1] && !g_str_has_prefix(**lines, "0x"); *lines += 2)
+    for (*lines += **lines != NULL; **lines && (*lines)[1] && !g_str_has_prefix(**lines, "0x");
+         *lines += 2)
         if (!name || !*name) {
             g_free(name);
             name = name_of_frame(frame, (*lines)[0], (*lines)[1]);

@@ -71,9 +71,8 @@ static bool has_as_many(const Durations *durations, const Recording *recording,
 
 static bool has_same_launches(const Durations *durations, const Recording *recording)
 {
-    g_autofree const char **signatures =
-        (const char **)g_hash_table_get_keys_as_array(recording->occurrences, NULL);
-    for (const char **signature = signatures; *signature; signature++)
+    g_autofree void **signatures = g_hash_table_get_keys_as_array(recording->occurrences, NULL);
+    for (void **signature = signatures; *signature; signature++)
         if (!has_as_many(durations, recording, *signature))
             return false;
     return g_hash_table_size(durations->by_signature) == g_hash_table_size(recording->occurrences);

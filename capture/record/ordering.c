@@ -50,10 +50,10 @@ static Stream *add_stream(Ordering *ordering, const Message *message, bool block
 /* A stream that the program did not create is a thread's default one, which blocks. */
 static Stream *stream_of(Ordering *ordering, const Message *message)
 {
-    Stream *stream = message->stream
-                         ? g_hash_table_lookup(ordering->created, GSIZE_TO_POINTER(message->stream))
-                         : &ordering->defaults[CLAMP(message->device, 0, TRACE_MOST_GPUS - 1)];
-    stream = stream ? stream : add_stream(ordering, message, true);
+    Stream *stream = &ordering->defaults[CLAMP(message->device, 0, TRACE_MOST_GPUS - 1)];
+    if (message->stream &&
+        !(stream = g_hash_table_lookup(ordering->created, GSIZE_TO_POINTER(message->stream))))
+        stream = add_stream(ordering, message, true);
     stream->device = message->device;
     return stream;
 }

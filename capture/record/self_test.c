@@ -38,18 +38,19 @@ static Findings findings_of(const Trace *trace)
 
 static bool has_rounds(const TraceItem *kernel, uint64_t rounds)
 {
-    return kernel->launch.body->counts.accesses == 2 * rounds * WARPS;
+    return kernel && kernel->launch.body->counts.accesses == 2 * rounds * WARPS;
 }
 
 static bool check_whole(Findings found)
 {
     const TraceItem *const *kernels = found.kernels;
     bool all = true, timed = true;
-    if (!expect(found.counts[ITEM_KERNEL] == KERNELS, "every launch, those of a graph included",
-                &all))
-        return false;
-    for (int i = 0; i < KERNELS; i++)
+    expect(found.counts[ITEM_KERNEL] == KERNELS, "every launch, those of a graph included", &all);
+    for (int i = 0; i < KERNELS; i++) {
+        if (!kernels[i])
+            return false;
         timed &= kernels[i]->launch.native_ns && kernels[i]->launch.registers;
+    }
     const Launch *meet = &kernels[1]->launch;
     expect(has_rounds(kernels[0], LONG_ROUNDS), "every access of a kernel longer than the buffer",
            &all);

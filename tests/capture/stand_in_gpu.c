@@ -25,7 +25,8 @@ static _Thread_local Work work;
 
 bool has_quirk(const char *name)
 {
-    return getenv("QUIRKS") && strstr(getenv("QUIRKS"), name);
+    const char *quirks = getenv("QUIRKS");
+    return quirks && strstr(quirks, name);
 }
 
 Sanitizer_StreamHandle handle_of(Gpu *gpu, CUstream stream)

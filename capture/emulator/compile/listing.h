@@ -41,11 +41,15 @@ static inline unsigned action_successors(const Action *action)
                : action->kind == ACTION_JUMP || action->kind == ACTION_REPEAT;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_ACTION(action, listing, first, end)                                               \
     for (Action *action = listing_action(listing, first); (action) < listing_action(listing, end); \
          (action)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Visits those of the rows that are registers, not constants. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_REGISTER(row, rows, count)                                                        \
     for (Row *row = (rows); (row) < (rows) + (count); (row)++)                                     \
         if (*(row) >= 0)
+// NOLINTEND(bugprone-macro-parentheses)

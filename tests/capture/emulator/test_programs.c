@@ -132,12 +132,13 @@ START_TEST(a_program_built_wrongly_is_told_how)
 
 START_TEST(every_call_of_the_real_runtime_is_defined)
 {
-    g_autofree char *missing = shell_output(
-        "defined() { nm -D --defined-only \"$@\" | awk '$2 != \"A\" { print $3 }' | sed 's/@.*//' | "
-        "sort -u; }; real=$(ls '" TOOLKIT "'/lib*/libcudart.so.1? | head -n 1); "
-        "ours=$(dirname $(command -v umsim))/capture/emulator/libumsim; "
-        "defined $real >real && grep -q cudaMalloc real && "
-        "defined $ours-emulator.so $ours-cudart${real##*.}.so | comm -23 real -");
+    g_autofree char *missing =
+        shell_output("defined() { nm -D --defined-only \"$@\" | awk '$2 != \"A\" { print $3 }' | "
+                     "sed 's/@.*//' | "
+                     "sort -u; }; real=$(ls '" TOOLKIT "'/lib*/libcudart.so.1? | head -n 1); "
+                     "ours=$(dirname $(command -v umsim))/capture/emulator/libumsim; "
+                     "defined $real >real && grep -q cudaMalloc real && "
+                     "defined $ours-emulator.so $ours-cudart${real##*.}.so | comm -23 real -");
     ck_assert_str_eq(missing, "");
 }
 

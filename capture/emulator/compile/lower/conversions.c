@@ -56,7 +56,7 @@ static void move(Lowering *lowering, int variant G_GNUC_UNUSED)
 static Row clamped(Lowering *lowering, Row value, PtxType from, PtxType to)
 {
     bool is_signed = from.class == TYPE_SIGNED;
-    unsigned magnitude_bits = to.bits - (to.class == TYPE_SIGNED);
+    unsigned magnitude_bits = MAX(to.bits, 1) - (to.class == TYPE_SIGNED);
     if (magnitude_bits < from.bits - is_signed)
         value = lower_with(lowering, is_signed ? LANES_MINIMUM_S32 : LANES_MINIMUM_U32, value,
                            (UINT64_C(1) << magnitude_bits) - 1);

@@ -4,7 +4,9 @@
 
 #include "traces/ops.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_LANE(lane) for (unsigned lane = 0; (lane) < WARP_LANES; (lane)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Before a loop over rows, which are either the same or apart. */
 #ifdef __clang__

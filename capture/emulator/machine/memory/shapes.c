@@ -56,10 +56,11 @@ ALWAYS_INLINE bool describe(AccessShape *shape, const Action *action, uint32_t l
     shape->least = least;
     shape->span = (uint32_t)(most - least) + bytes;
     shape->misaligned = (uint32_t)bits & (bytes - 1);
-    shape->pattern = pattern_of(offsets, WARP_LANES, lanes, stride);
+    shape->pattern = (uint8_t)pattern_of(offsets, WARP_LANES, lanes, stride);
     for (unsigned group = 0; group < LANE_GROUPS; group++)
-        shape->group_patterns[group] = pattern_of(offsets + group * GROUP_LANES, GROUP_LANES,
-                                                  lanes >> group * GROUP_LANES & 0xff, stride);
+        shape->group_patterns[group] =
+            (uint8_t)pattern_of(offsets + group * GROUP_LANES, GROUP_LANES,
+                                lanes >> group * GROUP_LANES & 0xff, stride);
     memset(shape->bank_turns, 0, sizeof shape->bank_turns);
     memset(shape->run_counts, 0, sizeof shape->run_counts);
     return true;

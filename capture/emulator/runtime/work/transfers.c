@@ -28,7 +28,7 @@ static CudaError check(Volume volume, Size3 extent, bool must_be_allocated)
 CudaError transfer_copy(Operation *operation, Volume target, Volume source, Size3 extent, int kind)
 {
     *operation = (Operation){is_empty(extent) ? OPERATION_NOTHING : OPERATION_COPY,
-                             .transfer = {target, source, extent}};
+                             .transfer = {target, source, .extent = extent}};
     if (kind < 0 || kind > COPY_DEFAULT)
         return CUDA_INVALID_DIRECTION;
     CudaError error = check(target, extent, kind & COPY_TO_DEVICE);
