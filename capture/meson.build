@@ -1,6 +1,8 @@
 capture_folder = get_option('libdir') / 'umsim'
+has_avx2_emulator = host_machine.cpu_family() == 'x86_64' and get_option('b_sanitize') == 'none'
 capture_paths = configure_file(output: 'capture_paths.h', configuration: {
   'INSTALLED_CAPTURE_FOLDER': '"@0@"'.format(get_option('prefix') / capture_folder),
+  'HAS_AVX2_EMULATOR': has_avx2_emulator,
 })
 
 # The recorder needs nothing of CUDA's, and says what is missing if the rest was not built.
@@ -10,19 +12,30 @@ sources += files(
   'record/call_sites.c',
   'record/capture.c',
   'record/durations.c',
+  'record/environment.c',
   'record/finish.c',
   'record/gpu.c',
-  'record/items.c',
   'record/listener.c',
+  'record/ordering.c',
+  'record/polls.c',
+  'record/process.c',
   'record/recording.c',
   'record/self_test.c',
+  'record/touches.c',
+  'record/transfers.c',
 )
+
+# What a recorded process needs to talk to the recorder. It uses only libc.
+client_sources = files('client/channel.c', 'client/names.c', 'client/selection.c')
 
 fs = import('fs')
 nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin', required: false)
+# A toolkit that refuses this compiler must not stop the rest from building.
+has_nvcc = nvcc.found() and run_command(nvcc, '-E', '-x', 'cu', '/dev/null', check: false).returncode() == 0
 sanitizer_folder = ''
-if nvcc.found()
+if has_nvcc
   toolkit = fs.parent(fs.parent(nvcc.full_path()))
+  nvcc_linking = [nvcc, '-Wno-deprecated-gpu-targets', '-L', toolkit / 'lib']
   foreach prefix : [toolkit, toolkit / 'extras', get_option('sanitizer_api')]
     # A relative prefix counts from the project's root.
     folder = meson.project_source_root() / prefix / 'compute-sanitizer'
@@ -32,19 +45,27 @@ if nvcc.found()
   endforeach
 endif
 cuda_headers = []
-can_capture = sanitizer_folder != ''
-if can_capture
+lack = ''
+if not nvcc.found()
+  lack = 'there is no nvcc'
+elif not has_nvcc
+  lack = 'nvcc refuses this compiler'
+elif sanitizer_folder == ''
+  lack = 'the toolkit has no Sanitizer API'
+else
   # The toolkit's come first, since both have generated_*_meta.h, which must fit its cuda.h.
-  foreach folder : [toolkit, toolkit / 'extras/CUPTI', sanitizer_folder]
+  foreach folder : [toolkit, toolkit / 'targets/@0@-linux'.format(host_machine.cpu_family()),
+      toolkit / 'extras/CUPTI', sanitizer_folder]
     cuda_headers += ['-isystem', folder / 'include']
   endforeach
-  # A toolkit that is too old, or that refuses this gcc, must not stop the rest from building.
-  can_capture = (cc.has_header('nvtx3/nvToolsExtMem.h', args: cuda_headers) and
-    cc.has_header_symbol('sanitizer.h', 'SANITIZER_INSTRUCTION_BULK_COPY_GLOBAL_TO_SHARED',
-      args: cuda_headers) and
-    run_command(nvcc, '-E', '-x', 'cu', '/dev/null', check: false).returncode() == 0)
+  if not cc.has_header('nvtx3/nvToolsExt.h', args: cuda_headers)
+    lack = 'the toolkit has no NVTX'
+  elif not cc.has_header_symbol('sanitizer.h', 'SANITIZER_CBID_DRIVER_API_cuMemAdvise_v2', args: cuda_headers)
+    lack = 'the Sanitizer API is older than that of CUDA 12.2, or does not fit the toolkit'
+  endif
 endif
-summary('capture', can_capture ? sanitizer_folder : 'not built; see docs/capture.md')
+can_capture = lack == ''
+summary('capture on a GPU', can_capture ? sanitizer_folder : 'not built, since ' + lack + '; see docs/capture.md')
 if not can_capture
   subdir_done()
 endif
@@ -58,10 +79,17 @@ foreach code : run_command(nvcc, '--list-gpu-code', check: true).stdout().split(
   endif
 endforeach
 
-if cc.has_header_symbol('sanitizer.h', 'SANITIZER_INSTRUCTION_BULK_REDUCTION_SHARED_TO_GLOBAL',
-    args: cuda_headers)
-  cuda_headers += '-DHAS_BULK_STORE_PATCHES'
-endif
+# Later versions of the API have these.
+foreach name, prefix : {
+  'BULK_COPY_GLOBAL_TO_SHARED': 'INSTRUCTION', 'BULK_REDUCTION_SHARED_TO_GLOBAL': 'INSTRUCTION',
+  'cuTensorMapEncodeIm2colWide': 'CBID_DRIVER_API',
+}
+  if cc.has_header_symbol('sanitizer.h', 'SANITIZER_' + prefix + '_' + name, args: cuda_headers)
+    cuda_headers += '-DHAS_' + name
+  endif
+endforeach
+configure_file(input: sanitizer_folder / 'libsanitizer-public.so', output: '@PLAINNAME@', copy: true,
+  install_dir: capture_folder)
 
 # These are loaded into programs that have no sanitizer's runtime.
 injected = {
@@ -72,24 +100,22 @@ injected = {
 threads = dependency('threads')
 capture_targets = [
   shared_module('umsim-capture',
-    files('inject/callbacks.c', 'inject/channel.c', 'inject/drain.c', 'inject/launches.c',
-      'inject/names.c', 'inject/nvtx.c'),
+    files('inject/callbacks.c', 'inject/drain.c', 'inject/launches.c', 'inject/modules.c', 'inject/nvtx.c'),
+    client_sources,
     dependencies: [threads, cc.find_library('dl'),
-      cc.find_library('sanitizer-public', dirs: sanitizer_folder)],
-    # It is loaded through a link, where a path relative to $ORIGIN would miss.
-    build_rpath: sanitizer_folder, install_rpath: sanitizer_folder, kwargs: injected),
+      cc.find_library('sanitizer-public', dirs: sanitizer_folder)], kwargs: injected),
   custom_target(input: 'patches.cu', output: 'patches.fatbin', depend_files: 'ring.h',
     command: [nvcc, '--fatbin', '--compile-as-tools-patch', architectures, '-Werror=all-warnings',
       '-Wno-deprecated-gpu-targets', '-I', sanitizer_folder / 'include', '@INPUT@', '-o', '@OUTPUT@'],
     install: true, install_dir: capture_folder),
   custom_target(input: 'self_test.cu', output: 'self-test',
-    command: [nvcc, '-arch=sm_75', '-Xcompiler=-g', '-L', toolkit / 'lib', '@INPUT@', '-o', '@OUTPUT@'],
+    command: [nvcc_linking, architectures, '-O2', '-Xcompiler=-g', '@INPUT@', '-o', '@OUTPUT@'],
     install: true, install_dir: capture_folder),
 ]
 
 cupti_folders = [toolkit / 'lib64', toolkit / 'lib', toolkit / 'extras/CUPTI/lib64']
 cupti = cc.find_library('cupti', dirs: cupti_folders, required: false)
 if cupti.found()
-  capture_targets += shared_module('umsim-timer', files('inject/channel.c', 'inject/timer.c'),
+  capture_targets += shared_module('umsim-timer', files('client/channel.c', 'inject/timer.c'),
     dependencies: [threads, cupti], install_rpath: ':'.join(cupti_folders), kwargs: injected)
 endif

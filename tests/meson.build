@@ -30,5 +30,6 @@ foreach name : test_names
     depends: [umsim, library, hints_preload], timeout: 900)
 endforeach
 
+subdir('capture/emulator')
 subdir('fuzz')
 subdir('capture')

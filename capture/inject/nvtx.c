@@ -1,11 +1,13 @@
-/* An NVTX tool: it follows each thread's ranges, and the regions that an allocator announces. */
-#include "capture/inject/inject.h"
+#include "capture/inject/nvtx.h"
+
+#include "capture/client/channel.h"
+#include "capture/client/names.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #define NVTX_NO_IMPL
-#include <nvtx3/nvToolsExtMem.h>
+#include <nvtx3/nvToolsExt.h>
 
 enum { MOST_DEPTH = 64 };
 
@@ -81,6 +83,10 @@ int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table)
     return 1;
 }
 
+/* CUDA 12 has no such extension. */
+#if __has_include(<nvtx3/nvToolsExtMem.h>)
+#include <nvtx3/nvToolsExtMem.h>
+
 #define ELEMENT(elements, bytes, index)                                                            \
     ((const void *)((const char *)(elements) + (index) * (bytes)))
 
@@ -92,7 +98,8 @@ static void register_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsRegi
          i++) {
         const nvtxMemVirtualRangeDesc_t *range =
             ELEMENT(batch->regionDescElements, batch->regionDescElementSize, i);
-        send_allocation((Message){.range = {(uintptr_t)range->ptr, range->size, ORIGIN_REGION, 0}});
+        send_allocation((Message){.range = {(uintptr_t)range->ptr, range->size, ORIGIN_REGION}},
+                        nvtx_ranges());
         if (batch->regionHandleElementsOut)
             batch->regionHandleElementsOut[i] = (nvtxMemRegionHandle_t)(uintptr_t)range->ptr;
     }
@@ -104,9 +111,9 @@ static void unregister_regions(nvtxDomainHandle_t domain,
     (void)domain;
     for (size_t i = 0; i < batch->refCount; i++) {
         const nvtxMemRegionRef_t *region = ELEMENT(batch->refElements, batch->refElementSize, i);
-        channel_send((Message){.kind = MESSAGE_FREE,
-                               .range = {(uintptr_t)region->pointer, 1, ORIGIN_REGION, 0}},
-                     NULL, 0);
+        channel_send(
+            (Message){.kind = MESSAGE_FREE, .range = {(uintptr_t)region->pointer, .bytes = 1}},
+            NULL, 0);
     }
 }
 
@@ -116,9 +123,9 @@ static void name_regions(nvtxDomainHandle_t domain, const nvtxMemRegionsNameBatc
     for (size_t i = 0; i < batch->regionCount; i++) {
         const nvtxMemRegionNameDesc_t *named =
             ELEMENT(batch->regionElements, batch->regionElementSize, i);
-        channel_send_texts(
-            (Message){.kind = MESSAGE_NAME, .range = {(uintptr_t)named->region.pointer, 1, 0, 0}},
-            (const char *const[]){text_of(named->nameType, named->name), NULL});
+        channel_send_texts((Message){.kind = MESSAGE_NAME,
+                                     .range = {(uintptr_t)named->region.pointer, .bytes = 1}},
+                           (const char *const[]){text_of(named->nameType, named->name), NULL});
     }
 }
 
@@ -133,3 +140,4 @@ int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t *module)
     slots[NVTX3EXT_CBID_nvtxMemRegionsName] = (intptr_t)name_regions;
     return 1;
 }
+#endif

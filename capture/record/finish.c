@@ -1,19 +1,53 @@
-#include "capture/record/recording.h"
+#include "capture/record/finish.h"
 
+#include "capture/record/allocations.h"
+#include "capture/record/call_sites.h"
+#include "capture/record/gpu.h"
+#include "capture/record/ordering.h"
 #include "traces/format/binary.h"
 
-/* Cuts the items at the first kernel whose body is not within the file's first `bytes`. */
-static void keep_whole_kernels(Recording *recording, bool *is_dropped, uint64_t bytes)
+/* Cuts the items at the first kernel whose body is not whole. */
+static void keep_whole_kernels(Recording *recording, bool *is_dropped)
 {
     for (guint i = 0; i < recording->kernels->len; i++) {
         const RecordedKernel *kernel = recording->kernels->pdata[i];
-        if (trace_at(recording->trace, kernel->item)->launch.body && kernel->file_offset < bytes)
+        if (trace_at(recording->trace, kernel->item)->launch.body)
             continue;
         for (size_t item = kernel->item; item < recording->trace->items->len; item++)
             is_dropped[item] = true;
         g_ptr_array_set_size(recording->kernels, (int)i);
         fail_run(&recording->failure, "the program ended in the middle of a kernel");
     }
+}
+
+static bool ran_other_ctas(const RecordedKernel *kernel, const Launch *launch)
+{
+    return kernel->entered_ctas != launch_ctas(launch);
+}
+
+static bool is_empty(const RecordedKernel *kernel, const Launch *launch)
+{
+    return !launch->body->counts.accesses && !ran_other_ctas(kernel, launch);
+}
+
+/* Most surprises of the hardware would show only as these. */
+static void warn_of_kernels(Recording *recording,
+                            bool (*is_suspect)(const RecordedKernel *, const Launch *),
+                            const char *finding)
+{
+    const unsigned most_named = 3;
+    g_autoptr(GString) names = g_string_new(NULL);
+    unsigned count = 0;
+    for (guint i = 0; i < recording->kernels->len; i++) {
+        const RecordedKernel *kernel = recording->kernels->pdata[i];
+        const TraceItem *item = trace_at(recording->trace, kernel->item);
+        if (is_suspect(kernel, &item->launch) && count++ < most_named)
+            g_string_append_printf(names, "%s%.80s (launch %u)", count > 1 ? ", " : "", item->name,
+                                   i);
+    }
+    if (count)
+        trace_warn(recording->trace, "%u of %u kernels %s: %s%s", count, recording->kernels->len,
+                   finding, names->str, count > most_named ? ", ..." : "");
 }
 
 /* Libraries declare many variables that no kernel uses. */
@@ -25,7 +59,7 @@ static void drop_noise(const Recording *recording, bool *is_dropped)
             !(allocation->is_dropped ||
               (allocation->origin == ORIGIN_MODULE && !allocation->is_used)))
             continue;
-        size_t items = allocation->kind == MEMORY_MANAGED && recording->host_initialises ? 2 : 1;
+        size_t items = allocation->is_initialised ? 2 : 1;
         for (size_t item = allocation->item;
              item < MIN(allocation->item + items, recording->trace->items->len); item++)
             is_dropped[item] = true;
@@ -60,7 +94,7 @@ static Trace *infer_allocations(Recording *recording)
         item->memory = MEMORY_SYSTEM;
         item->name = "malloc (inferred)";
         trace_add(kept, item);
-        if (recording->host_initialises)
+        if (recording->request->host_initialises)
             trace_add(kept, &writing);
         inferred++;
     }
@@ -70,22 +104,6 @@ static Trace *infer_allocations(Recording *recording)
                    "malloc memory, and %zu look out of bounds",
                    recording->stray_accesses, inferred, count - inferred);
     return kept;
-}
-
-/* With one GPU in use, items name none, so that the simulator may spread the kernels. */
-static void settle_gpus(Trace *trace)
-{
-    uint64_t used = 0;
-    for (size_t i = 0; i < trace->items->len; i++) {
-        const TraceItem *item = trace_at(trace, i);
-        int gpu = item->kind == ITEM_KERNEL ? item->gpu : item->place;
-        used |= gpu >= 0 ? UINT64_C(1) << gpu : 0;
-    }
-    for (size_t i = 0; !(used & (used - 1)) && i < trace->items->len; i++) {
-        trace_at(trace, i)->gpu = NO_GPU;
-        trace_at(trace, i)->place = MIN(trace_at(trace, i)->place, 0);
-    }
-    gpu_describe(trace, used ? __builtin_ctzll(used) : 0);
 }
 
 static bool write_items(Recording *recording, const Trace *inferred, const bool *is_dropped,
@@ -112,19 +130,37 @@ static void make_room(Recording *recording, bool *is_dropped)
     guint kept = recording->kernels->len / 2;
     const RecordedKernel *first_lost = recording->kernels->pdata[kept];
     trace_at(recording->trace, first_lost->item)->launch.body = NULL;
-    recording->whole_bytes = first_lost->file_offset;
-    keep_whole_kernels(recording, is_dropped, recording->whole_bytes);
+    recording->whole_bytes = sizeof(BinaryMarker);
+    keep_whole_kernels(recording, is_dropped);
+    for (guint i = 0; i < kept; i++)
+        recording->whole_bytes =
+            MAX(recording->whole_bytes,
+                ((const RecordedKernel *)recording->kernels->pdata[i])->end_offset);
 }
 
-bool recording_finish(Recording *recording, GError **error)
+bool recording_finish(Recording *recording, int status, GError **error)
 {
     g_autofree bool *is_dropped = g_new0(bool, recording->trace->items->len + 1);
-    keep_whole_kernels(recording, is_dropped, UINT64_MAX);
-    if (!recording->said_goodbye)
+    keep_whole_kernels(recording, is_dropped);
+    /* Python's workers end in _exit. */
+    if (!recording->said_goodbye && status)
         fail_run(&recording->failure, "the program was killed, or ended without cleaning up");
+    else if (!recording->said_goodbye && !recording->failure)
+        recording_warn(recording, "the process ended without cleaning up; it is taken to be whole, "
+                                  "since the command succeeded");
+    if (!recording->request->emulation) {
+        warn_of_kernels(recording, ran_other_ctas,
+                        "ran another number of patched CTAs than their grids have, so their "
+                        "accesses are missing or misplaced");
+        warn_of_kernels(recording, is_empty, "made no access that was seen");
+    }
     drop_noise(recording, is_dropped);
     name_allocations(recording);
-    settle_gpus(recording->trace);
+    int first_gpu = ordering_settle_gpus(recording);
+    if (recording->request->emulation)
+        gpu_describe_emulated(recording->trace, recording->request->emulation);
+    else
+        gpu_describe(recording->trace, first_gpu);
     g_autoptr(Trace) inferred = infer_allocations(recording);
     for (;;) {
         g_autoptr(GError) cause = NULL;

@@ -1,5 +1,4 @@
-/* Asks the CUDA driver about the machine. It is loaded only here, so that umsim runs without it. */
-#include "capture/record/recording.h"
+#include "capture/record/gpu.h"
 
 #include <dlfcn.h>
 
@@ -56,4 +55,12 @@ void gpu_describe(Trace *trace, int device)
     set_number(trace, "sms", sms);
     set_number(trace, "clock_mhz", clock_khz / 1000);
     trace_set_meta(trace, "driver", cuda);
+}
+
+void gpu_describe_emulated(Trace *trace, const Emulation *emulation)
+{
+    trace_set_meta(trace, "gpu", "emulated");
+    trace_set_meta(trace, "system", emulation->system);
+    set_number(trace, "sms", (int)emulation->sms);
+    set_number(trace, "clock_mhz", (int)emulation->clock_khz / 1000);
 }

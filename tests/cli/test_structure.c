@@ -31,8 +31,15 @@ static const char *const layers[][2] = {
     {"models", "sim|traces|models"},
     {"studies", "sim|traces|models|studies"},
     {"capture", "sim|traces|capture"},
-    {"capture/inject", "capture/(inject|protocol)"},
-    {"preload", "traces/hint_syntax"},
+    {"capture/client", "capture/(client|protocol)"},
+    {"capture/inject", "capture/(client|inject|protocol)"},
+    {"capture/emulator/ptx", "sim|capture/emulator/ptx"},
+    {"capture/emulator/machine",
+     "sim|traces/ops|capture/(client/quiet|warp_ops|emulator/(ptx|machine))"},
+    {"capture/emulator/compile", "sim|capture/emulator/(ptx|machine|compile)"},
+    {"capture/emulator/runtime", "sim|traces|capture/(client|protocol|emulator)"},
+    {"capture/record", "sim|traces|capture/(?!client|inject|emulator)"},
+    {"preload", "preload|traces/hint_syntax"},
 };
 
 START_TEST(includes_point_one_way)

@@ -39,6 +39,15 @@ START_TEST(a_table_that_is_barely_read_stays_on_the_host)
 }
 END_TEST
 
+START_TEST(the_file_counts_equal_sizes_and_launches)
+{
+    g_autofree char *text =
+        shell_output("umsim advise gen:triad,bytes=16MiB,passes=3 --hints-out h >&2 && cat h");
+    assert_contains(text, "allocation 2 bytes=16777216 same_size=2 ");
+    assert_contains(text, " before=0 of=3\n");
+}
+END_TEST
+
 START_TEST(it_says_when_nothing_helps)
 {
     g_autofree char *text =
@@ -68,10 +77,10 @@ END_TEST
 
 static const char hints_file[] = "umhints 1\n"
                                  "module uvm_perf_prefetch_threshold=1\n"
-                                 "allocation 0 bytes=8192 nth=1 name=a.cu:3 */ \\\n"
+                                 "allocation 0 bytes=8192 nth=1 same_size=0 name=a.cu:3 */ \\\n"
                                  "advise 4096 4096 preferred cpu\n"
                                  "advise 0 8192 accessed-by gpu0\n"
-                                 "prefetch 0 4096 gpu0 before=0-4/2\n"
+                                 "prefetch 0 4096 gpu0 before=0-4/2 of=5\n"
                                  "allocation 1 bytes=100 name=b\n"
                                  "advise 0 100 read-mostly\n"
                                  "prefetch 0 100 cpu after=1\n";
@@ -93,6 +102,9 @@ START_TEST(a_file_reads_back_however_it_was_saved)
     g_autofree char *text = hints_text(hints), *modprobe = hints_modprobe(hints);
     ck_assert_str_eq(text, hints_file);
     assert_contains(modprobe, "modprobe nvidia-uvm uvm_perf_prefetch_threshold=1");
+    hints_add(hints, (Hint){HINT_MODULE, .name = "uvm_perf_access_counter_migration_enable"});
+    g_autofree char *with_newer_name = hints_modprobe(hints);
+    assert_contains(with_newer_name, "enable=0 # needs driver 570.133");
     g_autoptr(json_t) result = shell_json("umsim run gen:triad,bytes=8KiB --hints h --json -");
     ck_assert_str_eq(
         json_string_value(json_object_get(json_at(result, "config"), "nvidia-tree.threshold")),
@@ -165,6 +177,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_replay_with_the_hints_takes_the_advised_time, 0,
                         G_N_ELEMENTS(curable));
     tcase_add_test(tests, a_table_that_is_barely_read_stays_on_the_host);
+    tcase_add_test(tests, the_file_counts_equal_sizes_and_launches);
     tcase_add_test(tests, it_says_when_nothing_helps);
     tcase_add_test(tests, machines_and_kinds_of_memory_are_compared);
     tcase_add_test(tests, a_file_reads_back_however_it_was_saved);
