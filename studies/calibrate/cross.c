@@ -33,14 +33,14 @@ static bool read_keys(MachineFit *fit, const Measurement *row, GError **error)
     if (!config)
         return false;
     g_autoptr(json_t) preset = preset_json(PRESET_SYSTEM, row->system);
-    g_auto(GStrv) guesses = g_strsplit_set(json_text_or(preset, "first_guesses", ""), ", \t\n", -1);
+    g_auto(GStrv) guesses = g_strsplit(json_text_or(preset, "first_guesses", ""), ",", -1);
     for (char **guess = guesses; *guess; guess++) {
-        g_auto(GStrv) parts = g_strsplit(*guess, "=", 2);
+        g_auto(GStrv) parts = g_strsplit(g_strstrip(*guess), " ", 2);
         bool is_read =
             !**guess ||
             (parts[1] ? fit_keys_add(&fit->fitted, config, parts[0], NULL, error) &&
                             fit_keys_add(&fit->guessed, config, parts[0], parts[1], error)
-                      : fail_input(error, "expected section.key=value, not '%.80s'", *guess));
+                      : fail_input(error, "expected a key and its value, not '%.80s'", *guess));
         if (!is_read) {
             fail_at(error, "first_guesses", 0);
             return fail_at(error, row->system, 0);

@@ -49,7 +49,7 @@ static void write_heading(FILE *out, const json_t *calibration)
     const json_t *parameters = json_object_get(calibration, "parameters");
     fputs("\nfirst_guesses =", out);
     for (size_t i = 0; i < json_array_size(parameters); i++)
-        fprintf(out, "%s %s=%s", i ? ",\n               " : "",
+        fprintf(out, "%s %s %s", i ? ",\n               " : "",
                 json_text_at(json_array_get(parameters, i), "key"),
                 json_text_at(json_array_get(parameters, i), "before"));
     fputc('\n', out);

@@ -214,7 +214,8 @@ START_TEST(an_access_wider_than_the_gpu_completes)
     g_autoptr(json_t) result =
         RUN(.trace = BLOCKS WARP_ON(0) "r 0 0x200000:32:4:0x200000\n", .set = "gpu.memory=2MiB");
     assert_result(result, "accesses.local", 1);
-    assert_result(result, "evictions.count", 3);
+    /* Only the last block of each batch stays, so the batches serve 4, 3, 2 and 1 blocks. */
+    assert_result(result, "evictions.count", 4 + 3 + 2 + 1 - 1);
 }
 
 START_TEST(oversub_sizes_memory_and_warmup_hides_the_cold_start)

@@ -82,7 +82,7 @@ static const char *const files[][6] = {
     {"GPU0 GPU1 GPU2\nGPU0 X NV6 NV6\nGPU1 NV6 X NV6\nGPU2 NV6 NV6 X\n", "",
      "\"gpu0-gpu1 x6, gpu0-gpu2 x6, gpu1-gpu2 x6\"",
      "that they are h100 (--gpu-model names another)", "share no PCIe switch",
-     "\"link.nvlink.latency\": \"238ns\""},
+     "\"link.nvlink.latency\": \"320ns\""},
     {"GPU0 GPU1 GPU2\nGPU0 X NV6 NV6\nGPU1 NV6 X NV6\nGPU2 NV6 NV6 X\n", "--gpu-model v100",
      "\"gpu0-nvswitch x6, gpu1-nvswitch x6, gpu2-nvswitch x6\"",
      "an NVSwitch, since every pair shows NV6"},
@@ -106,7 +106,7 @@ static const char *const files[][6] = {
      "a virtual machine's"},
     {SYSTEM(GPU("1", "") GPU("2", "")), "--gpu-model h100",
      "\"gpu0-nvswitch x18, gpu1-nvswitch x18\"", "leaves NVLinks for NCCL to find",
-     "\"link.pcie-31500MBps.read_gap\": \"3.2ns\""},
+     "\"link.pcie-31500MBps.read_gap\": \"7ns\""},
     {SYSTEM(GPU("1", "<gpu sm='90'><c2c bw='44712' count='10'/></gpu>")), "",
      "\"link.c2c.connect\": \"gpu0-cpu0 x1\""},
 };

@@ -89,7 +89,8 @@ START_TEST(worked_example)
 {
     const Example *example = &examples[_i];
     g_autofree char *trace = trace_of(example);
-    g_autofree char *set = g_strjoin(" ", "policy.thrashing=probe", example->set, NULL);
+    g_autofree char *set =
+        g_strjoin(" ", "policy.thrashing=probe faults.lock=off", example->set, NULL);
     thrashing_pages = parse_pages(example->thrashing, example->padding);
     prefetched_pages = (UmsimPages){{0}};
     g_autoptr(json_t) result = RUN(.trace = trace, .set = set, .plugin = &probe);

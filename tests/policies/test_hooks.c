@@ -54,10 +54,11 @@ START_TEST(time_charged_in_a_notification_delays_whoever_waits)
         PROBE(.on_batch = charge_in_on_batch), PROBE(.on_frame = charge_in_on_frame),
         PROBE(.on_move = charge_in_on_move), PROBE(.on_launch = charge_in_on_launch),
         PROBE(.on_free = charge_in_on_free)};
-    const char *trace =
-        "umtrace 1\nalloc 0x200000 4096\nhost w 0x200000 4096\n" ON(0, READ) "free 0x200000\n";
-    /* Freeing the page empties its frame, which is a second event of that frame. */
-    const int64_t charges[] = {1, 2, 1, 1, 1};
+    const char *trace = "umtrace 1\nalloc 0x200000 4096\nhost w 0x200000 4096\n" ON(
+        0, READ) "free 0x200000\n" ON(0, "compute 1\n");
+    /* Freeing the page empties its frame, which is a second event of that frame. The second kernel
+     * keeps the free inside the job. */
+    const int64_t charges[] = {1, 2, 1, 2, 1};
     g_autoptr(json_t) free_of_charge = RUN(trace, .set = WITH_PROBE, .plugin = PROBE());
     g_autoptr(json_t) charged = RUN(trace, .set = WITH_PROBE, .plugin = probes[_i]);
     assert_result(charged, "job_time_ns",

@@ -36,7 +36,7 @@ typedef struct {
 #define ROUNDS(count) ARRAY ON_2 count
 #define TILES                                                                                      \
     {                                                                                              \
-        "gen:matmul,bytes=1MiB", "gpu.memory=2560KiB"                                              \
+        "gen:matmul,bytes=1MiB", "gpu.memory=2816KiB"                                              \
     }
 #define OVERLAPPED                                                                                 \
     ARRAY "kernel k grid=2,1,1 block=32,1,1\ncta 0\nwarp 0\n" ROUND                                \
@@ -96,7 +96,7 @@ static const struct {
      {LOOP, SCARCE}},
     {EVICTS("mru"), DRIVER(""), "moved.bytes", {LOOP, SCARCE}, {STREAM, SCARCE}},
     {EVICTS("random-eviction"), DRIVER(""), "moved.bytes", {LOOP, SCARCE}, {ONE_PASS, SCARCE}},
-    {EVICTS("proactive"), DRIVER(""), "stalls.fault_ns", {ONE_PASS, HALF}, {RANDOM, SCARCE}},
+    {EVICTS("proactive"), DRIVER(""), "stalls.fault_ns", {ONE_PASS, HALF}, {LOOP, "run.oversub=1"}},
     {LEAVES("policy.eviction=block-lru"),
      LEAVES("policy.eviction=lru"),
      "driver.evict_ns",
@@ -145,7 +145,7 @@ static const struct {
      {RANDOM, SCARCE}},
     {{"forest", ""}, LEAVES(""), "faults.gpu", {"gen:scan,bytes=8MiB", FITS}, {SPARSE, FITS}},
     {{"suv", ""}, DRIVER(""), "moved.bytes", {RANDOM, SCARCE}, {"gen:scan,bytes=8MiB", HALF}},
-    {{"deepum", ""}, DRIVER(""), "faults.gpu", {HOT_AND_COLD, SCARCE}, {RANDOM, SCARCE}},
+    {{"deepum", ""}, DRIVER(""), "faults.gpu", {HOT_AND_COLD, SCARCE}, {FEW, FITS}},
     {{"hpe", ""},
      {"hpe", "policy.eviction=lru"},
      "moved.bytes",

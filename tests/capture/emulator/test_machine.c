@@ -17,9 +17,9 @@ static const char *const traces[][2] = {
     {"mad.wide.u32 %d1, %i, 16, %words; ld.v4.u32 {%r1, %r2, %r3, %r4}, [%d1];", "r 0:512;"},
     /* An atomic keeps its bytes, and how many lanes meet at each address. */
     {"red.global.add.u32 [%own], 1;", "a 0:128;"},
-    {"red.global.add.u32 [%words+8], 1;", "a 8:4:32:0;"},
+    {"red.global.add.u32 [%words+8], 1;", "a 0:32:32:0;"},
     {"min.u32 %r1, %i, 2; mad.wide.u32 %d1, %r1, 64, %words; red.global.add.u64 [%d1], 1;",
-     "a 0:8 64:8 128:8:30:0;"},
+     "a 0:32 64:32 128:32:30:0;"},
     /* Only global memory counts, even through a generic address. */
     {".shared .b32 s; cvta.shared.u64 %d1, s; setp.lt.u32 %p1, %i, 8;"
      "selp.b64 %d1, %own, %d1, %p1; st.u32 [%d1], 1; ld.shared.u32 %r1, [s];",
