@@ -14,6 +14,7 @@ sources += files(
 )
 subdir('format')
 subdir('import')
+subdir('tensors')
 subdir('workloads')
 
 # `umsim validate` and `umsim sweep` look for them here.

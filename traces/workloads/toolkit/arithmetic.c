@@ -7,7 +7,7 @@
 
 enum { WARPS_PER_SM = 64, REGISTERS_PER_SM = 65536 };
 
-static uint64_t resident_warps(const Launch *shape)
+uint64_t resident_ctas(const Launch *shape)
 {
     uint64_t warps = launch_warps_per_cta(shape);
     uint64_t ctas = MIN(divide_up(launch_ctas(shape), REFERENCE_SMS), WARPS_PER_SM / warps);
@@ -15,10 +15,11 @@ static uint64_t resident_warps(const Launch *shape)
         ctas = MIN(ctas, REGISTERS_PER_SM / (shape->registers * warps * WARP_LANES));
     if (shape->shared_bytes)
         ctas = MIN(ctas, SHARED_BYTES_PER_SM / shape->shared_bytes);
-    return MAX(ctas, 1) * warps;
+    return MAX(ctas, 1);
 }
 
 uint64_t arithmetic_ns(const Launch *shape, double sm_cycles)
 {
-    return (uint64_t)ceil(sm_cycles * (double)resident_warps(shape) / CYCLES_PER_NS);
+    uint64_t resident_warps = resident_ctas(shape) * launch_warps_per_cta(shape);
+    return (uint64_t)ceil(sm_cycles * (double)resident_warps / CYCLES_PER_NS);
 }

@@ -10,6 +10,9 @@ enum {
     TENSOR_MULTIPLY_ADDS_PER_SM_CYCLE = 2048, /* of 16-bit numbers */
 };
 
+/* The CTAs of this launch that share an SM. */
+uint64_t resident_ctas(const Launch *shape);
+
 /* The `compute` for work that holds an SM for `sm_cycles` per warp. Replay does not make warps
  * compete for issue, so this includes the turns of the other warps that share the SM. */
 uint64_t arithmetic_ns(const Launch *shape, double sm_cycles);

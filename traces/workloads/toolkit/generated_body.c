@@ -162,3 +162,8 @@ KernelBody *generated_body_new(Trace *trace, const Launch *shape, WarpProgram pr
                             g_memdup2(arguments, argument_bytes)};
     return trace_own_body(trace, &body->base);
 }
+
+const void *generated_body_arguments(const KernelBody *body)
+{
+    return ((const GeneratedBody *)body)->arguments;
+}

@@ -25,6 +25,9 @@ typedef bool (*WarpProgram)(const void *arguments, const WarpPosition *at, Emitt
 KernelBody *generated_body_new(Trace *trace, const Launch *shape, WarpProgram program,
                                const void *arguments, size_t argument_bytes);
 
+/* The body's own copy. */
+const void *generated_body_arguments(const KernelBody *body);
+
 void emitter_grow(Emitter *out);
 
 static inline void emit_op(Emitter *out, TraceOp op)
