@@ -10,6 +10,7 @@
     <file>parts/a100-driver.ini</file>
     <file>parts/a10g-driver.ini</file>
     <file>parts/ampere.ini</file>
+    <file>parts/blackwell.ini</file>
     <file>parts/hopper.ini</file>
     <file>parts/paper-gpu.ini</file>
     <file>parts/pascal.ini</file>
@@ -85,7 +86,10 @@
     <file>systems/dgx1-p100.ini</file>
     <file>systems/dgx1-v100.ini</file>
     <file>systems/dgx2.ini</file>
+    <file>systems/gb200.ini</file>
+    <file>systems/gh200-4.ini</file>
     <file>systems/gh200.ini</file>
+    <file>systems/hgx-b200.ini</file>
     <file>systems/grit-4.ini</file>
     <file>systems/gtx1060.ini</file>
     <file>systems/gtx1080.ini</file>

@@ -71,6 +71,7 @@ typedef struct {
     uint64_t instructions;
     uint64_t shared_accesses;
     uint64_t shared_transactions;
+    bool uses_tensor_cores; /* for its `compute`, which gpu.tensor_speed then scales */
     const KernelBody *body; /* launches may share one */
 } Launch;
 

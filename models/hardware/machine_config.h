@@ -11,6 +11,7 @@ typedef struct {
     uint64_t resident_grids, loads_in_flight, issue_time_ps, cta_start_gap_ps, cta_turnaround_ps;
     uint64_t launch_gap_ps, launch_latency_ps, grid_barrier_latency_ps;
     uint64_t sm_store_bandwidth;
+    uint64_t tensor_speed;  /* millionths */
     uint64_t memory_energy; /* millionths of a picojoule per byte */
     const char *memories;
     uint64_t memory_bytes_of[TRACE_MOST_GPUS]; /* by number; memory_bytes is the most of these */
@@ -56,6 +57,7 @@ typedef struct {
         write_latency_ps, atomic_turn_ps;
     uint64_t iommu_entries, iommu_page_bytes, iommu_miss_latency_ps, iommu_walkers;
     uint64_t memory_energy;
+    uint64_t memory_bytes; /* of each socket, or SETTING_AUTO for no limit */
 } HostConfig;
 
 typedef struct {

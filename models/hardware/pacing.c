@@ -25,7 +25,10 @@ Pace pace_of_launch(const GpuConfig *gpu, const Launch *launch, const CapturingG
         return (Pace){.launch_latency_ps = gpu->launch_latency_ps,
                       .issue_ps = gpu->issue_time_ps,
                       .cta_start_gap_ps = gpu->cta_start_gap_ps,
-                      .cta_turnaround_ps = gpu->cta_turnaround_ps};
+                      .cta_turnaround_ps = gpu->cta_turnaround_ps,
+                      .compute_ps_per_ns = launch->uses_tensor_cores
+                                               ? PS_PER_NS * MILLIONTHS / gpu->tensor_speed
+                                               : PS_PER_NS};
     const BodyCounts *counts = &launch->body->counts;
     Pace pace = {.is_paced = true,
                  .launch_latency_ps = MIN(gpu->launch_latency_ps, launch->native_ns * PS_PER_NS),

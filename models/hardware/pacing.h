@@ -21,6 +21,7 @@ typedef struct {
     uint64_t issue_ps;    /* of an SM, for each item if paced and for each line if not */
     uint64_t itemless_ps; /* native time that could not be spread, since there are no items */
     uint64_t cta_start_gap_ps, cta_turnaround_ps;
+    uint64_t compute_ps_per_ns; /* what a nanosecond of `compute` takes here; 0 if paced */
 } Pace;
 
 /* A launch is paced if it has a native time and `capturing` is not null. */

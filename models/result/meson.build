@@ -1,6 +1,7 @@
 sources += files(
   'energy.c',
   'history.c',
+  'host_use.c',
   'idle_keys.c',
   'job_window.c',
   'lists.c',

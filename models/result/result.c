@@ -3,6 +3,7 @@
 #include "models/result/energy.h"
 #include "models/result/fields.h"
 #include "models/result/history.h"
+#include "models/result/host_use.h"
 #include "models/result/idle_keys.h"
 #include "models/result/job_window.h"
 #include "models/result/lists.h"
@@ -92,12 +93,14 @@ json_t *result_json(const ResultSources *sources, const char *system, const char
     put_time_totals(result, sources);
     put_page_use(result, sources);
     json_object_set_new(result, "energy", energy_json(sources->machine, sources->driver));
+    json_object_set_new(result, "host", host_use_json(sources));
     json_object_set_new(result, "job", job_window_json(sources->job, sources));
     json_object_set_new(result, "counters", runtime_counters_json(sources->policies));
     put_lists(result, sources);
     put_name(result, "regime", regime_of_result(result));
     json_object_set_new(result, "history", history_json(sources->observers));
     warn_about_outcome(warnings, sources, config);
+    warn_of_host_use(warnings, sources);
     warn_of_idle_keys(warnings, sources, config);
     json_object_set_new(result, "warnings", warnings_json(warnings));
     return result;

@@ -10,7 +10,7 @@ const char *const item_keywords[] = {"alloc", "free",   "host",   "idle",     "m
                                      "fill",  "copy",   "advise", "prefetch", "kernel",
                                      "sync",  "record", "await",  "discard",  NULL};
 
-static const char *const options_by_kind[ITEM_KINDS][11] = {
+static const char *const options_by_kind[ITEM_KINDS][12] = {
     [ITEM_ALLOC] = {"name", "kind", "gpu"},
     [ITEM_HOST] = {"stride", "threads", "stream"},
     [ITEM_FILL] = {"gpu", "stream"},
@@ -18,7 +18,7 @@ static const char *const options_by_kind[ITEM_KINDS][11] = {
     [ITEM_PREFETCH] = {"stream"},
     [ITEM_DISCARD] = {"stream"},
     [ITEM_KERNEL] = {"grid", "block", "regs", "smem", "native_ns", "gpu", "stream", "instructions",
-                     "shared_accesses", "shared_transactions"},
+                     "shared_accesses", "shared_transactions", "tensor_cores"},
     [ITEM_SYNC] = {"stream", "gpu"},
     [ITEM_RECORD] = {"stream", "gpu"},
     [ITEM_AWAIT] = {"stream", "gpu"},
@@ -165,6 +165,8 @@ static void set_number_option(TraceItem *item, const char *key, uint64_t value)
         launch->instructions = value;
     else if (!strcmp(key, "shared_accesses"))
         launch->shared_accesses = value;
+    else if (!strcmp(key, "tensor_cores"))
+        launch->uses_tensor_cores = value;
     else
         launch->shared_transactions = value;
     item->has_stream |= !strcmp(key, "stream");

@@ -50,6 +50,7 @@ static void append_launch(GString *text, const Launch *launch)
     append_unless_zero(text, "instructions", launch->instructions);
     append_unless_zero(text, "shared_accesses", launch->shared_accesses);
     append_unless_zero(text, "shared_transactions", launch->shared_transactions);
+    append_unless_zero(text, "tensor_cores", launch->uses_tensor_cores);
 }
 
 static void append_fields(GString *text, const TraceItem *item)

@@ -36,10 +36,11 @@ static void drop_copies(BlockOp *op, UmsimProcessor processor, UmsimPages pages)
 void residency_need_host_memory(BlockOp *op)
 {
     UmsimBlock *block = op->block;
-    if (block->has_host_memory)
+    if (block->host_pages)
         return;
-    block->has_host_memory = true;
     UmsimPages all = block_allocated_pages(block);
+    block->host_pages = umsim_pages_count(all);
+    va_space_take_host_memory(op->pager->space, bytes_of(op->pager->geometry, all));
     block_op_spend(op, WORK_ALLOCATE, umsim_pages_count(all) * block_op_costs(op)->host_page_ps);
     if (umsim_pages_any(umsim_pages_without(all, block->populated)))
         block_op_spend(op, WORK_ZERO,
@@ -225,5 +226,8 @@ void residency_discard(BlockOp *op, UmsimPages pages)
     compact_remove(&block->clean, pages);
     compact_remove(&block->striped, pages);
     compact_remove(&block->mirrored, pages);
-    block->has_host_memory &= umsim_pages_any(block->populated);
+    if (umsim_pages_any(block->populated))
+        return;
+    op->pager->space->host_bytes -= block->host_pages * op->pager->geometry->page_bytes;
+    block->host_pages = 0;
 }

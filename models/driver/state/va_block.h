@@ -38,7 +38,7 @@ struct UmsimBlock {
     CompactPages clean; /* the host's old copy is still good, unless a dirty bit says otherwise */
     UmsimProcessors set_up;                   /* the GPUs that have paid cost.block_setup */
     UmsimProcessors holders, has_uncommitted; /* those whose masks of that name are not empty */
-    bool has_host_memory;
+    unsigned host_pages;                      /* that the host has set aside for it */
     ProcessorState on[];
 };
 

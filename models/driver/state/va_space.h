@@ -18,13 +18,20 @@ typedef struct {
     GPtrArray *allocations; /* all so far, by index; a mix leaves gaps for a while */
     Allocation unallocated; /* stands for all memory outside every allocation */
     AddressMap blocks_by_address;
-    GPtrArray *blocks;        /* by number */
-    GPtrArray *sorted_blocks; /* brought up to date when asked for */
+    GPtrArray *blocks;                    /* by number */
+    GPtrArray *sorted_blocks;             /* brought up to date when asked for */
+    uint64_t host_bytes, peak_host_bytes; /* of pinned allocations, and of blocks that have any */
 } VaSpace;
 
 void va_space_init(VaSpace *space, const MachineSpec *spec, const Topology *topology);
 void va_space_clear(VaSpace *space);
 void va_space_reset_stats(VaSpace *space);
+
+static inline void va_space_take_host_memory(VaSpace *space, uint64_t bytes)
+{
+    space->host_bytes += bytes;
+    space->peak_host_bytes = MAX(space->peak_host_bytes, space->host_bytes);
+}
 
 /* These two change only the list of allocations. The caller must update the blocks that exist. */
 Allocation *va_space_add_allocation(VaSpace *space, const UmsimAllocation *declared);

@@ -89,8 +89,10 @@ bool allocate_call(const Pager *pager, Worker *caller, const UmsimAllocation *de
     Allocation *allocation = va_space_add_allocation(pager->space, &decided);
     allocation->is_hmm = declared->kind == UMSIM_MEMORY_SYSTEM &&
                          decided.kind == UMSIM_MEMORY_MANAGED && !has_coherent_host(pager);
-    if (decided.kind == UMSIM_MEMORY_PINNED)
+    if (decided.kind == UMSIM_MEMORY_PINNED) {
         worker_spend(caller, WORK_ALLOCATE, per_mib_ps(pager->config->costs.pin_mib_ps, &decided));
+        va_space_take_host_memory(pager->space, decided.bytes);
+    }
     for (guint i = 0; i < blocks->len; i++)
         add_to_block(pager, caller, blocks->pdata[i], allocation);
     return decided.kind != UMSIM_MEMORY_DEVICE ||
@@ -125,9 +127,11 @@ void free_call(const Pager *pager, Worker *caller, uint64_t address)
         va_space_existing_blocks(pager->space, allocation_range(allocation));
     for (guint i = 0; i < blocks->len; i++)
         remove_from_block(pager, caller, blocks->pdata[i], allocation);
-    if (allocation->kind == UMSIM_MEMORY_PINNED)
+    if (allocation->kind == UMSIM_MEMORY_PINNED) {
         worker_spend(caller, WORK_ALLOCATE,
                      per_mib_ps(pager->config->costs.unpin_mib_ps, allocation));
+        pager->space->host_bytes -= allocation->bytes;
+    }
     if (allocation->kind == UMSIM_MEMORY_DEVICE)
         frame_pool_unreserve(&pager->pools[allocation->device], allocation->bytes);
 }

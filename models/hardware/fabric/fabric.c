@@ -3,8 +3,9 @@
 void fabric_attach(Fabric *fabric, FabricPort *port, UmsimProcessor gpu, GpuMemory *memory)
 {
     fabric->gpu_memories[gpu] = memory;
-    *port = (FabricPort){fabric, gpu, fabric->topology->routes[gpu],
-                         host_port_new(&fabric->spec->config.host), 0};
+    *port =
+        (FabricPort){fabric, gpu, fabric->topology->routes[gpu],
+                     host_port_new(&fabric->spec->config.host, fabric->topology->homes[gpu]), 0};
 }
 
 void fabric_detach(FabricPort *port)
@@ -12,11 +13,13 @@ void fabric_detach(FabricPort *port)
     host_port_clear(&port->host);
 }
 
-static uint64_t stream_memory(const Fabric *fabric, UmsimProcessor processor, uint64_t bytes,
+static uint64_t stream_memory(const FabricPort *port, UmsimProcessor processor, uint64_t bytes,
                               uint64_t ready_ps)
 {
+    const Fabric *fabric = port->fabric;
     return processor == UMSIM_CPU
-               ? host_memory_stream(fabric->host_memory, bytes, fabric->queue->now_ps, ready_ps)
+               ? host_memory_stream(fabric->host_memory, &port->host, bytes, fabric->queue->now_ps,
+                                    ready_ps)
                : gpu_memory_stream(fabric->gpu_memories[processor], bytes, ready_ps);
 }
 
@@ -25,9 +28,9 @@ uint64_t fabric_copy(const FabricPort *port, UmsimProcessor from, UmsimProcessor
 {
     const Fabric *fabric = port->fabric;
     if (from == UMSIM_NOWHERE)
-        return stream_memory(fabric, to, bytes, ready_ps);
-    uint64_t read_ps = stream_memory(fabric, from, bytes, ready_ps);
-    uint64_t written_ps = stream_memory(fabric, to, bytes, ready_ps);
+        return stream_memory(port, to, bytes, ready_ps);
+    uint64_t read_ps = stream_memory(port, from, bytes, ready_ps);
+    uint64_t written_ps = stream_memory(port, to, bytes, ready_ps);
     bool pushes = from == port->gpu;
     uint64_t carried_ps = route_stream(&port->routes[pushes ? to : from], pushes, bytes,
                                        fabric->queue->now_ps, ready_ps);

@@ -21,7 +21,8 @@ static const Setting topology_settings[] = {
     SETTING_COUNT(TopologyConfig, gpus, "gpus", "1", 1, TRACE_MOST_GPUS,
                   "GPUs that the machine has"),
     SETTING_TEXT(TopologyConfig, host_memory, "host_memory", "cpu0",
-                 "The socket whose memory holds the data, or 'nearest' to each GPU"),
+                 "The socket whose memory holds the data; one for each GPU in turn, separated by "
+                 "blanks; or 'nearest' to each GPU"),
     SETTING_SWITCH(TopologyConfig, peer_access, "peer_access", "off",
                    "GPUs with no peer link between them may map and copy over host links"),
     SETTING_CHOICE(choice_names, TopologyConfig, choice, "choose_gpus", "first",
@@ -112,25 +113,62 @@ static bool route_to_peer(Topology *topology, Router *router, unsigned gpu, unsi
     return true;
 }
 
+/* Sets the node of each GPU's home, or -1 for the nearest. */
+static bool read_homes(const Topology *topology, const char *text, int *nodes, GError **error)
+{
+    g_auto(GStrv) names = g_regex_split_simple("\\s+", *text ? text : "nothing", 0, 0);
+    guint count = g_strv_length(names);
+    if (count > 1 && count < topology->gpu_count)
+        return fail_input(error, "it names %u sockets for %u GPUs", count, topology->gpu_count);
+    for (guint i = 0; i < MAX(count, topology->gpu_count); i++) {
+        const char *name = names[count > 1 ? i : 0];
+        bool is_nearest = !strcmp(name, "nearest");
+        int node = is_nearest ? -1 : link_graph_find_node(&topology->graph, name);
+        if (!is_nearest && (node < 0 || node_kind(name) != NODE_CPU))
+            return fail_input(
+                error, "'%s' is neither 'nearest' nor a cpuN that some [link.NAME] connects", name);
+        if (i < topology->gpu_count)
+            nodes[i] = node;
+    }
+    return true;
+}
+
+static unsigned home_node(const Topology *topology, unsigned gpu)
+{
+    const Route *route = &topology->routes[UMSIM_GPU(gpu)][UMSIM_CPU];
+    const Hop *last = &route->hops[route->hop_count - 1];
+    return last->link->ends[last->back - last->link->channels];
+}
+
+static void number_homes(Topology *topology)
+{
+    for (unsigned gpu = 0; gpu < topology->gpu_count; gpu++) {
+        unsigned first = 0;
+        while (home_node(topology, first) != home_node(topology, gpu))
+            first++;
+        topology->homes[UMSIM_GPU(gpu)] =
+            first < gpu ? topology->homes[UMSIM_GPU(first)] : topology->home_count++;
+    }
+    for (guint i = 0; i < topology->graph.node_names->len; i++)
+        topology->socket_count += node_kind(topology->graph.node_names->pdata[i]) == NODE_CPU;
+}
+
 static bool add_routes(Topology *topology, const Config *config, const TopologyConfig *machine,
                        GError **error)
 {
     g_auto(Router) router = router_new(&topology->graph);
-    bool nearest = !strcmp(machine->host_memory, "nearest");
-    int host_node = nearest ? -1 : link_graph_find_node(&topology->graph, machine->host_memory);
-    if (!nearest && (host_node < 0 || node_kind(machine->host_memory) != NODE_CPU)) {
-        fail_input(error, "'%s' is neither 'nearest' nor a cpuN that some [link.NAME] connects",
-                   machine->host_memory);
+    int host_nodes[TRACE_MOST_GPUS] = {0};
+    if (!read_homes(topology, machine->host_memory, host_nodes, error))
         return config_blame(config, "topology.host_memory", error);
-    }
     allow(topology, UMSIM_CPU, UMSIM_CPU);
     for (unsigned gpu = 0; gpu < topology->gpu_count; gpu++) {
-        bool routed = route_to_host(topology, &router, gpu, host_node, error);
+        bool routed = route_to_host(topology, &router, gpu, host_nodes[gpu], error);
         for (unsigned peer = 0; routed && peer < topology->gpu_count; peer++)
             routed = route_to_peer(topology, &router, gpu, peer, machine->peer_access, error);
         if (!routed)
             return config_blame(config, "topology.gpus", error);
     }
+    number_homes(topology);
     return true;
 }
 

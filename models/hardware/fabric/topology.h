@@ -11,6 +11,10 @@ typedef struct {
     RouteTraffic traffic[MOST_PROCESSORS][MOST_PROCESSORS];
     UmsimProcessors can_reach[MOST_PROCESSORS]; /* by home: those who can map its memory */
     UmsimProcessors fast_to[MOST_PROCESSORS];   /* of those, the ones with native atomics */
+    /* A GPU's home is the socket that holds what it keeps in host memory. The homes in use are
+     * numbered from 0. */
+    unsigned homes[MOST_PROCESSORS];
+    unsigned home_count, socket_count;
 } Topology;
 
 void topology_declare(Config *config);

@@ -18,8 +18,9 @@ void host_memory_clear(HostMemory *memory)
     atomic_units_clear(&memory->atomics);
 }
 
-uint64_t host_memory_stream(HostMemory *memory, uint64_t bytes, uint64_t now_ps, uint64_t ready_ps)
+uint64_t host_memory_stream(HostMemory *memory, const HostPort *port, uint64_t bytes,
+                            uint64_t now_ps, uint64_t ready_ps)
 {
-    return resource_use(&memory->dram, now_ps, ready_ps,
+    return resource_use(&memory->dram[port->home], now_ps, ready_ps,
                         transfer_time_ps(bytes, memory->config.memory_bandwidth));
 }

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     HostConfig config;
-    Resource dram;
+    Resource dram[TRACE_MOST_GPUS]; /* by home: see Topology.homes */
     AtomicUnits atomics;
     uint32_t dram_ps[SECTORS_PER_LINE + 1]; /* by the number of sectors */
     ContendedLine *lines;                   /* a hash table that forgets on a collision */
@@ -24,6 +24,7 @@ typedef struct {
 
 /* One GPU's way into host memory. */
 typedef struct {
+    unsigned home;
     Iommu iommu;
     Resource new_lines;
     uint64_t writes_done_ps; /* its loads may not pass its stores */
@@ -32,11 +33,11 @@ typedef struct {
 void host_memory_init(HostMemory *memory, const MachineConfig *machine);
 void host_memory_clear(HostMemory *memory);
 
-static inline HostPort host_port_new(const HostConfig *config)
+static inline HostPort host_port_new(const HostConfig *config, unsigned home)
 {
     IommuShape shape = {config->iommu_entries, config->iommu_page_bytes, config->iommu_walkers,
                         config->iommu_miss_latency_ps};
-    return (HostPort){.iommu = iommu_new(shape)};
+    return (HostPort){home, .iommu = iommu_new(shape)};
 }
 
 static inline void host_port_clear(HostPort *port)
@@ -66,8 +67,8 @@ ALWAYS_INLINE uint64_t host_memory_request(HostMemory *memory, HostPort *port, O
 {
     ready_ps = iommu_translate(&port->iommu, line * LINE_BYTES, now_ps, ready_ps);
     uint64_t passes = kind == OP_ATOMIC ? 2 : 1; /* it reads, and writes back */
-    uint64_t served_ps =
-        resource_use(&memory->dram, now_ps, ready_ps, passes * memory->dram_ps[sectors]);
+    uint64_t served_ps = resource_use(&memory->dram[port->home], now_ps, ready_ps,
+                                      passes * memory->dram_ps[sectors]);
     if (kind != OP_READ) {
         uint64_t turn_ps = host_memory_await_line(memory, port, line, now_ps, ready_ps);
         served_ps = MAX(served_ps, turn_ps);
@@ -78,4 +79,5 @@ ALWAYS_INLINE uint64_t host_memory_request(HostMemory *memory, HostPort *port, O
 }
 
 /* Returns when bulk data has been read or written. */
-uint64_t host_memory_stream(HostMemory *memory, uint64_t bytes, uint64_t now_ps, uint64_t ready_ps);
+uint64_t host_memory_stream(HostMemory *memory, const HostPort *port, uint64_t bytes,
+                            uint64_t now_ps, uint64_t ready_ps);

@@ -170,6 +170,7 @@ GridProgress *grid_start(const GridEnvironment *env, const GridPlan *plan, uint6
         .permission_for_atomics = env->spec->atomics_are_system_wide ? PERMIT_ATOMIC : PERMIT_WRITE,
         .launch = plan->tag,
         .issue_ps = plan->pace.issue_ps,
+        .compute_ps_per_ns = plan->pace.compute_ps_per_ns,
         .store_sector_ps = transfer_time_ps(SECTOR_BYTES, gpu->sm_store_bandwidth),
         .cta_finished = cta_finished,
         .cta_reached_grid_barrier = cta_reached_grid_barrier};

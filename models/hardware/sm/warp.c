@@ -170,7 +170,7 @@ ALWAYS_INLINE bool run_other_op(Issuer by, const TraceOp *op)
     EventQueue *queue = by.shared->queue;
     if (op->kind == OP_COMPUTE) {
         warp->ops.next++;
-        warp->event.time_ps += by.paced ? 0 : op->compute_ns * PS_PER_NS;
+        warp->event.time_ps += op->compute_ns * by.shared->compute_ps_per_ns;
         return await_clock(warp, queue);
     }
     if (!await_loads(warp, by.gpu) || (op->kind != OP_BAR && !await_clock(warp, queue)))

@@ -14,6 +14,7 @@ typedef struct {
     EventQueue *queue;
     AllocationCounts *allocation_counts;
     bool paced;
+    uint64_t compute_ps_per_ns;
     bool is_observed;      /* some AccessObserver sees every access */
     bool watches_requests; /* a policy or an access counter sees those to remote memory */
     bool bundles_warps;

@@ -140,6 +140,7 @@ TraceItem attention_kernel(KernelSet *kernels, const char *name, const Attention
     arguments.splits =
         MAX(1, MIN(2 * REFERENCE_SMS / tiles, arguments.swept.positions / LEAST_KEYS_OF_SPLIT));
     Launch shape = shape_of_ctas(tiles * arguments.splits, WARPS, 255);
+    shape.uses_tensor_cores = rate.uses_tensor_cores;
     /* The backward pass computes the scores again, and then four products. */
     double products = arguments.is_backward ? 5 : 2;
     rate.tflops *= SHARE_OF_PRODUCT_RATE;

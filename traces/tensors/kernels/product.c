@@ -240,6 +240,7 @@ TraceItem product_kernel(KernelSet *kernels, const char *name, const Product *pr
     arguments.warps = is_large ? 8 : 4;
     Launch shape =
         shape_of_ctas(tiles * arguments.splits, (uint32_t)arguments.warps, is_large ? 168 : 128);
+    shape.uses_tensor_cores = rate.uses_tensor_cores;
     arguments.ns_per_depth =
         multiply_ns(&shape, rate, (double)(arguments.tile_rows * arguments.tile_columns));
     kernels->accessed_bytes += (double)tiles * (double)product->depth *
