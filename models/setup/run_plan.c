@@ -120,6 +120,10 @@ bool run_plan_make(RunPlan *plan, const Trace *trace, Config *config, Warnings *
                    GError **error)
 {
     *plan = (RunPlan){.trace = trace};
+    /* A program that was generated with device memory means it. */
+    if (!g_strcmp0(trace_meta(trace, "device_memory"), "keep") &&
+        !config_assignment_order(config, "trace.device_memory"))
+        config_resolve_text(config, "trace.device_memory", "keep");
     run_config_read(config, &plan->run, &plan->trace_config);
     MachineConfig hardware;
     if (!resolve_gpus(plan, config, error) || !plan_programs(plan, config, error) ||

@@ -20,6 +20,8 @@ sources += files(
   'learning/llm/config_file.c',
   'learning/llm/layout.c',
   'learning/llm/llm.c',
+  'learning/llm/offload.c',
+  'learning/llm/options.c',
   'learning/llm/passes.c',
   'learning/llm/transformer.c',
   'learning/llm_decode.c',

@@ -56,9 +56,8 @@ static const Workload *find_workload(const char *name, GError **error)
     return NULL;
 }
 
-/* Text options point into `assignments`. */
-static bool read_options(const Workload *workload, char **assignments, void *options,
-                         GError **error)
+bool workload_read_options(const Workload *workload, char **assignments, void *options,
+                           GError **error)
 {
     settings_store_defaults(workload->parameters, options);
     for (; *assignments; assignments++) {
@@ -83,7 +82,7 @@ static bool build(Trace *trace, const char *specification, GError **error)
     g_autofree void *options = g_malloc0(workload->options_bytes);
     trace_set_meta(trace, "tool", "umsim-generator");
     trace_set_meta(trace, "command", specification);
-    return read_options(workload, parts + 1, options, error) &&
+    return workload_read_options(workload, parts + 1, options, error) &&
            workload->build(trace, options, error);
 }
 

@@ -19,3 +19,7 @@ typedef struct {
 extern const Workload *const workloads[];
 
 Trace *workload_generate(const char *specification, GError **error);
+
+/* From KEY=VALUE texts, which it changes, and into which options that are text then point. */
+bool workload_read_options(const Workload *workload, char **assignments, void *options,
+                           GError **error);

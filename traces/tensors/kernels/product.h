@@ -44,6 +44,7 @@ typedef struct {
      * another of this many experts. Otherwise it is 0. */
     uint64_t experts, expert_seed;
     uint64_t is_convolution;
+    uint64_t thin_tile_columns; /* if there are few rows, the widest tile; 0 for cuBLAS's */
 } Product;
 
 TraceItem product_kernel(KernelSet *kernels, const char *name, const Product *product,

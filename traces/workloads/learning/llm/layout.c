@@ -58,6 +58,36 @@ static uint64_t arrange_activations(const Deployment *deployment, uint64_t addre
     return address;
 }
 
+static uint64_t layer_cache_bytes(const Deployment *deployment)
+{
+    return 2 * deployment->sequences * deployment->shard.key_heads * deployment->positions *
+           deployment->cached_vector_bytes;
+}
+
+static uint64_t whole_blocks(uint64_t bytes)
+{
+    return divide_up(bytes, 2 * MIB) * 2 * MIB;
+}
+
+GpuNeeds deployment_needs(const Deployment *deployment)
+{
+    const Transformer *shard = &deployment->shard;
+    uint64_t row_bytes = packed_bytes(shard->width, shard->table_bits);
+    uint64_t table_bytes = shard->vocabulary * row_bytes;
+    uint64_t norm_bytes = transformer_norm_parameters(shard) * shard->element_bytes;
+    bool has_both_tables = !shard->ties_embeddings && deployment->stages == 1;
+    GpuLayout gpu = {0};
+    uint64_t activation_bytes = whole_blocks(arrange_activations(deployment, 0, &gpu));
+    uint64_t exchange_bytes = deployment->ranks > 1 ? 2 * (gpu.normed - gpu.residual) : 0;
+    return (GpuNeeds){
+        divide_up(shard->layers, deployment->stages), whole_blocks(arrange_layer(shard).bytes),
+        whole_blocks(layer_cache_bytes(deployment)),
+        whole_blocks(table_bytes + shard->learned_positions * row_bytes) +
+            whole_blocks((has_both_tables ? table_bytes : 0) + TENSOR_ALIGNMENT + norm_bytes),
+        activation_bytes + whole_blocks(exchange_bytes) +
+            whole_blocks(deployment->sequences * deployment->positions * TOKEN_ID_BYTES)};
+}
+
 bool deployment_check_size(const Deployment *deployment, GError **error)
 {
     const Transformer *shard = &deployment->shard;
@@ -85,22 +115,50 @@ typedef struct {
     int gpu;
 } Allocator;
 
-static uint64_t allocate(const Allocator *by, const char *name, uint64_t bytes, MemoryKind kind,
-                         uint64_t *total_bytes)
+static void advise(const Allocator *by, AddressRange range, AdviceKind kind, int place)
 {
+    TraceItem item = trace_item(ITEM_ADVISE);
+    item.range = range;
+    item.advice.kind = kind;
+    item.place = place;
+    trace_add(by->program->trace, &item);
+}
+
+/* Only what other GPUs read is mapped for them. */
+static AddressRange allocate_range(const Allocator *by, const char *name, uint64_t bytes,
+                                   MemoryKind kind, bool is_shared)
+{
+    const Deployment *deployment = &by->layout->deployment;
     g_autofree char *full_name =
         by->gpu == NO_GPU ? g_strdup(name) : g_strdup_printf("%s.gpu%d", name, by->gpu);
-    *total_bytes += bytes;
-    return program_allocate_kind(by->program, full_name, bytes, kind,
-                                 kind == MEMORY_DEVICE ? by->gpu : NO_GPU)
-        .address;
+    if (!deployment->memory.is_advised || (kind != MEMORY_PINNED && kind != MEMORY_DEVICE))
+        return program_allocate_kind(by->program, full_name, bytes, kind,
+                                     kind == MEMORY_DEVICE ? by->gpu : NO_GPU);
+    AddressRange range = program_allocate(by->program, full_name, bytes);
+    int owner = MAX(0, by->gpu), home = kind == MEMORY_PINNED ? PLACE_CPU : owner;
+    advise(by, range, ADVICE_PREFERRED, home);
+    for (int gpu = 0; gpu < (int)(deployment->stages * deployment->ranks); gpu++)
+        if (gpu != home && (is_shared || gpu == owner))
+            advise(by, range, ADVICE_ACCESSED_BY, gpu);
+    return range;
+}
+
+static uint64_t allocate_activations(const Allocator *by, const char *name, uint64_t bytes)
+{
+    by->layout->activation_bytes += bytes;
+    return allocate_range(by, name, bytes, by->layout->deployment.memory.activations, true).address;
 }
 
 static uint64_t load_weights(const Allocator *by, const char *name, uint64_t bytes, MemoryKind kind)
 {
-    uint64_t address = allocate(by, name, bytes, kind, &by->layout->weight_bytes);
-    program_host_write(by->program, (AddressRange){address, bytes});
-    return address;
+    AddressRange range = allocate_range(by, name, bytes, kind, false);
+    by->layout->weight_bytes += bytes;
+    /* Device memory is filled by copies, which the CPU cannot do itself. They are left out. */
+    if (kind != MEMORY_DEVICE || by->layout->deployment.memory.is_advised)
+        program_host_write(by->program, range);
+    if (kind == MEMORY_DEVICE && by->layout->deployment.memory.is_advised)
+        program_prefetch(by->program, ALL_GPUS, range, MAX(0, by->gpu));
+    return range.address;
 }
 
 static void load_tables(const Allocator *by, uint64_t stage, GpuLayout *gpu)
@@ -112,7 +170,7 @@ static void load_tables(const Allocator *by, uint64_t stage, GpuLayout *gpu)
     if (!stage) {
         gpu->embedding = load_weights(
             by, "embedding", table_bytes + shard->learned_positions * layout->table_row_bytes,
-            deployment->weight_memory);
+            deployment->memory.tables);
         gpu->positions = gpu->embedding + table_bytes;
     }
     if (stage + 1 < deployment->stages)
@@ -120,7 +178,7 @@ static void load_tables(const Allocator *by, uint64_t stage, GpuLayout *gpu)
     bool shares_table = shard->ties_embeddings && !stage;
     uint64_t bytes = 0;
     append(&bytes, shares_table ? 0 : table_bytes);
-    uint64_t head = load_weights(by, "head", bytes + layout->norm_bytes, deployment->weight_memory);
+    uint64_t head = load_weights(by, "head", bytes + layout->norm_bytes, deployment->memory.tables);
     gpu->head = shares_table ? gpu->embedding : head;
     gpu->final_norm = head + bytes;
 }
@@ -128,30 +186,33 @@ static void load_tables(const Allocator *by, uint64_t stage, GpuLayout *gpu)
 static void allocate_gpu(Program *program, Layout *layout, uint64_t stage, uint64_t rank)
 {
     const Deployment *deployment = &layout->deployment;
-    const Transformer *shard = &deployment->shard;
     Allocator by = {program, layout, gpu_of(deployment, stage, rank)};
     GpuLayout *gpu = &layout->gpus[stage * deployment->ranks + rank];
     load_tables(&by, stage, gpu);
-    uint64_t cache_bytes = 2 * deployment->sequences * shard->key_heads * deployment->positions *
-                           deployment->cached_vector_bytes;
+    uint64_t cache_bytes = layer_cache_bytes(deployment);
     for (uint64_t layer = first_layer_of(deployment, stage);
          layer < first_layer_of(deployment, stage + 1); layer++) {
         g_autofree char *weights = g_strdup_printf("weights.%" PRIu64, layer);
         g_autofree char *cache = g_strdup_printf("cache.%" PRIu64, layer);
         layout->weights[layer * deployment->ranks + rank] = load_weights(
             &by, weights, layout->layer.bytes,
-            layer < deployment->device_layers ? MEMORY_DEVICE : deployment->weight_memory);
+            is_device_layer(deployment, layer) ? MEMORY_DEVICE : deployment->memory.layers);
         layout->caches[layer * deployment->ranks + rank] =
-            allocate(&by, cache, cache_bytes, deployment->cache_memory, &layout->cache_bytes);
+            allocate_range(&by, cache, cache_bytes, deployment->memory.cache, false).address;
+        layout->cache_bytes += cache_bytes;
     }
-    uint64_t activations = allocate(&by, "activations", arrange_activations(deployment, 0, gpu),
-                                    deployment->activation_memory, &layout->activation_bytes);
+    if (deployment->memory.buffers && deployment->memory.device_layers < deployment->shard.layers)
+        gpu->buffers =
+            allocate_range(&by, "buffers", deployment->memory.buffers * layout->layer.bytes,
+                           MEMORY_DEVICE, false)
+                .address;
+    uint64_t activations =
+        allocate_activations(&by, "activations", arrange_activations(deployment, 0, gpu));
     arrange_activations(deployment, activations, gpu);
     if (deployment->ranks == 1)
         return;
     uint64_t partial_bytes = gpu->normed - gpu->residual;
-    gpu->partials[0] = allocate(&by, "exchange", 2 * partial_bytes, deployment->activation_memory,
-                                &layout->activation_bytes);
+    gpu->partials[0] = allocate_activations(&by, "exchange", 2 * partial_bytes);
     gpu->partials[1] = gpu->partials[0] + partial_bytes;
 }
 
@@ -167,9 +228,11 @@ Layout layout_allocate(Program *program, const Deployment *deployment)
     for (uint64_t stage = 0; stage < deployment->stages; stage++)
         for (uint64_t rank = 0; rank < deployment->ranks; rank++)
             allocate_gpu(program, &layout, stage, rank);
-    layout.token_ids = program_allocate_kind(
-        program, "tokens", deployment->sequences * deployment->positions * TOKEN_ID_BYTES,
-        deployment->activation_memory, NO_GPU);
+    MemoryKind kind = deployment->memory.activations;
+    layout.token_ids =
+        allocate_range(&(Allocator){program, &layout, NO_GPU}, "tokens",
+                       deployment->sequences * deployment->positions * TOKEN_ID_BYTES,
+                       kind == MEMORY_DEVICE ? MEMORY_PINNED : kind, true);
     program_host_write(program, layout.token_ids);
     return layout;
 }

@@ -60,14 +60,15 @@ static Extent activation(const Worker *worker, uint64_t address, uint64_t number
     return extent_of_range(address, worker->tokens * numbers * worker->shard->element_bytes);
 }
 
+/* A slice of the model gets its share of this work too. */
 static Extent hidden_state(const Worker *worker, uint64_t address)
 {
-    return activation(worker, address, worker->shard->width);
+    return activation(worker, address, divide_up(worker->shard->width, worker->deployment->slices));
 }
 
 static uint64_t weights_of(const Worker *worker, uint64_t layer)
 {
-    return worker->layout->weights[layer * worker->deployment->ranks + worker->rank];
+    return offloader_weights(worker->server->offloader, worker->stage, worker->rank, layer);
 }
 
 /* Each rank draws the same. */
@@ -90,7 +91,8 @@ static Product dense_product(const Worker *worker, uint64_t rows, MatrixShape sh
         1,
         .left = matrix_of_rows(in, rows, shape.inputs, shape.inputs * element_bytes),
         .right = matrix_transposed(matrix_of_rows(weights, shape.outputs, shape.inputs, row_bytes)),
-        .result = matrix_of_rows(out, rows, shape.outputs, shape.outputs * element_bytes)};
+        .result = matrix_of_rows(out, rows, shape.outputs, shape.outputs * element_bytes),
+.thin_tile_columns = worker->server->cta_rows};
 }
 
 static void add_linear(const Worker *worker, const char *name, uint64_t layer, LayerMatrix matrix,
@@ -196,7 +198,8 @@ static void add_mlp_block(const Worker *worker, uint64_t layer)
     const GpuLayout *gpu = worker->gpu;
     uint64_t copies = MAX(1, shard->experts_per_token);
     Extent scores = activation(worker, gpu->scores, shard->experts);
-    Extent routed = activation(worker, gpu->routed, copies * shard->width);
+    Extent routed = hidden_state(worker, gpu->routed);
+    routed.piece_bytes *= copies;
     add_norm(worker, weights_of(worker, layer) + worker->layout->layer.mlp_norm);
     if (shard->experts) {
         add_linear(worker, "router", layer, MATRIX_ROUTER, gpu->normed, gpu->scores);
@@ -275,7 +278,7 @@ static void add_sampling(const Worker *worker)
     for (uint64_t rank = 0; rank < ranks; rank++)
         operands[rank] = stream_read(logits_of(worker, worker->gpu + rank));
     operands[ranks] = stream_write(token_ids(worker, next, 1));
-    launch_stream(worker, "sample", operands, ranks + 1);
+    launch_stream(worker, LLM_SAMPLING_KERNEL, operands, ranks + 1);
 }
 
 /* The functions from here on take a stage's first rank, and act for all its ranks. */
@@ -404,9 +407,11 @@ void server_add_pass(const Server *server, const Pass *pass)
             add_all_reduce(&first, 1);
         for (uint64_t layer = first_layer_of(deployment, stage);
              layer < first_layer_of(deployment, stage + 1); layer++) {
+            offloader_await_layer(server->offloader, stage, layer);
             on_each_rank(&first, add_attention_block, layer);
             add_all_reduce(&first, 0);
             on_each_rank(&first, add_mlp_block, layer);
+            offloader_release_layer(server->offloader, stage, layer);
             add_all_reduce(&first, 1);
         }
         if (stage + 1 == deployment->stages && pass->samples) {

@@ -2,14 +2,18 @@
 #pragma once
 
 #include "traces/tensors/kernels/kernel_set.h"
-#include "traces/workloads/learning/llm/layout.h"
+#include "traces/workloads/learning/llm/offload.h"
+
+/* The launch that ends a pass with new tokens. */
+#define LLM_SAMPLING_KERNEL "sample"
 
 typedef struct {
     Program *program;
     KernelSet *kernels;
     const Layout *layout;
+    Offloader *offloader;
     MultiplyRate rate;
-    uint64_t seed;
+    uint64_t cta_rows, seed;
 } Server;
 
 typedef struct {

@@ -16,19 +16,20 @@ MatrixShape transformer_matrix(const Transformer *model, LayerMatrix matrix)
     return shapes[matrix];
 }
 
-bool transformer_shard(const Transformer *model, uint64_t gpus, Transformer *shard, GError **error)
+bool transformer_splits_into(const Transformer *model, uint64_t parts)
 {
-    if (model->heads % gpus || (model->key_heads % gpus && gpus % model->key_heads))
-        return fail_input(error,
-                          "%" PRIu64 " GPUs cannot share %" PRIu64 " attention heads and %" PRIu64
-                          " key heads evenly; change gpus, or split the layers with stages",
-                          gpus, model->heads, model->key_heads);
-    *shard = *model;
-    shard->heads /= gpus;
-    shard->key_heads = divide_up(model->key_heads, gpus);
-    shard->mlp_width = divide_up(model->mlp_width, gpus);
-    shard->vocabulary = divide_up(model->vocabulary, gpus);
-    return true;
+    return model->heads % parts == 0 &&
+           (model->key_heads % parts == 0 || parts % model->key_heads == 0);
+}
+
+Transformer transformer_shard(const Transformer *model, uint64_t parts)
+{
+    Transformer shard = *model;
+    shard.heads /= parts;
+    shard.key_heads = divide_up(model->key_heads, parts);
+    shard.mlp_width = divide_up(model->mlp_width, parts);
+    shard.vocabulary = divide_up(model->vocabulary, parts);
+    return shard;
 }
 
 uint64_t transformer_norm_parameters(const Transformer *model)

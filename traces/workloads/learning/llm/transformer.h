@@ -28,9 +28,11 @@ typedef struct {
 
 MatrixShape transformer_matrix(const Transformer *model, LayerMatrix matrix);
 
-/* What each GPU holds of a model that `gpus` split as Megatron-LM does. If there are fewer key
- * heads than GPUs, each GPU has a copy of one. */
-bool transformer_shard(const Transformer *model, uint64_t gpus, Transformer *shard, GError **error);
+bool transformer_splits_into(const Transformer *model, uint64_t parts);
+
+/* What each GPU holds of a model that `parts` GPUs split as Megatron-LM does. If there are fewer
+ * key heads than GPUs, each GPU has a copy of one. */
+Transformer transformer_shard(const Transformer *model, uint64_t parts);
 
 uint64_t transformer_norm_parameters(const Transformer *model);
 
