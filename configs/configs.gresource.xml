@@ -119,6 +119,7 @@
     <file>validation/gtx1080.csv</file>
     <file>validation/gtx1080ti.csv</file>
     <file>validation/h200-pcie.csv</file>
+    <file>validation/llm.csv</file>
     <file>validation/mi250x.csv</file>
     <file>validation/p100-pcie.csv</file>
     <file>validation/rtx2060.csv</file>

@@ -186,7 +186,8 @@ static uint64_t choose_tiles(Arguments *arguments, MultiplyRate rate)
     const Product *product = &arguments->product;
     uint64_t rows = product->experts ? divide_up(product->rows, product->batches) : product->rows;
     arguments->tile_rows = tile_for(rows, LARGE_TILE);
-    uint64_t thin_columns = product->thin_tile_columns ? product->thin_tile_columns : LARGE_TILE / 2;
+    uint64_t thin_columns =
+        product->thin_tile_columns ? product->thin_tile_columns : LARGE_TILE / 2;
     arguments->tile_columns = tile_for(product->columns, rows <= MOST_THIN_ROWS   ? thin_columns
                                                          : rate.uses_tensor_cores ? LARGE_TILE * 2
                                                                                   : LARGE_TILE);

@@ -114,7 +114,8 @@ static bool build(Trace *trace, const void *data, GError **error)
                      &layout,
                      &offloader,
                      multiply_rate((double)options->tflops, model.element_bytes, false),
-                     options->cta_rows, options->seed};
+                     options->cta_rows,
+                     options->seed};
     add_generation(&server, options);
     describe(trace, options, &model, &layout);
     return program_check_size(kernels.accessed_bytes / VECTOR_ACCESS_BYTES, 0, error);

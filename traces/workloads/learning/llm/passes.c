@@ -92,7 +92,7 @@ static Product dense_product(const Worker *worker, uint64_t rows, MatrixShape sh
         .left = matrix_of_rows(in, rows, shape.inputs, shape.inputs * element_bytes),
         .right = matrix_transposed(matrix_of_rows(weights, shape.outputs, shape.inputs, row_bytes)),
         .result = matrix_of_rows(out, rows, shape.outputs, shape.outputs * element_bytes),
-.thin_tile_columns = worker->server->cta_rows};
+        .thin_tile_columns = worker->server->cta_rows};
 }
 
 static void add_linear(const Worker *worker, const char *name, uint64_t layer, LayerMatrix matrix,
