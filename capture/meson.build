@@ -82,7 +82,7 @@ endforeach
 # Later versions of the API have these.
 foreach name, prefix : {
   'BULK_COPY_GLOBAL_TO_SHARED': 'INSTRUCTION', 'BULK_REDUCTION_SHARED_TO_GLOBAL': 'INSTRUCTION',
-  'cuTensorMapEncodeIm2colWide': 'CBID_DRIVER_API',
+  'cuTensorMapEncodeIm2colWide': 'CBID_DRIVER_API', 'cuMemDiscardBatchAsync': 'CBID_DRIVER_API',
 }
   if cc.has_header_symbol('sanitizer.h', 'SANITIZER_' + prefix + '_' + name, args: cuda_headers)
     cuda_headers += '-DHAS_' + name

@@ -40,6 +40,7 @@ typedef enum {
     MESSAGE_FILL,
     MESSAGE_ADVISE,
     MESSAGE_PREFETCH,
+    MESSAGE_DISCARD,
     MESSAGE_STREAM, /* it was created */
     MESSAGE_SYNC_STREAM,
     MESSAGE_SYNC_DEVICE,

@@ -198,6 +198,51 @@ static void on_new_stream(CUcontext context, const cuStreamCreate_params *made)
 
 #define API(name) SANITIZER_CBID_DRIVER_API_##name
 
+#ifdef HAS_cuMemDiscardBatchAsync
+static void send_discards(Message message, const CUdeviceptr *starts, const size_t *sizes,
+                          size_t count)
+{
+    message.kind = MESSAGE_DISCARD;
+    for (size_t i = 0; i < count; i++)
+        send_hint(message, (Hint){starts[i], sizes[i], 0, DEVICE_CPU});
+}
+
+/* Each place is for the ranges from its index up to the next place's. */
+static void send_prefetches(Message message, const cuMemPrefetchBatchAsync_params *batch)
+{
+    for (size_t i = 0, place = 0; i < batch->count; i++) {
+        place += place + 1 < batch->numPrefetchLocs && batch->prefetchLocIdxs[place + 1] <= i;
+        send_hint(message, (Hint){batch->dptrs[i], batch->sizes[i], 0,
+                                  device_at(batch->prefetchLocs[place])});
+    }
+}
+
+/* The driver serves a batch as so many single calls. Returns false for a call of another kind. */
+static bool on_batch_call(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call)
+{
+    const cuMemDiscardBatchAsync_params *discard = call->functionParams;
+    const cuMemPrefetchBatchAsync_params *prefetch = call->functionParams;
+    bool is_per_thread = id == API(cuMemDiscardBatchAsync_ptsz) ||
+                         id == API(cuMemPrefetchBatchAsync_ptsz) ||
+                         id == API(cuMemDiscardAndPrefetchBatchAsync_ptsz);
+    bool only_discards =
+        id == API(cuMemDiscardBatchAsync) || id == API(cuMemDiscardBatchAsync_ptsz);
+    bool only_prefetches =
+        id == API(cuMemPrefetchBatchAsync) || id == API(cuMemPrefetchBatchAsync_ptsz);
+    if (!is_per_thread && !only_discards && !only_prefetches &&
+        id != API(cuMemDiscardAndPrefetchBatchAsync))
+        return false;
+    Message message =
+        in_named_stream(MESSAGE_PREFETCH, call->context,
+                        only_discards ? discard->hStream : prefetch->hStream, is_per_thread);
+    if (!only_prefetches)
+        send_discards(message, discard->dptrs, discard->sizes, discard->count);
+    if (!only_discards)
+        send_prefetches(message, prefetch);
+    return true;
+}
+#endif
+
 static const Sanitizer_CallbackId watched_calls[] = {
     API(cuMemAdvise),
     API(cuMemAdvise_v2),
@@ -205,6 +250,14 @@ static const Sanitizer_CallbackId watched_calls[] = {
     API(cuMemPrefetchAsync_ptsz),
     API(cuMemPrefetchAsync_v2),
     API(cuMemPrefetchAsync_v2_ptsz),
+#ifdef HAS_cuMemDiscardBatchAsync
+    API(cuMemPrefetchBatchAsync),
+    API(cuMemPrefetchBatchAsync_ptsz),
+    API(cuMemDiscardBatchAsync),
+    API(cuMemDiscardBatchAsync_ptsz),
+    API(cuMemDiscardAndPrefetchBatchAsync),
+    API(cuMemDiscardAndPrefetchBatchAsync_ptsz),
+#endif
     API(cuMemMap),
     API(cuMemUnmap),
     API(cuStreamCreate),
@@ -228,6 +281,10 @@ static void on_call(Sanitizer_CallbackId id, const Sanitizer_CallbackData *call)
     if (call->callbackSite != SANITIZER_API_EXIT ||
         *(const CUresult *)call->functionReturnValue != CUDA_SUCCESS)
         return;
+#ifdef HAS_cuMemDiscardBatchAsync
+    if (on_batch_call(id, call))
+        return;
+#endif
     if (id == API(cuMemAdvise))
         send_hint((Message){.kind = MESSAGE_ADVISE},
                   (Hint){advise->devPtr, advise->count, advise->advice, advise->device});

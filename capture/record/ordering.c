@@ -204,12 +204,12 @@ void ordering_hear(Recording *recording, const Message *message)
 
 static bool can_name_gpu(const TraceItem *item)
 {
-    return item->kind != ITEM_HOST && item->kind != ITEM_PREFETCH &&
+    return item->kind != ITEM_HOST && item->kind != ITEM_PREFETCH && item->kind != ITEM_DISCARD &&
            (!item->stream || item->kind < ITEM_SYNC);
 }
 
-/* A `host` or `prefetch` in stream 0 would be in that of every GPU. So with several, a default
- * stream that has one gets a number of its own. */
+/* A `host`, `prefetch` or `discard` in stream 0 would be in that of every GPU. So with several, a
+ * default stream that has one gets a number of its own. */
 int ordering_settle_gpus(Recording *recording)
 {
     Trace *trace = recording->trace;

@@ -137,6 +137,7 @@ bool recording_hear(void *data, Received received)
         break;
     case MESSAGE_ADVISE:
     case MESSAGE_PREFETCH:
+    case MESSAGE_DISCARD:
         transfers_add_hint(recording, message);
         break;
     default:

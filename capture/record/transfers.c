@@ -60,7 +60,9 @@ void transfers_add_hint(Recording *recording, const Message *message)
 {
     static const AdviceKind kinds[] = {ADVICE_READ_MOSTLY, ADVICE_PREFERRED, ADVICE_ACCESSED_BY};
     uint32_t advice = message->hint.advice;
-    TraceItem item = trace_item(message->kind == MESSAGE_ADVISE ? ITEM_ADVISE : ITEM_PREFETCH);
+    TraceItem item = trace_item(message->kind == MESSAGE_ADVISE    ? ITEM_ADVISE
+                                : message->kind == MESSAGE_DISCARD ? ITEM_DISCARD
+                                                                   : ITEM_PREFETCH);
     item.range = (AddressRange){message->hint.address, message->hint.bytes};
     if (!item.range.bytes ||
         (item.kind == ITEM_ADVISE && (advice < FIRST_ADVICE || advice > LAST_ADVICE)))

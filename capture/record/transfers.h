@@ -6,5 +6,5 @@
 /* MESSAGE_COPY and MESSAGE_FILL. */
 void transfers_add_rows(Recording *recording, const Message *message);
 
-/* MESSAGE_ADVISE and MESSAGE_PREFETCH. */
+/* MESSAGE_ADVISE, MESSAGE_PREFETCH and MESSAGE_DISCARD. */
 void transfers_add_hint(Recording *recording, const Message *message);

@@ -16,6 +16,6 @@ stand_ins = [
 ]
 test('capture',
   executable('test-capture', 'test_capture.c',
-    c_args: '-DSTAND_INS="@0@"'.format(meson.current_build_dir()),
+    c_args: cuda_headers + ['-DSTAND_INS="@0@"'.format(meson.current_build_dir())],
     link_with: support, dependencies: [core_dependency, check]),
   suite: 'capture', depends: [umsim] + stand_ins + capture_targets, timeout: 900)

@@ -129,6 +129,12 @@ static void memory(void)
               &(cuMemAdvise_v2_params){
                   A, 4096, CU_MEM_ADVISE_UNSET_ACCESSED_BY, {.type = CU_MEM_LOCATION_TYPE_HOST}});
     cuda_call(gpus, API(cuMemPrefetchAsync), &(cuMemPrefetchAsync_params){A, 8192, 0, NULL});
+#ifdef HAS_cuMemDiscardBatchAsync
+    cuda_call(gpus, API(cuMemDiscardAndPrefetchBatchAsync),
+              &(cuMemDiscardAndPrefetchBatchAsync_params){
+                  (CUdeviceptr[]){A}, (size_t[]){4096}, 1,
+                  &(CUmemLocation){.type = CU_MEM_LOCATION_TYPE_HOST}, (size_t[]){0}, 1, 0, NULL});
+#endif
     cuda_tell(SANITIZER_CB_DOMAIN_MEMSET, SANITIZER_CBID_MEMSET_STARTING,
               &(Sanitizer_MemsetData){.context = (CUcontext)gpus,
                                       .hStream = handle_of(gpus, NULL),

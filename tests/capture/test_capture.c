@@ -19,6 +19,12 @@ static char *lines_of_trace(const char *pattern)
         ck_assert_str_eq(lines, expected);                                                         \
     } while (0)
 
+#ifdef HAS_cuMemDiscardBatchAsync
+#define BATCH_ITEMS "discard 0x0000000 4096\nprefetch 0x0000000 4096 cpu\n"
+#else
+#define BATCH_ITEMS ""
+#endif
+
 START_TEST(a_program_becomes_its_trace)
 {
     g_auto(Outcome) outcome = shell(CAPTURE PROGRAM "basic");
@@ -48,7 +54,7 @@ START_TEST(memory_of_every_kind_is_recorded)
 {
     g_auto(Outcome) outcome = shell(CAPTURE PROGRAM "memory");
     assert_status(outcome, 0);
-    assert_lines("^(alloc|free|host|advise|prefetch|fill|copy) ",
+    assert_lines("^(alloc|free|host|advise|prefetch|discard|fill|copy) ",
                  "alloc 0x550000000000 512 name=\"malloc (inferred)\" kind=system\nhost w "
                  "0x550000000000 512\n"
                  "alloc 0x0000000 1048576 name=SITE\nhost w 0x0000000 1048576\n"
@@ -58,7 +64,7 @@ START_TEST(memory_of_every_kind_is_recorded)
                  "alloc 0x4000000 512 name=\"SITE (pool)\" kind=device\nfree 0x4000000\n"
                  "alloc 0x4000000 1024 name=\"SITE (pool)\" kind=device\n"
                  "advise 0x0000000 4096 read-mostly\nadvise 0x0000000 4096 no-accessed-by "
-                 "cpu\nprefetch 0x0000000 8192 gpu0\n"
+                 "cpu\nprefetch 0x0000000 8192 gpu0\n" BATCH_ITEMS
                  "fill 0x1000000 356\ncopy 0x1000000 0x0000000 64\ncopy 0x1010000 0x0000040 "
                  "64\nhost w 0x1000000 4096 stream=0\nfree 0x3000000\n");
     assert_lines("^kernel.*native",

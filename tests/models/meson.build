@@ -2,9 +2,11 @@ test_names += [
   'models/analysis',
   'models/checker',
   'models/coherence',
+  'models/contention',
   'models/cost_model',
   'models/counts',
   'models/driver',
+  'models/driver_rules',
   'models/fabric',
   'models/fault_buffer',
   'models/fault_handling',
@@ -14,4 +16,5 @@ test_names += [
   'models/topology_import',
   'models/translation',
   'models/tree_prefetch',
+  'models/utlb_lock',
 ]

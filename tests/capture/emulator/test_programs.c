@@ -18,7 +18,7 @@ static const char *const passes[][2] = {
     {"numbers", "4 passed\n"},
     {"tiles", "2 passed\n"},
     {"libraries", "3 passed\n"},
-    {"runtime", "3 GPUs of 132 SMs\n12 passed\n"},
+    {"runtime", "3 GPUs of 132 SMs\n13 passed\n"},
     {"jacobi 100 3", "3 steps on 3 GPUs: right\n"},
     {"histogram 10000 100", "10000 samples on 3 GPUs: right\n"},
     {"pipeline 3 10000", "3 batches through 3 GPUs: right\n"},
@@ -75,6 +75,19 @@ START_TEST(kernels_left_out_still_run)
     g_auto(Outcome) outcome = shell(EMULATE "--kernels 2-3 -- runtime graph");
     assert_status(outcome, 0);
     assert_contains(outcome.err, "with 2 kernels and 512 accesses");
+}
+
+START_TEST(a_batch_is_recorded_as_its_discards_and_prefetches)
+{
+    g_auto(Outcome) outcome = shell(EMULATE "-- runtime discards");
+    if (strstr(outcome.err, "did nothing on a GPU")) {
+        puts("SKIPPED: batched discards, which need CUDA 13");
+        return;
+    }
+    assert_status(outcome, 0);
+    g_autofree char *items = items_of_trace();
+    assert_contains(items, "discard 0x0 4096 stream=1\ndiscard 0x2000 4096 stream=1\n"
+                           "prefetch 0x0 4096 gpu0 stream=1\nprefetch 0x2000 4096 cpu stream=1\n");
 }
 
 /* From a trace to its hints, and through the preload library back into a trace. */
@@ -195,6 +208,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, two_recordings_are_identical, 0, 3);
     tcase_add_test(tests, advice_reaches_the_unmodified_program);
     tcase_add_test(tests, kernels_left_out_still_run);
+    tcase_add_test(tests, a_batch_is_recorded_as_its_discards_and_prefetches);
     tcase_add_loop_test(tests, a_mistake_gets_one_message_and_keeps_whole_kernels, 0,
                         G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, a_program_built_wrongly_is_told_how);

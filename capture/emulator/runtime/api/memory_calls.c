@@ -244,3 +244,29 @@ STREAM_CALL(cudaMemPrefetchBatchAsync,
     }
     return error;
 }
+
+/* CUDA leaves the content undefined, so it may as well stay. */
+STREAM_CALL(cudaMemDiscardBatchAsync,
+            (void **pointers, const size_t *sizes, size_t count, uint64_t flags, Stream *handle),
+            (pointers, sizes, count, flags, handle))
+{
+    CudaError error = count && !flags ? CUDA_SUCCESS : CUDA_INVALID_VALUE;
+    for (size_t i = 0; !error && i < count; i++) {
+        Operation operation = {.kind = OPERATION_DISCARD};
+        error = call_submit(handle, &operation,
+                            make_hint(&operation.prefetch, pointers[i], sizes[i], 0,
+                                      (CudaLocation){LAST_HOST_LOCATION, 0}));
+    }
+    return error;
+}
+
+STREAM_CALL(cudaMemDiscardAndPrefetchBatchAsync,
+            (void **pointers, const size_t *sizes, size_t count, const CudaLocation *places,
+             const size_t *firsts, size_t place_count, uint64_t flags, Stream *handle),
+            (pointers, sizes, count, places, firsts, place_count, flags, handle))
+{
+    CudaError error = cudaMemDiscardBatchAsync_body(pointers, sizes, count, flags, handle);
+    return error ? error
+                 : cudaMemPrefetchBatchAsync_body(pointers, sizes, count, places, firsts,
+                                                  place_count, flags, handle);
+}

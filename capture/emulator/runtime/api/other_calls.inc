@@ -85,7 +85,6 @@ REFUSED(cudaLibraryGetUnifiedFunction) REFUSED(cudaLibraryLoadData) REFUSED(cuda
 REFUSED(cudaLibraryUnload) REFUSED(cudaLogsCurrent) REFUSED(cudaLogsDumpToFile)
 REFUSED(cudaLogsDumpToMemory) REFUSED(cudaLogsRegisterCallback) REFUSED(cudaLogsUnregisterCallback)
 REFUSED(cudaMalloc3DArray) REFUSED(cudaMallocArray) REFUSED(cudaMallocMipmappedArray)
-REFUSED(cudaMemDiscardAndPrefetchBatchAsync) REFUSED(cudaMemDiscardBatchAsync)
 REFUSED(cudaMemGetDefaultMemPool) REFUSED(cudaMemGetMemPool) REFUSED(cudaMemPoolExportPointer)
 REFUSED(cudaMemPoolExportToShareableHandle) REFUSED(cudaMemPoolGetAccess)
 REFUSED(cudaMemPoolGetAttribute) REFUSED(cudaMemPoolImportFromShareableHandle)

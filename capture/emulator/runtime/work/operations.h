@@ -9,6 +9,7 @@ typedef enum {
     OPERATION_COPY,
     OPERATION_FILL,
     OPERATION_PREFETCH,
+    OPERATION_DISCARD,
     OPERATION_CALL_HOST,
 } OperationKind;
 
@@ -45,7 +46,7 @@ typedef struct {
     union {
         LaunchRequest launch;
         Transfer transfer;
-        Hint prefetch;
+        Hint prefetch; /* or discard */
         HostCall call;
     };
 } Operation;

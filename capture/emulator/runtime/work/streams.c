@@ -227,7 +227,8 @@ void stream_submit_on(Stream *stream, int device, const Operation *operation)
         work.kernel = launch_announce(&operation->launch, where, now_ns);
     } else if (is_transfer) {
         transfer_announce(operation, where);
-    } else if (operation->kind == OPERATION_PREFETCH) {
+    } else if (operation->kind == OPERATION_PREFETCH || operation->kind == OPERATION_DISCARD) {
+        where.kind = operation->kind == OPERATION_DISCARD ? MESSAGE_DISCARD : MESSAGE_PREFETCH;
         where.hint = operation->prefetch;
         session_send(where);
     } else if (operation->kind == OPERATION_CALL_HOST) {

@@ -111,6 +111,22 @@ static void advice()
     finish();
 }
 
+static void discards()
+{
+#if CUDART_VERSION >= 13000
+    int *values;
+    OK(cudaMallocManaged(&values, BYTES));
+    void *starts[] = {values, (char *)values + 2 * PAGE};
+    size_t sizes[] = {PAGE, PAGE}, firsts[] = {0, 1};
+    cudaMemLocation places[] = {{cudaMemLocationTypeDevice, 0}, {cudaMemLocationTypeHost}};
+    cudaStream_t stream;
+    OK(cudaStreamCreate(&stream));
+    OK(cudaMemDiscardAndPrefetchBatchAsync(starts, sizes, 2, places, firsts, 2, 0, stream));
+    increment_all(values);
+    finish();
+#endif
+}
+
 static void streams_and_events()
 {
     int *values = managed<int>(COUNT);
@@ -246,6 +262,6 @@ int main(int, char **arguments)
 {
     return run_cases(arguments,
                      {CASE(kinds_of_memory), CASE(pitched_copies), CASE(errors), CASE(properties),
-                      CASE(advice), CASE(streams_and_events), CASE(graph), CASE(peers),
+                      CASE(advice), CASE(discards), CASE(streams_and_events), CASE(graph), CASE(peers),
                       CASE(host_threads), CASE(rally), CASE(touches), CASE(system_calls)});
 }
