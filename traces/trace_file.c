@@ -8,6 +8,7 @@
 #include "traces/import/import.h"
 #include "traces/import/other_tools.h"
 #include "traces/selection.h"
+#include "traces/tensors/recording/recording.h"
 #include "traces/workloads/workload.h"
 
 #include <errno.h>
@@ -55,7 +56,9 @@ static Trace *read_source(const char *source, const ImportOptions *options, GErr
     const ForeignFormat *foreign = foreign_format_of(head);
     if (foreign)
         return import_file(foreign, lines, options, error);
-    Trace *trace = refuse_other_tools_file(lines, error) ? text_trace_read(lines, error) : NULL;
+    Trace *trace = starts_like_recording(head)             ? recording_read(lines, error)
+                   : refuse_other_tools_file(lines, error) ? text_trace_read(lines, error)
+                                                           : NULL;
     if (!trace && options->salvage)
         g_prefix_error(error, "--salvage mends only .umt files and Accel-Sim's traces: ");
     return trace;
@@ -77,10 +80,21 @@ Trace *trace_open_for_launches(const char *source, bool salvage, const char *ran
     return trace && trace_check(trace, error) ? g_steal_pointer(&trace) : NULL;
 }
 
-bool trace_is_binary(const char *source)
+static bool trace_is_binary(const char *source)
 {
     FILE *stream = open_if_binary(source);
     return stream && fclose(stream) == 0;
+}
+
+bool trace_opens_quickly(const char *source)
+{
+    if (g_str_has_prefix(source, WORKLOAD_PREFIX) || trace_is_binary(source))
+        return true;
+    g_autoptr(LineReader) lines =
+        g_file_test(source, G_FILE_TEST_IS_REGULAR) ? line_reader_open(source, NULL) : NULL;
+    size_t size = 0;
+    const char *head = lines ? line_reader_peek(lines, &size, NULL) : NULL;
+    return head && starts_like_recording(head);
 }
 
 bool file_holds_trace(const char *path)
@@ -92,6 +106,7 @@ bool file_holds_trace(const char *path)
     const char *head = lines ? line_reader_peek(lines, &size, NULL) : NULL;
     return trace_is_binary(path) || g_str_has_suffix(path, ".tracez") ||
            (head && (g_str_has_prefix(head, BINARY_MAGIC) || foreign_format_of(head) ||
+                     starts_like_recording(head) ||
                      g_regex_match_simple("^(\\xef\\xbb\\xbf)?\\s*umtrace\\s", head,
                                           G_REGEX_MULTILINE | G_REGEX_RAW, 0)));
 }

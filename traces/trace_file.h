@@ -13,8 +13,9 @@ Trace *trace_open_for_launches(const char *source, bool salvage, const char *ran
 /* The paths of the files that the trace is made from. One may come twice. */
 GPtrArray *trace_source_files(const char *source);
 
-/* Whether it is a .umt file, which opens without being read through. */
-bool trace_is_binary(const char *source);
+/* Whether a binary copy would gain nothing: it is one, or a generator, or a recording of tensors.
+ */
+bool trace_opens_quickly(const char *source);
 
 /* Whether the file exists, and starts as a trace of any readable format does. */
 bool file_holds_trace(const char *path);

@@ -4,7 +4,6 @@
 #include "sim/io/output_file.h"
 #include "studies/sweep/folder.h"
 #include "traces/trace_file.h"
-#include "traces/workloads/workload.h"
 
 /* The notes hold what the binary form does not. They are written last, and vouch for the copy. */
 static bool keep(const Trace *trace, const char *copy, const char *notes_path, GError **error)
@@ -43,7 +42,7 @@ Trace *trace_cache_open(const char *folder, const char *source, bool salvage, co
     for (guint i = 0; i < files->len; i++)
         if (!digest_add_file(digest, files->pdata[i], folder, error))
             return NULL;
-    if (!folder || g_str_has_prefix(source, WORKLOAD_PREFIX) || trace_is_binary(source))
+    if (!folder || trace_opens_quickly(source))
         return trace_open_for_launches(source, salvage, launches, error);
     Digest part = DIGEST(digest->text, launches ? launches : "", salvage ? "salvaged" : "");
     g_autofree char *copy = g_strdup_printf("%s/%s.umt", folder, part.text);

@@ -6,5 +6,13 @@ sources += files(
   'kernels/kernel_set.c',
   'kernels/product.c',
   'kernels/streaming.c',
+  'operators/attention_calls.c',
+  'operators/convolution_calls.c',
+  'operators/operators.c',
+  'operators/product_calls.c',
+  'operators/streaming_calls.c',
+  'recording/call.c',
+  'recording/recording.c',
+  'recording/storages.c',
   'tensor.c',
 )

@@ -1,6 +1,7 @@
 #include "traces/tensors/tensor.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     uint64_t count, stride_bytes;
@@ -12,6 +13,22 @@ uint64_t tensor_elements_from(const Tensor *tensor, unsigned first)
     for (unsigned i = first; i < tensor->rank; i++)
         elements *= tensor->sizes[i];
     return elements;
+}
+
+bool tensors_have_same_sizes(const Tensor *a, const Tensor *b)
+{
+    return a->rank == b->rank && !memcmp(a->sizes, b->sizes, a->rank * sizeof *a->sizes);
+}
+
+Tensor tensor_with_rank(const Tensor *tensor, unsigned rank)
+{
+    Tensor view = {tensor->address, tensor->element_bytes, .rank = rank};
+    unsigned added = rank - tensor->rank;
+    for (unsigned i = 0; i < rank; i++) {
+        view.sizes[i] = i < added ? 1 : tensor->sizes[i - added];
+        view.stride_bytes[i] = i < added ? 0 : tensor->stride_bytes[i - added];
+    }
+    return view;
 }
 
 static int compare_strides(const void *a, const void *b)

@@ -26,6 +26,11 @@ static inline uint64_t tensor_elements(const Tensor *tensor)
     return tensor_elements_from(tensor, 0);
 }
 
+bool tensors_have_same_sizes(const Tensor *a, const Tensor *b);
+
+/* With leading dimensions of size 1 added. `rank` is at least the tensor's. */
+Tensor tensor_with_rank(const Tensor *tensor, unsigned rank);
+
 /* Each byte comes once, however often it is broadcast. Gaps within a sector are covered, as are the
  * narrowest gaps of a view that has too many levels. */
 Extent tensor_extent(const Tensor *tensor);

@@ -22,6 +22,11 @@ enum {
     CLUSTER_COLUMNS = 4,
     PAGE_BYTES = 4096,
     STRIDED_STEP_DEPTH = 256,
+    /* cuBLAS's kernels for a matrix and one vector, as captured. A CTA takes eight rows of weights
+     * that run along the depth, or else a line's worth of columns with sixteen warps. */
+    VECTOR_TILE_ALONG_DEPTH = 8,
+    VECTOR_WARPS_ACROSS_DEPTH = 16,
+    VECTOR_STEP_DEPTH = 64,
     CONVOLUTION_STEP_DEPTH = 8, /* of cuDNN's 32-bit kernel with small tiles */
 };
 
@@ -180,14 +185,38 @@ static uint64_t tile_for(uint64_t length, uint64_t largest)
     return MIN(largest, length > 1 ? mask_for(length) + 1 : 1);
 }
 
+static bool is_contiguous(const Matrix *matrix, const Axis *axis)
+{
+    return axis->stride_bytes == matrix->place_bytes;
+}
+
+static bool is_vector_product(const Product *product, MultiplyRate rate)
+{
+    return product->rows == 1 && !rate.uses_tensor_cores && !product->is_convolution;
+}
+
+static bool is_vector_across_depth(const Product *product, MultiplyRate rate)
+{
+    return is_vector_product(product, rate) &&
+           !is_contiguous(&product->right, &product->right.rows);
+}
+
+static uint64_t thin_tile_columns(const Product *product, MultiplyRate rate)
+{
+    if (product->thin_tile_columns)
+        return product->thin_tile_columns;
+    if (is_vector_product(product, rate))
+        return is_vector_across_depth(product, rate) ? SMALL_TILE : VECTOR_TILE_ALONG_DEPTH;
+    return LARGE_TILE / 2;
+}
+
 /* The largest tiles that leave work for nearly every SM. Returns how many there are. */
 static uint64_t choose_tiles(Arguments *arguments, MultiplyRate rate)
 {
     const Product *product = &arguments->product;
     uint64_t rows = product->experts ? divide_up(product->rows, product->batches) : product->rows;
     arguments->tile_rows = tile_for(rows, LARGE_TILE);
-    uint64_t thin_columns =
-        product->thin_tile_columns ? product->thin_tile_columns : LARGE_TILE / 2;
+    uint64_t thin_columns = thin_tile_columns(product, rate);
     arguments->tile_columns = tile_for(product->columns, rows <= MOST_THIN_ROWS   ? thin_columns
                                                          : rate.uses_tensor_cores ? LARGE_TILE * 2
                                                                                   : LARGE_TILE);
@@ -204,11 +233,6 @@ static uint64_t choose_tiles(Arguments *arguments, MultiplyRate rate)
     }
 }
 
-static bool is_contiguous(const Matrix *matrix, const Axis *axis)
-{
-    return axis->stride_bytes == matrix->place_bytes;
-}
-
 /* Real kernels take a line of each row at a time. A page at a time touches pages in the same order,
  * and replays far sooner. */
 static uint64_t choose_step_depth(const Arguments *arguments, MultiplyRate rate)
@@ -221,6 +245,8 @@ static uint64_t choose_step_depth(const Arguments *arguments, MultiplyRate rate)
         return MIN(STRIDED_STEP_DEPTH,
                    CONVOLUTION_STEP_DEPTH * small_tiles * (rate.uses_tensor_cores ? 4 : 1));
     }
+    if (is_vector_across_depth(product, rate))
+        return VECTOR_STEP_DEPTH;
     if (!is_contiguous(&product->right, depth) ||
         !is_contiguous(&product->left, &product->left.columns))
         return STRIDED_STEP_DEPTH;
@@ -239,7 +265,9 @@ TraceItem product_kernel(KernelSet *kernels, const char *name, const Product *pr
     arguments.cluster_columns = is_large && rate.uses_tensor_cores ? CLUSTER_COLUMNS : 1;
     arguments.splits = MAX(1, MIN(REFERENCE_SMS / tiles, product->depth / LEAST_DEPTH_OF_SPLIT));
     arguments.step_depth = choose_step_depth(&arguments, rate);
-    arguments.warps = is_large ? 8 : 4;
+    arguments.warps = is_vector_across_depth(product, rate) ? VECTOR_WARPS_ACROSS_DEPTH
+                      : is_large                            ? 8
+                                                            : 4;
     Launch shape =
         shape_of_ctas(tiles * arguments.splits, (uint32_t)arguments.warps, is_large ? 168 : 128);
     shape.uses_tensor_cores = rate.uses_tensor_cores;
