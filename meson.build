@@ -56,5 +56,6 @@ install_subdir('docs', install_dir: get_option('datadir') / 'doc/umsim', strip_d
 subdir('include')
 subdir('library')
 subdir('preload')
+subdir('python')
 subdir('tests')
 subdir('benchmarks')
