@@ -29,6 +29,7 @@ static gboolean add_run_key(const char *option, const char *value, void *data,
                             GError **error G_GNUC_UNUSED)
 {
     g_autofree char *key = g_strconcat("run.", option + strlen("--"), NULL);
+    g_strdelimit(key, "-", '_');
     overrides_add(((Options *)data)->overrides, key, value ? value : "on", option, 0);
     return TRUE;
 }
@@ -94,6 +95,8 @@ static void add_simulation_entries(GArray *entries, Options *options)
          "Replay N seeds, and give the median run with the spread of their times", "N"},
         {"warmup", 0, bytes, CALLBACK(add_run_key),
          "Simulate the first K launches without counting them", "K"},
+        {"skip-repeats", 0, G_OPTION_FLAG_NO_ARG, CALLBACK(add_run_key),
+         "Extrapolate launches that recur, once their cost has settled", NULL},
         {"config", 'c', bytes, CALLBACK(add_file), "Override keys from an INI file", "FILE"},
         {"set", 0, bytes, CALLBACK(add_assignment), "Override one key ('umsim list keys')",
          "SECTION.KEY=VALUE"},

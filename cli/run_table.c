@@ -75,8 +75,9 @@ static void print_setting(const json_t *result)
     g_autofree char *memory = quantity_describe(memory_bytes, UNIT_BYTES);
     g_autoptr(Table) table = table_new("|");
     table_add(table, "Trace");
-    table_add(table, "%s: %zu kernels, %.0f accesses", json_text_at(result, "trace.name"),
-              json_array_size(json_object_get(result, "kernels")),
+    table_add(table, "%s: %.0f kernels, %.0f accesses", json_text_at(result, "trace.name"),
+              (double)json_array_size(json_object_get(result, "kernels")) +
+                  json_number_or(result, "extrapolated.launches", 0),
               json_number_at(result, "accesses.total"));
     table_add(table, "Machine");
     g_autofree char *support =
@@ -94,6 +95,23 @@ static void print_setting(const json_t *result)
     table_add(table, "CTAs per GPU");
     table_add(table, "%s", ctas->str);
     table_print(table);
+}
+
+static void print_extrapolation(const json_t *result)
+{
+    double launches = json_number_or(result, "extrapolated.launches", 0);
+    const char *policy = json_text_at(result, "policy");
+    if (!json_at(result, "extrapolated"))
+        return;
+    if (launches == 0) {
+        printf("%s: nothing was extrapolated, since no loop had settled with rounds to spare.\n",
+               policy);
+        return;
+    }
+    double job_ns = json_number_at(result, "job_time_ns");
+    printf("%s: %.0f launches and %.0f%% of the time are extrapolated, to within about %.1f%%.\n",
+           policy, launches, 100 * json_number_at(result, "extrapolated.time_ns") / job_ns,
+           100 * json_number_at(result, "extrapolated.uncertainty_ns") / job_ns);
 }
 
 void print_run_table(const json_t *results)
@@ -116,4 +134,6 @@ void print_run_table(const json_t *results)
          "speed-up is against\n"
          "the first row. Moved: bytes copied between memories. Remote: accesses that crossed a "
          "link instead.");
+    for (size_t i = 0; i < json_array_size(results); i++)
+        print_extrapolation(json_array_get(results, i));
 }

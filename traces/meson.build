@@ -6,6 +6,7 @@ sources += files(
   'mix.c',
   'moved_body.c',
   'ops.c',
+  'rounds.c',
   'selection.c',
   'survey.c',
   'trace.c',

@@ -144,6 +144,11 @@ DriverObserver page_use_observer(PageUse *use)
                             .on_discard = on_discard};
 }
 
+PrefetchUse page_use_prefetches(const PageUse *use)
+{
+    return use->prefetches;
+}
+
 PrefetchUse page_use_settle_prefetches(PageUse *use)
 {
     const VaSpace *space = use->space;

@@ -36,3 +36,6 @@ typedef struct {
 } Sharing;
 
 Sharing page_use_sharing(const PageUse *use);
+
+/* As it stands: a prefetched page is not counted as used until it leaves. */
+PrefetchUse page_use_prefetches(const PageUse *use);

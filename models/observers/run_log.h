@@ -21,6 +21,12 @@ typedef struct {
     bool holds;
 } Stopwatch;
 
+static inline uint64_t stopwatch_read_ps(const Stopwatch *stopwatch, uint64_t time_ps)
+{
+    return stopwatch->total_ps +
+           (stopwatch->holds ? MAX(time_ps, stopwatch->since_ps) - stopwatch->since_ps : 0);
+}
+
 typedef struct {
     uint64_t origin_ps, end_ps;   /* counting starts at the origin, which a warm-up moves */
     uint64_t common_start_ps;     /* when the programs of a mix were all ready for their kernels */

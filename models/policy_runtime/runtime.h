@@ -80,3 +80,11 @@ static inline Toll runtime_close_toll(PolicyRuntime *runtime)
             if ((runtime)->all[index_]->policy.hook)                                               \
                 (runtime)->all[index_]->policy.hook((runtime)->all[index_], event);                \
     } while (0)
+
+static inline bool runtime_sees_accesses(const PolicyRuntime *runtime)
+{
+    bool any = false;
+    for (unsigned i = 0; i < runtime->count; i++)
+        any |= runtime->all[i]->policy.on_access != NULL;
+    return any;
+}

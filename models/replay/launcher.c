@@ -38,7 +38,7 @@ static void cta_ended(void *owner, UmsimProcessor gpu, uint64_t cta)
 {
     Launcher *launcher = owner;
     kernel_hooks_end_cta(&launcher->hooks, gpu, cta);
-    simulation_note_cta_done(launcher->simulation);
+    simulation_note_ctas_done(launcher->simulation, 1);
 }
 
 static void warn_of_impossible_launch(const Launcher *launcher)

@@ -21,6 +21,7 @@ typedef struct {
 
 struct Programs {
     Simulation *simulation;
+    Repeats *repeats;
     Task *tasks; /* one for each item */
     unsigned count, at_rendezvous, finished;
     HostThread *threads[];
@@ -51,7 +52,9 @@ static void task_done(TaskOwner *owner, const TraceItem *item, uint64_t time_ps)
     thread->last_task_end_ps = MAX(thread->last_task_end_ps, time_ps);
     bool was_last = !--thread->unfinished_tasks && thread->awaits_all_tasks;
     thread->awaits_all_tasks &= !was_last;
-    if (was_last || host_waits_for(item))
+    size_t index = (size_t)(item - trace_at(owner->simulation->plan->trace, 0));
+    bool was_awaited = repeats_end_task(thread->programs->repeats, index, time_ps);
+    if (was_last || was_awaited || host_waits_for(item))
         wake(thread, was_last ? thread->last_task_end_ps : time_ps);
 }
 
@@ -115,10 +118,30 @@ static void do_item(HostThread *thread, size_t index)
         break;
     default:
         thread->unfinished_tasks++;
+        repeats_queue_task(thread->programs->repeats, index);
         task_queue(&thread->programs->tasks[index], &thread->tasks, item, thread->next_launch,
                    thread->worker.clock_ps);
         thread->next_launch += item->kind == ITEM_KERNEL;
     }
+}
+
+/* Later items depend on the allocations and advice of skipped rounds, so those calls are made.
+ * Their time is part of what is extrapolated. */
+static void skip_items(HostThread *thread, size_t count)
+{
+    Simulation *simulation = thread->programs->simulation;
+    uint64_t clock_ps = thread->worker.clock_ps;
+    for (size_t end = thread->next_item + count; thread->next_item < end; thread->next_item++) {
+        const TraceItem *item = trace_at(simulation->plan->trace, thread->next_item);
+        if (item->kind == ITEM_ALLOC || item->kind == ITEM_FREE || item->kind == ITEM_ADVISE)
+            do_item(thread, thread->next_item);
+        if (item->kind == ITEM_KERNEL) {
+            thread->next_launch++;
+            simulation_note_ctas_done(simulation, item->launch.body->counts.ctas);
+        }
+    }
+    thread->worker.clock_ps = clock_ps;
+    repeats_resume(thread->programs->repeats, clock_ps);
 }
 
 /* The last program to arrive goes on, and wakes the others. Returns whether this is the last. */
@@ -166,6 +189,14 @@ static void run_items(Worker *worker)
             thread->unfinished_tasks && (!item || meets || waits_for_everything(item));
         if (thread->awaits_all_tasks || (meets && !meet_others(thread)))
             return;
+        Passage passage =
+            repeats_reach_item(thread->programs->repeats, thread->next_item, worker->clock_ps);
+        if (passage.waits)
+            return;
+        if (passage.skipped_items) {
+            skip_items(thread, passage.skipped_items);
+            continue;
+        }
         if (!item) {
             end_program(thread);
             return;
@@ -176,11 +207,12 @@ static void run_items(Worker *worker)
     }
 }
 
-Programs *programs_start(Simulation *simulation)
+Programs *programs_start(Simulation *simulation, Repeats *repeats)
 {
     const RunPlan *plan = simulation->plan;
     Programs *programs = g_malloc0(sizeof *programs + plan->program_count * sizeof(HostThread *));
     programs->simulation = simulation;
+    programs->repeats = repeats;
     programs->tasks = g_new0(Task, plan->trace->items->len);
     programs->count = plan->program_count;
     for (unsigned i = 0; i < programs->count; i++) {

@@ -98,10 +98,10 @@ static void run_events(Simulation *simulation)
     link_history_sample(links);
 }
 
-static void run_programs(Simulation *simulation)
+static void run_programs(Simulation *simulation, Repeats *repeats)
 {
     const Observers *observers = simulation->observers;
-    Programs *programs = programs_start(simulation);
+    Programs *programs = programs_start(simulation, repeats);
     run_events(simulation);
     const char *unfinished = programs_unfinished(programs);
     if (unfinished) {
@@ -127,7 +127,8 @@ static json_t *run_one_seed(Replay *replay, GError **error)
         return NULL;
     if (options->timeline)
         timeline_begin_run(options->timeline, options->policy);
-    run_programs(simulation);
+    Repeats *repeats = repeats_new(simulation);
+    run_programs(simulation, repeats);
     ResultSources sources = simulation_result_sources(simulation);
     json_t *result = NULL;
     if (simulation->queue->error)
@@ -135,6 +136,9 @@ static json_t *run_one_seed(Replay *replay, GError **error)
     else
         result = result_json(&sources, options->system, options->policy, replay->config,
                              &replay->warnings);
+    if (result)
+        repeats_complete_result(repeats, result);
+    repeats_free(repeats);
     g_clear_pointer(&replay->simulation, simulation_free);
     return result;
 }

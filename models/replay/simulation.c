@@ -100,9 +100,9 @@ void simulation_announce_item(const Simulation *simulation, const TraceItem *ite
         simulation->listener.on_item(simulation->listener.user, item);
 }
 
-void simulation_note_cta_done(Simulation *simulation)
+void simulation_note_ctas_done(Simulation *simulation, uint64_t count)
 {
-    simulation->ctas_done++;
+    simulation->ctas_done += count;
     if (!simulation->progress)
         return;
     double share = (double)simulation->ctas_done / (double)simulation->plan->ctas;

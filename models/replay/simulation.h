@@ -33,7 +33,7 @@ void simulation_listen(Simulation *simulation, ReplayListener listener);
 
 /* The item takes effect now. */
 void simulation_announce_item(const Simulation *simulation, const TraceItem *item);
-void simulation_note_cta_done(Simulation *simulation);
+void simulation_note_ctas_done(Simulation *simulation, uint64_t count);
 
 /* Every count starts again from this time. */
 void simulation_end_warm_up(Simulation *simulation, uint64_t time_ps);

@@ -9,5 +9,6 @@ sources += files(
   'result.c',
   'schema.c',
   'spread.c',
+  'tally.c',
   'totals.c',
 )

@@ -48,13 +48,17 @@ static void put_moved(json_t *result, const ResultSources *sources)
     put(moved, "compulsory_bytes", page_use_compulsory_bytes(sources->observers->page_use));
 }
 
-static void put_page_use(json_t *result, const ResultSources *sources)
+static void put_prefetches(json_t *result, const ResultSources *sources, PrefetchUse prefetches)
 {
-    PrefetchUse prefetches = page_use_settle_prefetches(sources->observers->page_use);
     json_t *prefetch = put_object(result, "prefetch");
     put(prefetch, "bytes", prefetches.bytes);
     put(prefetch, "used_bytes", prefetches.used_bytes);
     put(prefetch, "explicit_bytes", sources->driver->explicit_bytes);
+}
+
+static void put_page_use(json_t *result, const ResultSources *sources)
+{
+    put_prefetches(result, sources, page_use_settle_prefetches(sources->observers->page_use));
     Sharing pages = page_use_sharing(sources->observers->page_use);
     json_t *sharing = put_object(result, "sharing");
     put(sharing, "private_pages", pages.private_pages);
@@ -76,6 +80,29 @@ static void put_lists(json_t *result, const ResultSources *sources)
     json_object_set_new(result, "links", links_json(sources));
     json_object_set_new(result, "allocations", allocations_json(sources->space));
     json_object_set_new(result, "traffic", traffic_json(sources->machine));
+}
+
+json_t *result_so_far_json(const ResultSources *sources, uint64_t time_ps)
+{
+    const RunLog *log = &sources->observers->log;
+    json_t *result = json_object();
+    bool oversubscribed = false;
+    put(result, "time_ns", ps_to_ns(time_ps - log->origin_ps));
+    put(result, "job_time_ns",
+        ps_to_ns(time_ps - log->origin_ps - stopwatch_read_ps(&log->time_outside_job, time_ps)));
+    put(result, "kernel_time_ns", ps_to_ns(stopwatch_read_ps(&log->kernel_time, time_ps)));
+    put_paging_totals(result, sources);
+    put(put_object(result, "moved"), "bytes", driver_stats_copied_bytes(sources->driver));
+    put_time_totals(result, sources);
+    put_prefetches(result, sources, page_use_prefetches(sources->observers->page_use));
+    json_object_set_new(result, "energy", energy_json(sources->machine, sources->driver));
+    json_object_set_new(result, "job", job_window_json(sources->job, sources));
+    json_object_set_new(result, "counters", runtime_counters_json(sources->policies));
+    json_object_set_new(result, "gpus", gpus_json(sources, &oversubscribed));
+    json_object_set_new(result, "links", links_json(sources));
+    json_object_set_new(result, "allocations", allocations_json(sources->space));
+    json_object_set_new(result, "traffic", traffic_json(sources->machine));
+    return result;
 }
 
 json_t *result_json(const ResultSources *sources, const char *system, const char *policy,

@@ -7,5 +7,8 @@
 json_t *result_json(const ResultSources *sources, const char *system, const char *policy,
                     const Config *config, Warnings *warnings);
 
+/* The figures that grow as the program runs, as they stand at this time. */
+json_t *result_so_far_json(const ResultSources *sources, uint64_t time_ps);
+
 /* The entry of `marks` for this moment. */
 json_t *result_mark_json(const ResultSources *sources, const char *name, uint64_t time_ps);

@@ -26,6 +26,8 @@ static const Setting run_settings[] = {
                      "Events closer than this may run out of order; smaller is slower"),
     SETTING_SWITCH(RunConfig, bundles_warps, "bundle_warps", "on",
                    "In large grids, advance warps that stream through one page as one; faster"),
+    SETTING_SWITCH(RunConfig, skips_repeats, "skip_repeats", "off",
+                   "Extrapolate launches that recur, once their cost has settled"),
     {0},
 };
 

@@ -5,7 +5,7 @@
 
 typedef struct {
     uint64_t gpus, spread, oversubscription, pressure, warmup_launches, seed, seeds, time_step_ps,
-        bundles_warps;
+        bundles_warps, skips_repeats;
 } RunConfig;
 
 typedef struct {

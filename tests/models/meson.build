@@ -10,6 +10,7 @@ test_names += [
   'models/fault_handling',
   'models/history',
   'models/properties',
+  'models/repeats',
   'models/timing',
   'models/topology_import',
   'models/translation',

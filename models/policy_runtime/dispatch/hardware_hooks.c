@@ -59,9 +59,6 @@ void hardware_hooks_observe(PolicyRuntime *runtime, Ports *ports)
 {
     if (runtime->future)
         ports_add_observer(ports, (AccessObserver){runtime->future, future_consume});
-    bool any_sees_accesses = false;
-    for (unsigned i = 0; i < runtime->count; i++)
-        any_sees_accesses |= runtime->all[i]->policy.on_access != NULL;
-    if (any_sees_accesses)
+    if (runtime_sees_accesses(runtime))
         ports_add_observer(ports, (AccessObserver){runtime, on_access});
 }

@@ -1,0 +1,238 @@
+#include "models/replay/repeats/skipper.h"
+
+#include <math.h>
+
+enum { FIRST_GAP = 8, GAP_GROWTH = 3, KEPT_TALLIES = AGREEING_WINDOWS * WIDEST_WINDOW + 1 };
+
+#define PROBE_TOLERANCE 0.04
+#define SIZE_TOLERANCE 0.05
+
+/* The steady cost of one round, at some point of the loop. */
+typedef struct {
+    RoundCost cost;
+    Tally *figures;
+    double round; /* in the middle of those that it was taken from */
+    double spread_ps;
+} Level;
+
+struct Skipper {
+    const Trace *trace;
+    const Loop *loop;
+    size_t narrowest;
+    GArray *gaps;
+    bool gap_is_open;
+    /* These are since the last gap. There is a tally before each round, and one after the last. */
+    GArray *costs;
+    GQueue tallies;
+    uint64_t next_round; /* to end */
+
+    Level level;
+    double slope_ps; /* by which a round has grown from one to the next */
+    size_t window;
+    bool is_steady, needs_catching_up;
+    uint64_t next_gap, planned_gap;
+};
+
+Skipper *skipper_new(const Trace *trace, const Loop *loop, size_t narrowest, GArray *gaps)
+{
+    Skipper *skipper = g_new(Skipper, 1);
+    *skipper = (Skipper){.trace = trace,
+                         .loop = loop,
+                         .narrowest = narrowest,
+                         .gaps = gaps,
+                         .costs = g_array_new(FALSE, FALSE, sizeof(RoundCost))};
+    return skipper;
+}
+
+static Gap *last_gap(const Skipper *skipper)
+{
+    return &g_array_index(skipper->gaps, Gap, skipper->gaps->len - 1);
+}
+
+static RoundCost mean_of_last(const Skipper *skipper, size_t rounds)
+{
+    return round_cost_mean(&g_array_index(skipper->costs, RoundCost, skipper->costs->len - rounds),
+                           rounds);
+}
+
+static double middle_of_last(const Skipper *skipper, size_t rounds)
+{
+    return (double)skipper->next_round - ((double)rounds + 1) / 2;
+}
+
+static Level level_of_last(Skipper *skipper, size_t rounds, double spread_ps)
+{
+    GQueue *tallies = &skipper->tallies;
+    Level level = {mean_of_last(skipper, rounds), tally_new(), middle_of_last(skipper, rounds),
+                   spread_ps};
+    tally_add(level.figures, g_queue_peek_tail(tallies), 1 / (double)rounds);
+    tally_add(level.figures, g_queue_peek_nth(tallies, tallies->length - 1 - (guint)rounds),
+              -1 / (double)rounds);
+    return level;
+}
+
+/* What the earlier levels lead one to expect at a round. */
+static RoundCost trend_at(const Skipper *skipper, double round)
+{
+    RoundCost cost = skipper->level.cost;
+    cost.time_ps += skipper->slope_ps * (round - skipper->level.round);
+    return cost;
+}
+
+/* A change that the trend did not foresee may have come anywhere in the gap. */
+static void close_gap(Skipper *skipper, const Level *after)
+{
+    const Level *before = &skipper->level;
+    Gap *gap = last_gap(skipper);
+    double rounds = (double)gap->rounds, distance = after->round - before->round;
+    double slope_ps = (after->cost.time_ps - before->cost.time_ps) / distance;
+    double lead = (double)gap->first_round - before->round;
+    double share_after = (lead + (rounds - 1) / 2) / distance;
+    double surprise_ps = MIN(fabs(after->cost.time_ps - trend_at(skipper, after->round).time_ps),
+                             fabs(after->cost.time_ps - before->cost.time_ps));
+    tally_add(gap->figures, before->figures, rounds * (1 - share_after));
+    tally_add(gap->figures, after->figures, rounds * share_after);
+    gap->first_round_ps = before->cost.time_ps + slope_ps * lead;
+    gap->last_round_ps = gap->first_round_ps + slope_ps * (rounds - 1);
+    gap->uncertainty_ps = rounds * (surprise_ps + MAX(before->spread_ps, after->spread_ps)) / 2;
+    skipper->slope_ps = slope_ps;
+    skipper->gap_is_open = false;
+}
+
+static void reach_level(Skipper *skipper, Level level)
+{
+    if (skipper->gap_is_open)
+        close_gap(skipper, &level);
+    g_clear_pointer(&skipper->level.figures, g_array_unref);
+    skipper->level = level;
+}
+
+/* The first round after a gap may have to bring in what the skipped ones would have. */
+static bool probe_is_due(const Skipper *skipper, uint64_t rounds_since_gap)
+{
+    return skipper->gap_is_open && rounds_since_gap >= skipper->window &&
+           rounds_since_gap <= skipper->window + 1;
+}
+
+static bool probe_agrees(const Skipper *skipper)
+{
+    RoundCost probe = mean_of_last(skipper, skipper->window);
+    RoundCost trend = trend_at(skipper, middle_of_last(skipper, skipper->window));
+    /* The first try is held to a closer match, since it includes any catching up. */
+    double tolerance = PROBE_TOLERANCE / (skipper->costs->len == skipper->window ? 2 : 1);
+    return round_costs_agree(&skipper->level.cost, &probe, tolerance) ||
+           round_costs_agree(&trend, &probe, tolerance);
+}
+
+static void judge(Skipper *skipper)
+{
+    const RoundCost *costs = &g_array_index(skipper->costs, RoundCost, 0);
+    size_t count = skipper->costs->len;
+    skipper->is_steady = probe_is_due(skipper, count) && probe_agrees(skipper);
+    if (skipper->is_steady) {
+        skipper->needs_catching_up = count > skipper->window;
+        skipper->next_gap *= GAP_GROWTH;
+        reach_level(skipper, level_of_last(skipper, skipper->window, skipper->level.spread_ps));
+        return;
+    }
+    size_t window = settled_window(costs, count, skipper->narrowest);
+    if (!window)
+        return;
+    skipper->is_steady = skipper->needs_catching_up = true;
+    skipper->window = window;
+    skipper->next_gap = MAX(FIRST_GAP * window, skipper->next_gap / GAP_GROWTH);
+    reach_level(skipper, level_of_last(skipper, AGREEING_WINDOWS * window,
+                                       window_spread_ps(costs, count, window)));
+}
+
+static void forget_tallies(Skipper *skipper, guint kept)
+{
+    while (skipper->tallies.length > kept)
+        g_array_unref(g_queue_pop_head(&skipper->tallies));
+}
+
+void skipper_resume(Skipper *skipper, Tally *now)
+{
+    if (skipper->gap_is_open) {
+        tally_add(last_gap(skipper)->figures, g_queue_peek_tail(&skipper->tallies), +1);
+        tally_add(last_gap(skipper)->figures, now, -1);
+    }
+    forget_tallies(skipper, 0);
+    g_queue_push_tail(&skipper->tallies, now);
+    g_array_set_size(skipper->costs, 0);
+}
+
+void skipper_end_round(Skipper *skipper, RoundCost cost, Tally *now)
+{
+    g_array_append_val(skipper->costs, cost);
+    g_queue_push_tail(&skipper->tallies, now);
+    forget_tallies(skipper, KEPT_TALLIES);
+    skipper->next_round++;
+    if (!skipper->planned_gap)
+        judge(skipper);
+}
+
+static double size_of_rounds(const Skipper *skipper, uint64_t first, uint64_t count)
+{
+    double size = 0;
+    for (uint64_t round = first; round < first + count; round++)
+        size += loop_round_size(skipper->trace, skipper->loop, round);
+    return size;
+}
+
+/* How many rounds from `first` on change their size slowly enough to be interpolated. */
+static uint64_t smooth_rounds(const Skipper *skipper, uint64_t first, uint64_t most)
+{
+    uint64_t window = skipper->window, rounds = 0;
+    for (double last = size_of_rounds(skipper, first - window, window); rounds < most;
+         rounds += window) {
+        double size = size_of_rounds(skipper, first + rounds, window);
+        if (fabs(size - last) > SIZE_TOLERANCE * last)
+            break;
+        last = size;
+    }
+    return MIN(rounds, most);
+}
+
+/* A gap is a whole number of windows, and even, so that buffers which swap roles are in step. */
+static uint64_t gap_at(const Skipper *skipper, uint64_t round)
+{
+    uint64_t probe = skipper->window + skipper->needs_catching_up;
+    uint64_t unit = skipper->window * (skipper->window % 2 ? 2 : 1);
+    uint64_t left = loop_whole_rounds(skipper->loop) - round;
+    uint64_t wanted = left < skipper->next_gap * 3 / 2 ? left : skipper->next_gap + probe;
+    uint64_t smooth = smooth_rounds(skipper, round, MIN(wanted, left));
+    return smooth > probe ? (smooth - probe) / unit * unit : 0;
+}
+
+bool skipper_plan_gap(Skipper *skipper, uint64_t round)
+{
+    skipper->planned_gap = skipper->is_steady ? gap_at(skipper, round) : 0;
+    return skipper->planned_gap;
+}
+
+uint64_t skipper_open_gap(Skipper *skipper, uint64_t round, guint marks_so_far)
+{
+    Gap gap = {.first_round = round,
+               .rounds = skipper->planned_gap,
+               .figures = tally_new(),
+               .marks_before = marks_so_far};
+    skipper->planned_gap = 0;
+    g_array_append_val(skipper->gaps, gap);
+    skipper->gap_is_open = true;
+    skipper->is_steady = false;
+    skipper->next_round += gap.rounds;
+    return gap.rounds;
+}
+
+void skipper_free(Skipper *skipper)
+{
+    size_t count = MIN(skipper->costs->len, KEPT_TALLIES - 1);
+    if (skipper->gap_is_open && count)
+        reach_level(skipper,
+                    level_of_last(skipper, count > skipper->window ? count - 1 : count, 0));
+    forget_tallies(skipper, 0);
+    g_clear_pointer(&skipper->level.figures, g_array_unref);
+    g_array_unref(skipper->costs);
+    g_free(skipper);
+}
