@@ -2,6 +2,7 @@
  * A body never changes, so several readers, in several threads, may share it. */
 #pragma once
 
+#include "sim/fingerprint.h"
 #include "traces/ops.h"
 
 #define NO_CTA UINT64_MAX
@@ -21,6 +22,9 @@ typedef struct {
     const TraceOp *end;
 } OpSpan;
 
+struct GroupPosition;
+struct StatedStep;
+
 typedef struct KernelBody KernelBody;
 typedef struct BodyReader BodyReader;
 typedef struct CtaReader CtaReader;
@@ -33,6 +37,12 @@ struct KernelBody {
     /* A promise, which spares reading most warps: if a CTA's last warp does what its first does,
      * that many accesses further on, then so do those between. */
     bool is_regular;
+    /* May be null. It spares the fast engine reading any warp: see stated_summary.h. */
+    bool (*state_step)(const KernelBody *body, const struct GroupPosition *at,
+                       struct StatedStep *out);
+    /* May be null. Bodies with the same fingerprint have the same ops, in any process. It returns
+     * false if the content cannot be named. */
+    bool (*fingerprint)(const KernelBody *body, Fingerprint *fingerprint);
 };
 
 struct BodyReader {

@@ -8,6 +8,7 @@ sources += files(
   'ops.c',
   'rounds.c',
   'selection.c',
+  'stated_summary.c',
   'survey.c',
   'trace.c',
   'trace_check.c',

@@ -127,7 +127,10 @@ KernelBody *moved_body_new(const KernelBody *original, uint64_t offset, uint64_t
                            const char *name)
 {
     MovedBody *body = g_new(MovedBody, 1);
-    *body = (MovedBody){{original->counts, open_reader, free_body, original->is_regular},
+    *body = (MovedBody){{.counts = original->counts,
+                         .open = open_reader,
+                         .free = free_body,
+                         .is_regular = original->is_regular},
                         original,
                         offset,
                         limit,

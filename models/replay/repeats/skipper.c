@@ -19,6 +19,7 @@ struct Skipper {
     const Trace *trace;
     const Loop *loop;
     size_t narrowest;
+    bool overlaps; /* so that the rounds next to a gap, and the last, are not like the others */
     GArray *gaps;
     bool gap_is_open;
     /* These are since the last gap. There is a tally before each round, and one after the last. */
@@ -39,6 +40,7 @@ Skipper *skipper_new(const Trace *trace, const Loop *loop, size_t narrowest, GAr
     *skipper = (Skipper){.trace = trace,
                          .loop = loop,
                          .narrowest = narrowest,
+                         .overlaps = !loop_is_serial(trace, loop),
                          .gaps = gaps,
                          .costs = g_array_new(FALSE, FALSE, sizeof(RoundCost))};
     return skipper;
@@ -110,7 +112,7 @@ static void reach_level(Skipper *skipper, Level level)
 /* The first round after a gap may have to bring in what the skipped ones would have. */
 static bool probe_is_due(const Skipper *skipper, uint64_t rounds_since_gap)
 {
-    return skipper->gap_is_open && rounds_since_gap >= skipper->window &&
+    return skipper->gap_is_open && rounds_since_gap >= skipper->window + skipper->overlaps &&
            rounds_since_gap <= skipper->window + 1;
 }
 
@@ -197,7 +199,7 @@ static uint64_t smooth_rounds(const Skipper *skipper, uint64_t first, uint64_t m
 /* A gap is a whole number of windows, and even, so that buffers which swap roles are in step. */
 static uint64_t gap_at(const Skipper *skipper, uint64_t round)
 {
-    uint64_t probe = skipper->window + skipper->needs_catching_up;
+    uint64_t probe = skipper->window + skipper->needs_catching_up + skipper->overlaps;
     uint64_t unit = skipper->window * (skipper->window % 2 ? 2 : 1);
     uint64_t left = loop_whole_rounds(skipper->loop) - round;
     uint64_t wanted = left < skipper->next_gap * 3 / 2 ? left : skipper->next_gap + probe;

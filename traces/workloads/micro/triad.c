@@ -25,6 +25,17 @@ static bool run_warp(const void *data, const WarpPosition *at, Emitter *out)
     return false;
 }
 
+static bool state_group(const void *data, const GroupPosition *at, StatedStep *out)
+{
+    const Arguments *arguments = data;
+    uint64_t bytes = arguments->elements * FLOAT_BYTES,
+             per_warp = (uint64_t)WARP_LANES * FLOAT_BYTES;
+    state_stream(out, at, OP_READ, (AddressRange){arguments->b, bytes}, per_warp);
+    state_stream(out, at, OP_READ, (AddressRange){arguments->c, bytes}, per_warp);
+    state_stream(out, at, OP_WRITE, (AddressRange){arguments->a, bytes}, per_warp);
+    return false;
+}
+
 static bool build(Trace *trace, const void *data, GError **error)
 {
     const Options *options = data;
@@ -43,8 +54,8 @@ static bool build(Trace *trace, const void *data, GError **error)
     initialise(&program, b);
     initialise(&program, c);
     Arguments arguments = {a.address, b.address, c.address, elements};
-    TraceItem kernel = program_regular_kernel(&program, "triad", shape_of_threads(elements, 16),
-                                              run_warp, &arguments, sizeof arguments);
+    TraceItem kernel = program_stated_kernel(&program, "triad", shape_of_threads(elements, 16),
+                                             run_warp, state_group, &arguments, sizeof arguments);
     program_repeat(&program, &kernel, options->passes);
     if (options->read_back)
         program_host_read(&program, a);

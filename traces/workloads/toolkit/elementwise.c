@@ -26,9 +26,24 @@ static bool run_warp(const void *data, const WarpPosition *at, Emitter *out)
     return false;
 }
 
+static bool state_group(const void *data, const GroupPosition *at, StatedStep *out)
+{
+    const Arguments *arguments = data;
+    const Elementwise *work = &arguments->work;
+    for (uint64_t i = 0; i < MOST_ELEMENTWISE_ARRAYS && work->reads[i]; i++)
+        state_stream(out, at, OP_READ, (AddressRange){work->reads[i], work->bytes},
+                     VECTOR_ACCESS_BYTES);
+    for (uint64_t i = 0; i < MOST_ELEMENTWISE_ARRAYS && work->writes[i]; i++)
+        state_stream(out, at, OP_WRITE, (AddressRange){work->writes[i], work->bytes},
+                     VECTOR_ACCESS_BYTES);
+    out->compute_ns = arguments->compute_ns;
+    return false;
+}
+
 TraceItem elementwise_kernel(Program *program, const char *name, Elementwise work)
 {
     Launch shape = shape_of_warps(divide_up(work.bytes, VECTOR_ACCESS_BYTES), 32);
     Arguments arguments = {work, instructions_ns(&shape, (double)work.instructions)};
-    return program_regular_kernel(program, name, shape, run_warp, &arguments, sizeof arguments);
+    return program_stated_kernel(program, name, shape, run_warp, state_group, &arguments,
+                                 sizeof arguments);
 }

@@ -10,6 +10,7 @@ typedef struct {
     uint32_t warps_per_cta;
     WarpProgram program;
     void *arguments;
+    GroupProgram group_program;
 } GeneratedBody;
 
 typedef struct GeneratedCta GeneratedCta;
@@ -156,9 +157,23 @@ KernelBody *generated_body_new(Trace *trace, const Launch *shape, WarpProgram pr
                                const void *arguments, size_t argument_bytes)
 {
     GeneratedBody *body = g_new(GeneratedBody, 1);
-    *body = (GeneratedBody){{{.ctas = launch_ctas(shape)}, open_reader, free_body, false},
-                            launch_warps_per_cta(shape),
-                            program,
-                            g_memdup2(arguments, argument_bytes)};
+    *body =
+        (GeneratedBody){{.counts.ctas = launch_ctas(shape), .open = open_reader, .free = free_body},
+                        launch_warps_per_cta(shape),
+                        program,
+                        g_memdup2(arguments, argument_bytes),
+                        NULL};
     return trace_own_body(trace, &body->base);
+}
+
+static bool state_step(const KernelBody *base, const GroupPosition *at, StatedStep *out)
+{
+    const GeneratedBody *body = (const GeneratedBody *)base;
+    return body->group_program(body->arguments, at, out);
+}
+
+void generated_body_state_summary(KernelBody *body, GroupProgram program)
+{
+    ((GeneratedBody *)body)->group_program = program;
+    body->state_step = state_step;
 }

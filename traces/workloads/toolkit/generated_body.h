@@ -1,6 +1,7 @@
 /* A kernel's body computed on demand, so that a run of any size needs no file. */
 #pragma once
 
+#include "traces/stated_summary.h"
 #include "traces/trace.h"
 
 /* Where a warp program puts its ops. The fields are private to the emit functions. */
@@ -24,6 +25,9 @@ typedef bool (*WarpProgram)(const void *arguments, const WarpPosition *at, Emitt
 /* Copies the arguments. The trace owns the body, and launches of one shape may share it. */
 KernelBody *generated_body_new(Trace *trace, const Launch *shape, WarpProgram program,
                                const void *arguments, size_t argument_bytes);
+
+/* Gives a body from the function above a second program, which gets the same arguments. */
+void generated_body_state_summary(KernelBody *body, GroupProgram program);
 
 void emitter_grow(Emitter *out);
 

@@ -80,6 +80,11 @@ TraceItem program_regular_kernel(Program *program, const char *name, Launch shap
                                  WarpProgram warp_program, const void *arguments,
                                  size_t argument_bytes);
 
+/* As the function above, for a kernel that also states its page summary. */
+TraceItem program_stated_kernel(Program *program, const char *name, Launch shape,
+                                WarpProgram warp_program, GroupProgram group_program,
+                                const void *arguments, size_t argument_bytes);
+
 void program_repeat(Program *program, const TraceItem *item, uint64_t times);
 void program_enqueue(Program *program, Queue queue, TraceItem item);
 
@@ -122,6 +127,10 @@ static inline void emit_floats(Emitter *out, OpKind kind, uint64_t pc, uint64_t 
     if (count)
         emit_range(out, kind, pc, array + first * FLOAT_BYTES, count * FLOAT_BYTES);
 }
+
+/* States the group's share of an array through which each warp takes the next `bytes_per_warp`. */
+void state_stream(StatedStep *out, const GroupPosition *at, OpKind kind, AddressRange array,
+                  uint64_t bytes_per_warp);
 
 /* Lanes that each take one float, `stride_bytes` after the last. */
 void emit_strided(Emitter *out, OpKind kind, uint64_t pc, uint64_t address, uint32_t lanes,
