@@ -25,6 +25,7 @@
     <file>policies/accord.ini</file>
     <file>policies/adaptive.ini</file>
     <file>policies/amd-svm.ini</file>
+    <file>policies/ariadne.ini</file>
     <file>policies/asymsched.ini</file>
     <file>policies/bandwidth-aware.ini</file>
     <file>policies/batch-aware.ini</file>

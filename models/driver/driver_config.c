@@ -32,6 +32,9 @@ static const Setting driver_settings[] = {
                    "Short blocks, and sparse ones of malloc memory, share 2MiB frames"),
     SETTING_SWITCH(DriverConfig, evicts_served, "evicts_served", "on",
                    "A batch that runs out of frames evicts those that it has just served"),
+    SETTING_SWITCH(
+        DriverConfig, has_copy_thread, "copy_thread", "off",
+        "A second thread copies and maps each block of a batch while the next is prepared"),
     SETTING_SWITCH(DriverConfig, dirty_tracking, "dirty_tracking", "off",
                    "Pages unwritten since they left the host are evicted without a copy"),
     SETTING_QUANTITY(UNIT_BYTES, SETTING_MAY_BE_AUTO | SETTING_POWER_OF_TWO, DriverConfig,

@@ -25,7 +25,8 @@ typedef struct {
 typedef struct DriverConfig {
     uint64_t batch_faults, batches_per_pass, throttled_batches_per_pass, fault_replay,
         reread_put_ratio;
-    uint64_t frames_arrive_zeroed, map_remote_on_eviction, evicts_served, dirty_tracking;
+    uint64_t frames_arrive_zeroed, map_remote_on_eviction, evicts_served, has_copy_thread,
+        dirty_tracking;
     uint64_t migration_bytes, fixed_latency_ps;
     uint64_t counters_move_system_memory, manages_gpu_memory, peer_copies, shares_frames;
     uint64_t release;

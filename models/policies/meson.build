@@ -19,6 +19,7 @@ policies = [
   'link/finepack',
   'link/lane_reversal',
   'migration/adaptive',
+  'migration/ariadne',
   'migration/bolosky',
   'migration/carrefour',
   'migration/delayed: delayed adaptive_threshold',

@@ -1,5 +1,6 @@
 test_names += [
   'policies/accord',
+  'policies/ariadne',
   'policies/eviction_order',
   'policies/facts',
   'policies/golden',

@@ -80,7 +80,17 @@ typedef struct {
     UmsimProcessor gpu;
     unsigned faults; /* duplicates included */
     unsigned blocks;
+    const struct FaultEntry *entries; /* see umsim_batch_entry */
 } UmsimBatch;
+
+/* What the GPU wrote into its fault buffer. */
+typedef struct {
+    uint64_t address;
+    unsigned utlb; /* the micro-TLB that raised the fault, which one or two SMs share */
+} UmsimFaultEntry;
+
+/* From `on_batch`: one of its `faults` entries, in the order of their arrival. */
+UmsimFaultEntry umsim_batch_entry(const UmsimBatch *batch, unsigned index);
 
 /* ---- Helpers for deciding on a fault ---- */
 

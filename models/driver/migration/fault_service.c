@@ -225,6 +225,8 @@ ServiceOutcome service_demand(const Pager *pager, Worker *worker, const Demand *
     block_op_spend(&op, WORK_FETCH, pager->config->costs.block_ps);
     for (guint i = 0; i < block->regions->len; i++)
         service_region(&op, block_region(block, i), &open, cause, &outcome);
+    outcome.copy_stage_ps = op.copy_stage_ps;
+    worker->clock_ps = MAX(worker->clock_ps, worker->copy_thread_free_ps + op.copy_stage_ps);
     block_op_end(&op);
     outcome.copied_bytes = driver_stats_copied_bytes(pager->stats) - copied_before;
     return outcome;

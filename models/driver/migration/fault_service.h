@@ -29,9 +29,10 @@ typedef struct {
 typedef struct {
     UmsimPages throttled;
     uint64_t retry_ps;
-    bool blocked;          /* some pages must wait until another worker lets go of what it holds */
-    UmsimPages counted;    /* a faulted page for each fault that was served */
-    uint64_t copied_bytes; /* prefetches and evictions included */
+    bool blocked;           /* some pages must wait until another worker lets go of what it holds */
+    UmsimPages counted;     /* a faulted page for each fault that was served */
+    uint64_t copied_bytes;  /* prefetches and evictions included */
+    uint64_t copy_stage_ps; /* the part of the work that a copy thread could do */
 } ServiceOutcome;
 
 /* The requester is the worker's processor. The cause is a fault or an access counter. */

@@ -28,6 +28,7 @@ struct Worker {
     Workers *workers;
     UmsimProcessor processor; /* whose faults it serves, or UMSIM_NOWHERE */
     uint64_t clock_ps;
+    uint64_t copy_thread_free_ps; /* see driver.copy_thread */
     WorkerStep next_step;
     uint32_t transfers; /* queued, and not yet complete */
     bool awaits_transfers;

@@ -108,7 +108,7 @@ static void fetch(Worker *worker)
     thread->stats->faults_duplicate += report.duplicate_count;
     thread->stats->blocks_in_batches += report.block_count;
     worker_spend(worker, WORK_FETCH, report.entry_count * thread->config->costs.fault_ps);
-    UmsimBatch batch = {report.gpu, report.entry_count, report.block_count};
+    UmsimBatch batch = {report.gpu, report.entry_count, report.block_count, thread->batch.entries};
     worker_pay(worker, pager->decisions->on_batch(pager->decisions->policies, &batch));
     worker_continue(worker, service_next_block);
 }
@@ -213,6 +213,17 @@ static void note_throttled(FaultThread *thread, const UmsimBlock *block, const U
         }
 }
 
+/* A copy thread queues the block's copies and mappings while this one prepares the next block. */
+static void go_on_to_next_block(FaultThread *thread, uint64_t copy_stage_ps)
+{
+    Worker *worker = &thread->worker;
+    if (thread->config->has_copy_thread) {
+        worker->copy_thread_free_ps = worker->clock_ps;
+        worker->clock_ps -= copy_stage_ps;
+    }
+    worker_continue(worker, service_next_block);
+}
+
 static void service_next_block(Worker *worker)
 {
     FaultThread *thread = thread_of(worker);
@@ -227,5 +238,5 @@ static void service_next_block(Worker *worker)
     else if (thread->config->fault_replay == FAULT_REPLAY_BLOCK)
         actions_await_work(thread->env->actions, worker, replay_faults_after_block);
     else
-        worker_continue(worker, service_next_block);
+        go_on_to_next_block(thread, outcome.copy_stage_ps);
 }

@@ -2,6 +2,13 @@
 
 #include "models/policy_runtime/runtime.h"
 
+UmsimFaultEntry umsim_batch_entry(const UmsimBatch *batch, unsigned index)
+{
+    if (index >= batch->faults)
+        return (UmsimFaultEntry){0};
+    return (UmsimFaultEntry){batch->entries[index].address, batch->entries[index].utlb};
+}
+
 void umsim_map_in_place(UmsimContext *context, UmsimFault *fault, UmsimPages pages)
 {
     const VaSpace *space = context->world->space;
