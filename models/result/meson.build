@@ -10,5 +10,6 @@ sources += files(
   'result.c',
   'schema.c',
   'spread.c',
+  'tally.c',
   'totals.c',
 )

@@ -1,6 +1,7 @@
 /* A kernel's body computed on demand, so that a run of any size needs no file. */
 #pragma once
 
+#include "traces/stated_summary.h"
 #include "traces/trace.h"
 
 /* Where a warp program puts its ops. The fields are private to the emit functions. */
@@ -27,6 +28,9 @@ KernelBody *generated_body_new(Trace *trace, const Launch *shape, WarpProgram pr
 
 /* The body's own copy. */
 const void *generated_body_arguments(const KernelBody *body);
+
+/* Gives a body from the function above a second program, which gets the same arguments. */
+void generated_body_state_summary(KernelBody *body, GroupProgram program);
 
 void emitter_grow(Emitter *out);
 
