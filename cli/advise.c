@@ -1,4 +1,5 @@
 #include "studies/advise/advise.h"
+#include "cli/advise_llm.h"
 #include "cli/subject.h"
 #include "cli/table.h"
 #include "sim/io/json_path.h"
@@ -85,6 +86,15 @@ static void print_machines(const json_t *machines)
     table_print(table);
 }
 
+static void print_each(const json_t *machines)
+{
+    for (size_t i = 0; i < json_array_size(machines); i++) {
+        fputs(i ? "\n" : "", stdout);
+        print_advice(json_array_get(machines, i));
+    }
+    print_machines(machines);
+}
+
 static json_t *advise_on(Subject *subject, const Options *options, const Setup *setup,
                          const char *system, OutputFile *hints_file, GError **error)
 {
@@ -103,13 +113,13 @@ static json_t *advise_on(Subject *subject, const Options *options, const Setup *
 }
 
 /* Every machine is checked before the first search. */
-static json_t *advise_on_each(const Options *options, OutputFile *hints_file, GError **error)
+static json_t *advise_on_each(const Options *options, char **systems, OutputFile *hints_file,
+                              GError **error)
 {
     g_autoptr(Setup) setup = options_make_setup(options, error);
-    g_auto(GStrv) systems = g_strsplit(*options->system ? options->system : ",", ",", -1);
     g_auto(Subject) subject = {0};
     for (GStrv system = systems; *system; system++)
-        if (!setup || !subject_place(&subject, options, setup, g_strstrip(*system), error))
+        if (!setup || !subject_place(&subject, options, setup, *system, error))
             return NULL;
     g_autoptr(json_t) machines = json_array();
     for (GStrv system = systems; *system; system++)
@@ -133,16 +143,17 @@ static int run(int argc, char **argv, GError **error)
                        argc, argv, error))
         return SIM_ERROR_INPUT;
     g_autoptr(OutputFile) hints_file = hints_path ? output_file_open(hints_path, error) : NULL;
-    g_autoptr(json_t) machines = *error ? NULL : advise_on_each(&options, hints_file, error);
+    g_auto(GStrv) systems = g_strsplit(*options.system ? options.system : ",", ",", -1);
+    for (GStrv system = systems; *system; system++)
+        g_strstrip(*system);
+    g_autoptr(json_t) machines = hints_path ? NULL : advise_llm_on_each(&options, systems, error);
+    void (*print)(const json_t *) = machines ? print_llm_advice : print_each;
+    if (!machines && !*error)
+        machines = advise_on_each(&options, systems, hints_file, error);
     if (!machines || (hints_file && !output_file_commit(hints_file, error)))
         return SIM_ERROR_INPUT;
-    if (options_want_text(&options) && g_strcmp0(hints_path, "-") != 0) {
-        for (size_t i = 0; i < json_array_size(machines); i++) {
-            fputs(i ? "\n" : "", stdout);
-            print_advice(json_array_get(machines, i));
-        }
-        print_machines(machines);
-    }
+    if (options_want_text(&options) && g_strcmp0(hints_path, "-") != 0)
+        print(machines);
     g_autoptr(json_t) advice = json_copy(json_array_get(machines, 0));
     json_object_set(advice, "machines", machines);
     options_write_json(&options, advice, error);

@@ -1,5 +1,6 @@
 cli_sources = files(
   'advise.c',
+  'advise_llm.c',
   'analyze.c',
   'calibrate.c',
   'capture.c',

@@ -63,6 +63,15 @@ bool memory_size_resolve(RunPlan *plan, Config *config, Warnings *warnings, GErr
     return true;
 }
 
+uint64_t memory_size_ratio(const Config *config)
+{
+    const char *key = deciding_key(config);
+    uint64_t ratio = 0;
+    if (g_str_has_prefix(key, "run."))
+        quantity_parse(config_text(config, key), UNIT_RATIO, &ratio, NULL);
+    return ratio;
+}
+
 bool pressure_awaits_footprints(const Config *config)
 {
     return !strcmp(deciding_key(config), "run.pressure");

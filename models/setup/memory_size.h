@@ -7,6 +7,9 @@
 /* Resolves gpu.memory from run.oversub, if that counts, and warns of what was overridden. */
 bool memory_size_resolve(RunPlan *plan, Config *config, Warnings *warnings, GError **error);
 
+/* In millionths: run.oversub or run.pressure if one of them counts, and otherwise 0. */
+uint64_t memory_size_ratio(const Config *config);
+
 /* Whether run.pressure counts, and has yet to be turned into gpu.memories. */
 bool pressure_awaits_footprints(const Config *config);
 

@@ -3,13 +3,14 @@
 
 #include <string.h>
 
-static const char preamble[] = "#if CUDART_VERSION >= 13000\n"
-                               "#define ON_CPU cudaMemLocation{cudaMemLocationTypeHost, 0}\n"
-                               "#define ON_GPU(n) cudaMemLocation{cudaMemLocationTypeDevice, n}\n"
-                               "#else\n"
-                               "#define ON_CPU cudaCpuDeviceId\n"
-                               "#define ON_GPU(n) n\n"
-                               "#endif\n";
+const char hints_cuda_preamble[] =
+    "#if CUDART_VERSION >= 13000\n"
+    "#define ON_CPU cudaMemLocation{cudaMemLocationTypeHost, 0}\n"
+    "#define ON_GPU(n) cudaMemLocation{cudaMemLocationTypeDevice, n}\n"
+    "#else\n"
+    "#define ON_CPU cudaCpuDeviceId\n"
+    "#define ON_GPU(n) n\n"
+    "#endif\n";
 
 /* A name with a dot gets its order too, since a.b and a_b would otherwise be one variable. */
 static char *variable_of(const Hint *allocation)
@@ -82,6 +83,6 @@ char *hints_cuda(const Hints *hints, bool with_preamble)
             text,
             "// Make each prefetch with its GPU current (cudaSetDevice), so that they overlap.\n");
     if (with_preamble && text->len)
-        g_string_prepend(text, preamble);
+        g_string_prepend(text, hints_cuda_preamble);
     return g_string_free(text, FALSE);
 }

@@ -55,3 +55,6 @@ const ModuleParameter *module_parameter_find(const char *name, GError **error);
 
 /* The key's value, or null if the number is none of the choices. */
 char *module_parameter_text(const ModuleParameter *parameter, uint64_t value);
+
+/* Defines ON_CPU and ON_GPU(n), the places that those calls name. */
+extern const char hints_cuda_preamble[];

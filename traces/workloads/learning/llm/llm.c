@@ -140,7 +140,5 @@ bool llm_outline(const char *specification, Trace *trace, LlmOutline *outline, G
         return fail_at(error, specification, 0);
     options->config = NULL;
     outline->needs = deployment_needs(deployment);
-    outline->prefill_launches = launches_in_prefill(options, deployment) / deployment->ranks;
-    outline->token_launches = launches_in_token(options, deployment) / deployment->ranks;
     return true;
 }

@@ -9,8 +9,6 @@ typedef struct {
     Transformer model;
     Deployment deployment;
     GpuNeeds needs;
-    /* That follow each other on the way of one microbatch. */
-    uint64_t prefill_launches, token_launches;
 } LlmOutline;
 
 bool is_llm_specification(const char *source);
