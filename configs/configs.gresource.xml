@@ -46,6 +46,7 @@
     <file>policies/finepack.ini</file>
     <file>policies/first-touch.ini</file>
     <file>policies/forest.ini</file>
+    <file>policies/g10.ini</file>
     <file>policies/gps.ini</file>
     <file>policies/griffin.ini</file>
     <file>policies/grit.ini</file>
@@ -64,6 +65,7 @@
     <file>policies/object-paging.ini</file>
     <file>policies/on-touch.ini</file>
     <file>policies/partial.ini</file>
+    <file>policies/pipelined.ini</file>
     <file>policies/proact.ini</file>
     <file>policies/profile-oracle.ini</file>
     <file>policies/reactive-nuca.ini</file>

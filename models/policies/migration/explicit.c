@@ -76,6 +76,7 @@ static void copy_share(UmsimContext *context, const UmsimKernel *kernel, UmsimPr
 static void on_launch(UmsimContext *context, const UmsimKernelEvent *event)
 {
     const UmsimKernel *kernel = event->kernel;
+    uint64_t pending_before = umsim_pending_actions(context);
     const UmsimTouch *all = umsim_kernel_touches(context, kernel->index);
     for (const UmsimTouch *touch = all; touch; touch = touch->next)
         for (UmsimBlock *block = NULL; (block = umsim_touched_block(context, touch, block));) {
@@ -99,7 +100,9 @@ static void on_launch(UmsimContext *context, const UmsimKernelEvent *event)
                 umsim_act(context, UMSIM_MAP, block, umsim_pages_and(state->shared, state->written),
                           gpu);
         }
-    umsim_hold_launch(context);
+    /* The earlier actions are those of `pipelined`, for later launches. */
+    if (umsim_pending_actions(context) > pending_before)
+        umsim_hold_launch(context);
 }
 
 static void migrate(UmsimContext *context, UmsimFault *fault)
