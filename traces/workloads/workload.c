@@ -9,6 +9,11 @@ extern const Workload triad_workload, strided_workload, gather_workload, scatter
     ping_pong_workload, accumulate_workload, fdtd2d_workload, transfer_workload, vector_workload,
     conjugate_gradient_workload, merge_sort_workload, search_workload, kd_tree_workload,
     ray_cast_workload, scan_workload, row_walk_workload;
+extern const Workload relu_workload, fir_workload, aes_workload, fft_workload, simple_conv_workload,
+    stencil9_workload, tile_transpose_workload, tile_matmul_workload, atax_workload, bicg_workload,
+    bitonic_sort_workload, fast_walsh_workload, floyd_warshall_workload, kmeans_workload,
+    pagerank_pull_workload, spmv_scalar_workload, bfs_scan_workload, im2col_workload,
+    conv2d_workload, convnet_workload;
 
 const Workload *const workloads[] = {
     &triad_workload,         &strided_workload,
@@ -25,7 +30,17 @@ const Workload *const workloads[] = {
     &kd_tree_workload,       &ray_cast_workload,
     &accumulate_workload,    &fdtd2d_workload,
     &transfer_workload,      &vector_workload,
-    &scan_workload,          NULL,
+    &scan_workload,          &relu_workload,
+    &fir_workload,           &aes_workload,
+    &fft_workload,           &simple_conv_workload,
+    &stencil9_workload,      &tile_transpose_workload,
+    &tile_matmul_workload,   &atax_workload,
+    &bicg_workload,          &bitonic_sort_workload,
+    &fast_walsh_workload,    &floyd_warshall_workload,
+    &kmeans_workload,        &pagerank_pull_workload,
+    &spmv_scalar_workload,   &bfs_scan_workload,
+    &im2col_workload,        &conv2d_workload,
+    &convnet_workload,       NULL,
 };
 
 static const Workload *find_workload(const char *name, GError **error)
