@@ -24,6 +24,7 @@ cli_sources = files(
   'trace_info.c',
   'tune.c',
   'validate.c',
+  'validate_papers.c',
   'verdict_table.c',
 )
 

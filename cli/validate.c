@@ -1,6 +1,7 @@
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "cli/table.h"
+#include "cli/validate_papers.h"
 #include "cli/verdict_table.h"
 #include "sim/io/json_path.h"
 #include "studies/calibrate/cross.h"
@@ -11,8 +12,8 @@
 #include <stdio.h>
 
 typedef struct {
-    char *measurements, *only, *traces, *tolerance, *plot;
-    gboolean quick, full, cross;
+    char *measurements, *only, *traces, *tolerance, *plot, *experiment;
+    gboolean quick, full, cross, papers;
 } Own;
 
 static void own_clear(Own *own)
@@ -22,6 +23,7 @@ static void own_clear(Own *own)
     g_free(own->traces);
     g_free(own->tolerance);
     g_free(own->plot);
+    g_free(own->experiment);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Own, own_clear)
@@ -92,6 +94,10 @@ static int run(int argc, char **argv, GError **error)
          "Run the programs of many GiB at their real size, not shrunk; takes long", NULL},
         {"cross", 0, 0, G_OPTION_ARG_NONE, &own.cross,
          "Predict each program with parameters fitted without it", NULL},
+        {"papers", 0, 0, G_OPTION_ARG_NONE, &own.papers,
+         "Replay published designs' own experiments instead; --only then names a design", NULL},
+        {"experiment", 0, 0, G_OPTION_ARG_FILENAME, &own.experiment,
+         "As --papers, with your own claims", "FILE.ini"},
         {"traces", 0, 0, G_OPTION_ARG_FILENAME, &own.traces,
          "A folder with the trace files that rows name", "FOLDER"},
         {"tolerance", 0, 0, G_OPTION_ARG_FILENAME, &own.tolerance,
@@ -106,6 +112,14 @@ static int run(int argc, char **argv, GError **error)
                        WITH_JSON | WITH_SIMULATION | WITHOUT_DEFAULT_PRESETS, entries, 0, argc,
                        argv, error))
         return SIM_ERROR_INPUT;
+    if (own.papers || own.experiment) {
+        if (own.measurements || own.cross || own.traces || own.plot)
+            return fail_input(error, "--measurements, --cross, --traces and --plot are about real "
+                                     "hardware, and do not go with --papers or --experiment");
+        return validate_papers(
+            &options, &(PaperRequest){own.experiment, own.only, own.tolerance, own.quick, own.full},
+            error);
+    }
     if (options.policy)
         return fail_input(error, "--policy does not apply: each row names the driver it ran under");
     if (own.quick && own.full)

@@ -1,6 +1,7 @@
 # A folder per study.
 subdir('compare')
 subdir('mix')
+subdir('papers')
 subdir('report')
 subdir('sweep')
 subdir('tune')

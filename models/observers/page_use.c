@@ -194,17 +194,32 @@ uint64_t page_use_footprint_bytes(const PageUse *use, UmsimProcessor gpu)
     return bytes;
 }
 
+/* [i] becomes the pages that more than i GPUs have used. */
+static void sort_by_users(const PageUse *use, const UmsimBlock *block, UmsimPages *by_more_than)
+{
+    UMSIM_FOR_EACH_PROCESSOR (gpu, use->space->spec->gpus) {
+        UmsimPages pages = ever_used(books_of(use, block), block, gpu);
+        for (unsigned i = 0; umsim_pages_any(pages); i++) {
+            UmsimPages carried = umsim_pages_and(by_more_than[i], pages);
+            by_more_than[i] = umsim_pages_or(by_more_than[i], pages);
+            pages = carried;
+        }
+    }
+}
+
 Sharing page_use_sharing(const PageUse *use)
 {
     Sharing sharing = {0};
     for (guint i = 0; i < use->space->blocks->len; i++) {
         const UmsimBlock *block = use->space->blocks->pdata[i];
-        const BlockUse *books = books_of(use, block);
-        UmsimPages by_any = {0}, by_several = {0}, written = compact_get(books->written);
+        UmsimPages by_more_than[MOST_PROCESSORS] = {0};
+        sort_by_users(use, block, by_more_than);
+        UmsimPages by_any = by_more_than[0], by_several = by_more_than[1];
+        UmsimPages written = compact_get(books_of(use, block)->written);
         UMSIM_FOR_EACH_PROCESSOR (gpu, use->space->spec->gpus) {
-            UmsimPages pages = ever_used(books, block, gpu);
-            by_several = umsim_pages_or(by_several, umsim_pages_and(by_any, pages));
-            by_any = umsim_pages_or(by_any, pages);
+            unsigned others = gpu_number(gpu);
+            UmsimPages pages = umsim_pages_without(by_more_than[others], by_more_than[others + 1]);
+            sharing.pages_by_gpus[others] += umsim_pages_count(pages);
             if (block->on[gpu].leaf)
                 written = umsim_pages_or(written, block->on[gpu].leaf->access_bits[DIRTY_BITS]);
         }

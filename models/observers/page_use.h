@@ -33,6 +33,7 @@ uint64_t page_use_footprint_bytes(const PageUse *use, UmsimProcessor gpu);
 /* Counts of the pages that GPUs touched. */
 typedef struct {
     uint64_t private_pages, read_shared_pages, write_shared_pages;
+    uint64_t pages_by_gpus[MOST_PROCESSORS]; /* [0] is for one GPU */
 } Sharing;
 
 Sharing page_use_sharing(const PageUse *use);

@@ -16,6 +16,14 @@ static inline json_t *put_object(json_t *object, const char *key)
     return inner;
 }
 
+static inline void put_list(json_t *object, const char *key, const uint64_t *values, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_integer((json_int_t)values[i]));
+    json_object_set_new(object, key, list);
+}
+
 static inline void put_ratio(json_t *object, const char *key, double part, double whole)
 {
     json_object_set_new(object, key, json_ratio(whole > 0 ? part / whole : 0));

@@ -64,6 +64,7 @@ static void put_page_use(json_t *result, const ResultSources *sources)
     put(sharing, "private_pages", pages.private_pages);
     put(sharing, "read_shared_pages", pages.read_shared_pages);
     put(sharing, "write_shared_pages", pages.write_shared_pages);
+    put_list(sharing, "pages_by_gpus", pages.pages_by_gpus, sources->machine->spec.gpu_count);
 }
 
 static void put_lists(json_t *result, const ResultSources *sources)

@@ -3,6 +3,7 @@
 #include "models/replay/batch.h"
 #include "models/replay/replay.h"
 #include "sim/io/json_path.h"
+#include "studies/validate/bundled.h"
 #include "studies/validate/formula.h"
 #include "traces/trace_file.h"
 
@@ -56,43 +57,15 @@ static Config *configure(const Bench *bench, const Measurement *row, const GPtrA
     return setup_configure(bench->options->setup, row->system, row->policy, all, error);
 }
 
-static char *find_in_folder(const char *folder, const char *name)
-{
-    static const char *const suffixes[] = {"", ".umt", ".umt.txt.zst", ".umt.txt"};
-    for (size_t i = 0; folder && i < G_N_ELEMENTS(suffixes); i++) {
-        g_autofree char *path = g_strconcat(folder, G_DIR_SEPARATOR_S, name, suffixes[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&path);
-    }
-    return NULL;
-}
-
-/* The bundled traces lie in the source tree beside the build folder, or where they were installed.
- */
-static char *find_sample(const char *name)
-{
-    static const char *const places[] = {"../traces/samples",       "../traces/measured",
-                                         "../traces/suites",        "../share/umsim/samples",
-                                         "../share/umsim/measured", "../share/umsim/suites"};
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *home = g_path_get_dirname(program ? program : ".");
-    char *path = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(places) && !path; i++) {
-        g_autofree char *folder = g_build_filename(home, places[i], NULL);
-        path = find_in_folder(folder, name);
-    }
-    return path;
-}
-
 static char *source_of(const Bench *bench, const Measurement *row)
 {
     if (g_str_has_prefix(row->trace, "gen:") || g_path_is_absolute(row->trace))
         return g_strdup(row->trace);
-    char *path = find_in_folder(bench->options->trace_folder, row->trace);
+    char *path = trace_path_in_folder(bench->options->trace_folder, row->trace);
     if (path || row->is_builtin)
-        return path ? path : find_sample(row->trace);
+        return path ? path : bundled_trace_path(row->trace);
     g_autofree char *folder = g_path_get_dirname(row->file);
-    path = find_in_folder(folder, row->trace);
+    path = trace_path_in_folder(folder, row->trace);
     return path ? path : g_build_filename(folder, row->trace, NULL);
 }
 

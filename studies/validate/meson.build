@@ -1,5 +1,6 @@
 sources += files(
   'bench.c',
+  'bundled.c',
   'csv_table.c',
   'formula.c',
   'measurement.c',

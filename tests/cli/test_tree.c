@@ -4,10 +4,10 @@
 START_TEST(every_preset_is_built_in)
 {
     g_autofree char *folder = source_path("configs");
-    g_autofree char *missing =
-        shell_output("cd '%s' && for file in gpus/* parts/* policies/* systems/* validation/*; do "
-                     "grep -qF \">$file<\" configs.gresource.xml || echo \"$file\"; done",
-                     folder);
+    g_autofree char *missing = shell_output(
+        "cd '%s' && for file in gpus/* papers/* parts/* policies/* systems/* validation/*; do "
+        "grep -qF \">$file<\" configs.gresource.xml || echo \"$file\"; done",
+        folder);
     ck_assert_str_eq(missing, "");
 }
 

@@ -8,6 +8,7 @@ test_names += [
   'traces/workload_algorithms',
   'traces/workload_graphs',
   'traces/workload_kernels',
+  'traces/workload_mgpusim',
   'traces/workload_programs',
   'traces/workloads',
 ]

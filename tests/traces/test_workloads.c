@@ -99,10 +99,11 @@ END_TEST
 
 START_TEST(a_hundred_gibibytes_need_no_table)
 {
-    /* The exception is a search, which keeps 12 bytes a vertex. */
+    /* These run their algorithms when they are opened. */
+    static const char *const exceptions[] = {"bfs", "bfs-scan", "floyd-warshall", NULL};
     const char *name = workloads[_i]->name;
     g_autofree char *source = g_strdup_printf("gen:%s,bytes=100GiB", name);
-    ck_assert_int_eq(check_if_accepted(source), strcmp(name, "bfs") != 0);
+    ck_assert_int_eq(check_if_accepted(source), !g_strv_contains(exceptions, name));
 }
 END_TEST
 

@@ -1,0 +1,5 @@
+sources += files(
+  'claim.c',
+  'findings.c',
+  'runs.c',
+)
