@@ -169,7 +169,7 @@ START_TEST(the_manual_lists_every_generator_and_parameter)
 END_TEST
 
 static const char *const refusals[][2] = {
-    {"gen:stencil", "gen:stencil: unknown workload 'stencil'; did you mean 'stencil2d'?"},
+    {"gen:triat", "gen:triat: unknown workload 'triat'; did you mean 'triad'?"},
     {"gen:matmul,kernal=naive", "did you mean 'kernel'?"},
     {"gen:triad,bytes=3TiB", "bytes: '3TiB' is out of range"},
     {"gen:triad,bytes=1TiB,passes=1000", "accesses are more than the limit of 1e+13"},
