@@ -1,0 +1,94 @@
+#include "models/hardware/groups/group_engine.h"
+
+#include "models/hardware/groups/group_grid.h"
+
+#include <zstd.h>
+
+typedef struct {
+    Engine engine;
+    GroupMachine machine;
+} GroupEngine;
+
+static GroupMachine *machine_of(Engine *engine)
+{
+    return &((GroupEngine *)engine)->machine;
+}
+
+static GridProgress *start_grid(Engine *engine, const GridPlan *plan, uint64_t time_ps)
+{
+    return group_grid_start(machine_of(engine), plan, time_ps);
+}
+
+static void replay_faults(Engine *engine, UmsimProcessor gpu, uint64_t time_ps)
+{
+    lanes_replay_faults(&machine_of(engine)->gpus[gpu].lanes, time_ps);
+}
+
+static void mark_throttled(Engine *engine, UmsimProcessor gpu, const FaultEntry *entry)
+{
+    lanes_mark_throttled(&machine_of(engine)->gpus[gpu].lanes, entry);
+}
+
+static void describe_faults(const Engine *engine, UmsimProcessor gpu, GString *text)
+{
+    lanes_describe_faults(&((const GroupEngine *)engine)->machine.gpus[gpu].lanes, text);
+}
+
+static void admit_more(Event *event)
+{
+    GroupGpu *gpu = CONTAINER_OF(event, GroupGpu, event);
+    gpu->event_is_scheduled = false;
+    group_gpu_admit(gpu, event->time_ps);
+}
+
+static void limit_admission(Engine *engine, UmsimProcessor id, unsigned closed_sms, unsigned spare_ctas)
+{
+    GroupMachine *machine = machine_of(engine);
+    GroupGpu *gpu = &machine->gpus[id];
+    AdmissionLimit before = gpu->limit;
+    gpu->limit = (AdmissionLimit){closed_sms, spare_ctas};
+    if (admission_limit_is_looser(gpu->limit, before) && !gpu->event_is_scheduled) {
+        gpu->event_is_scheduled = true;
+        event_schedule(machine->queue, &gpu->event, machine->queue->now_ps);
+    }
+}
+
+static void free_engine(Engine *engine)
+{
+    GroupMachine *machine = machine_of(engine);
+    UMSIM_FOR_EACH_PROCESSOR (id, machine->spec->gpus) {
+        lanes_clear(&machine->gpus[id].lanes);
+        g_ptr_array_unref(machine->gpus[id].grids);
+        g_free(machine->gpus[id].sms);
+        g_free(machine->l2s[id]);
+    }
+    ZSTD_freeDCtx(machine->decompressor);
+    g_free(engine);
+}
+
+static void init_gpu(GroupGpu *gpu, Gpu *hardware, Random random)
+{
+    uint64_t sms = hardware->spec->config.gpu.sms;
+    *gpu = (GroupGpu){.event.run = admit_more, .gpu = hardware, .sms = g_new0(GroupSm, sms), .grids = g_ptr_array_new()};
+    for (unsigned sm = 0; sm < sms; sm++)
+        gpu->sms[sm].tlbs = gmmu_tlbs_of(&hardware->mmu, sm);
+    lanes_init(&gpu->lanes, hardware, gpu->sms, random);
+}
+
+Engine *group_engine_new(Machine *hardware, uint64_t seed, bool bundles_warps)
+{
+    GroupEngine *groups = g_new(GroupEngine, 1);
+    *groups = (GroupEngine){{start_grid, group_grid_free, replay_faults, mark_throttled, describe_faults, limit_admission, free_engine},
+                            {.spec = &hardware->spec,
+                             .queue = hardware->queue,
+                             .allocation_counts = &hardware->allocation_counts,
+                             .bundles_warps = bundles_warps,
+                             .decompressor = ZSTD_createDCtx()}};
+    Random seeds = {seed};
+    UMSIM_FOR_EACH_PROCESSOR (id, hardware->spec.gpus) {
+        init_gpu(&groups->machine.gpus[id], &hardware->gpus[id], (Random){random_next(&seeds)});
+        groups->machine.l2s[id] = g_new0(L2Estimate, 1);
+        l2_estimate_init(groups->machine.l2s[id], &hardware->spec.config.cache);
+    }
+    return &groups->engine;
+}

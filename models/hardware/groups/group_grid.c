@@ -1,0 +1,295 @@
+#include "models/hardware/groups/group_grid.h"
+
+#include "models/hardware/summary/shape.h"
+
+typedef struct {
+    GridProgress progress;
+    GroupShared shared;
+    Event event; /* its start, the release of its barrier, or its end */
+    GroupMachine *machine;
+    GridPlan plan;
+    StepReader steps;
+    SmUse group_use;
+    uint64_t ctas_per_sm;
+    GPtrArray *made; /* every Group, running or spare */
+    GQueue spare, at_barrier;
+    GQueue resuming[MOST_PROCESSORS];   /* past a grid barrier, and waiting for room again */
+    CtaRange assigned[MOST_PROCESSORS]; /* groups that start in these run on that GPU */
+    uint64_t waiting_for_room, live;
+    uint64_t barrier_ps; /* of the latest group to reach the barrier or end */
+} GroupGrid;
+
+static void run_group(Event *event);
+
+static GroupGrid *grid_of(const Group *group)
+{
+    return CONTAINER_OF(group->shared, GroupGrid, shared);
+}
+
+static GroupGpu *gpu_of(const Group *group)
+{
+    return &grid_of(group)->machine->gpus[group->gpu->id];
+}
+
+static void run_slice(Group *group)
+{
+    Lanes *lanes = &gpu_of(group)->lanes;
+    uint64_t time_ps = group->event.time_ps;
+    bool is_locked = sm_is_locked(lanes, group->sm);
+    group_begin_slice(group, is_locked);
+    if (!is_locked && group_use_touches(group, time_ps))
+        group_end_slice(group, time_ps);
+    else
+        lanes_hold_group(lanes, group, time_ps);
+}
+
+static Group *spare_group(GroupGrid *grid)
+{
+    if (!grid->spare.head) {
+        Group *group = g_malloc0(sizeof *group + grid->steps.shape.ctas_per_group * sizeof(Lane));
+        group->event.run = run_group;
+        group->shared = &grid->shared;
+        group->link.data = group;
+        g_ptr_array_add(grid->made, group);
+        g_queue_push_head_link(&grid->spare, &group->link);
+    }
+    return grid->spare.head->data;
+}
+
+static Group *next_group(GroupGrid *grid, Gpu *gpu, unsigned sm)
+{
+    const GridHooks *hooks = &grid->plan.hooks;
+    CtaRange *assigned = &grid->assigned[gpu->id];
+    uint64_t size = grid->steps.shape.ctas_per_group;
+    Group *group = spare_group(grid);
+    while (step_reader_seek(&grid->steps, &group->cursor, divide_up(assigned->next, size), divide_up(assigned->end, size)) == NO_GROUP) {
+        *assigned = hooks->next_ctas(hooks->owner, gpu->id, sm);
+        if (assigned->next >= assigned->end)
+            return NULL;
+    }
+    assigned->next = group->cursor.at.first_cta + size;
+    g_queue_unlink(&grid->spare, &group->link);
+    group->gpu = gpu;
+    group->turns_done = 0;
+    grid->live++;
+    grid->progress.ctas_started[gpu->id] += group->cursor.at.ctas;
+    gpu->sm_stats.ctas += grid->plan.is_kernel ? group->cursor.at.ctas : 0;
+    return group;
+}
+
+static bool has_room(const GroupGpu *gpu, const GroupGrid *grid, const GroupSm *sm)
+{
+    const GpuConfig *config = &gpu->gpu->spec->config.gpu;
+    if (admission_limit_closes(gpu->limit, sm->tlbs.sm, config->sms))
+        return false;
+    return !sm->use.ctas || sm_use_fits(config, &sm->use, &grid->group_use) ||
+           admission_limit_spares(gpu->limit, sm->use.ctas + grid->group_use.ctas - 1, grid->ctas_per_sm);
+}
+
+static bool admit(GroupGpu *gpu, GroupGrid *grid, GroupSm *sm, uint64_t time_ps)
+{
+    if (!grid->waiting_for_room || !has_room(gpu, grid, sm))
+        return false;
+    GList *resuming = grid->resuming[gpu->gpu->id].head ? g_queue_pop_head_link(&grid->resuming[gpu->gpu->id]) : NULL;
+    Group *group = resuming ? resuming->data : next_group(grid, gpu->gpu, sm->tlbs.sm);
+    if (!group)
+        return false;
+    EventQueue *queue = grid->shared.queue;
+    grid->waiting_for_room--;
+    sm_use_change(&sm->use, &grid->group_use, +1);
+    group->sm = sm;
+    group->holds_sm = true;
+    if (!resuming && !grid->plan.pace.is_paced)
+        time_ps = resource_use(&gpu->starts, queue->now_ps, time_ps, group->cursor.at.ctas * grid->plan.pace.cta_start_gap_ps);
+    event_schedule(queue, &group->event, time_ps);
+    return true;
+}
+
+static void admit_wave(GroupGpu *gpu, GroupGrid *grid, uint64_t time_ps)
+{
+    uint64_t count = gpu->gpu->spec->config.gpu.sms, admitted = 1;
+    while (admitted && grid->waiting_for_room) {
+        uint64_t first = random_below(&gpu->lanes.random, count);
+        admitted = 0;
+        for (uint64_t i = first; i < first + count && grid->waiting_for_room; i++)
+            admitted += admit(gpu, grid, &gpu->sms[gpu->lanes.sm_order[i < count ? i : i - count]], time_ps);
+    }
+}
+
+void group_gpu_admit(GroupGpu *gpu, uint64_t time_ps)
+{
+    for (guint i = 0; i < gpu->grids->len; i++)
+        admit_wave(gpu, gpu->grids->pdata[i], time_ps);
+}
+
+static void vacate_sm(GroupGpu *gpu, GroupSm *sm, const GroupGrid *grid, uint64_t time_ps)
+{
+    sm_use_change(&sm->use, &grid->group_use, -1);
+    for (guint i = 0; i < gpu->grids->len; i++)
+        while (admit(gpu, gpu->grids->pdata[i], sm, time_ps))
+            continue;
+}
+
+static void finish(Event *event)
+{
+    const GridHooks *hooks = &CONTAINER_OF(event, GroupGrid, event)->plan.hooks;
+    hooks->ended(hooks->owner, event->time_ps);
+}
+
+static void release_barrier(Event *event)
+{
+    GroupGrid *grid = CONTAINER_OF(event, GroupGrid, event);
+    for (GList *link; (link = g_queue_pop_head_link(&grid->at_barrier));) {
+        Group *group = link->data;
+        grid->waiting_for_room += !group->holds_sm;
+        if (group->holds_sm)
+            event_schedule(grid->shared.queue, &group->event, event->time_ps);
+        else
+            g_queue_push_tail_link(&grid->resuming[group->gpu->id], link);
+    }
+    UMSIM_FOR_EACH_PROCESSOR (id, grid->plan.gpus)
+        admit_wave(&grid->machine->gpus[id], grid, event->time_ps);
+}
+
+/* Ends the grid, or releases its barrier, if nothing else can happen first. */
+static void settle(GroupGrid *grid)
+{
+    if (grid->waiting_for_room || grid->at_barrier.length < grid->live)
+        return;
+    uint64_t reached_ps = grid->live ? grid->barrier_ps : MAX(grid->barrier_ps, grid->shared.end_ps), passed_ps = 0;
+    UMSIM_FOR_EACH_PROCESSOR (id, grid->plan.gpus) {
+        GroupGpu *gpu = &grid->machine->gpus[id];
+        uint64_t fenced_ps = gpu_pass_fence(gpu->gpu, reached_ps);
+        passed_ps = MAX(passed_ps, fenced_ps);
+        if (!grid->live)
+            g_ptr_array_remove(gpu->grids, grid);
+    }
+    grid->event.run = grid->live ? release_barrier : finish;
+    event_schedule(grid->shared.queue, &grid->event, passed_ps + (grid->live ? grid->machine->spec->config.gpu.grid_barrier_latency_ps : 0));
+}
+
+static void end_group(Group *group, uint64_t time_ps)
+{
+    GroupGrid *grid = grid_of(group);
+    const GridHooks *hooks = &grid->plan.hooks;
+    const GroupPosition *at = &group->cursor.at;
+    grid->live--;
+    if (hooks->ctas_ended)
+        hooks->ctas_ended(hooks->owner, group->gpu->id, (CtaRange){at->first_cta, at->first_cta + at->ctas});
+    g_queue_push_head_link(&grid->spare, &group->link);
+    vacate_sm(gpu_of(group), group->sm, grid, time_ps + grid->plan.pace.cta_turnaround_ps);
+}
+
+/* As in the detailed engine, groups that do not all fit take turns. */
+static void reach_grid_barrier(Group *group, uint64_t time_ps)
+{
+    GroupGrid *grid = grid_of(group);
+    g_queue_push_tail_link(&grid->at_barrier, &group->link);
+    if (!grid->waiting_for_room)
+        return;
+    grid->progress.overflowed_at_barrier = true;
+    group->holds_sm = false;
+    vacate_sm(gpu_of(group), group->sm, grid, time_ps);
+}
+
+static void run_group(Event *event)
+{
+    Group *group = CONTAINER_OF(event, Group, event);
+    GroupGrid *grid = grid_of(group);
+    const Step *step = group->cursor.step;
+    bool step_is_over = group->turns_done == step->turns;
+    bool is_last = step_is_over && step->is_last, meets = step_is_over && step->ends_at_grid_barrier;
+    if (step_is_over && !is_last) {
+        step_reader_advance(&grid->steps, &group->cursor);
+        group->turns_done = 0;
+    }
+    if (!is_last && !meets) {
+        run_slice(group);
+        return;
+    }
+    grid->barrier_ps = MAX(grid->barrier_ps, event->time_ps);
+    (is_last ? end_group : reach_grid_barrier)(group, event->time_ps);
+    settle(grid);
+}
+
+/* A scheduler that deals out short ranges gets groups that fit into them. */
+static uint64_t take_first_ranges(GroupGrid *grid)
+{
+    const GridHooks *hooks = &grid->plan.hooks;
+    uint64_t gpus = processors_count(grid->plan.gpus), together = 0;
+    UMSIM_FOR_EACH_PROCESSOR (id, grid->plan.gpus) {
+        CtaRange range = grid->assigned[id] = hooks->next_ctas(hooks->owner, id, 0);
+        uint64_t ctas = range.end - range.next;
+        if (!together && gpus > 1 && 2 * gpus * ctas <= launch_ctas(grid->plan.launch))
+            together = ctas;
+        if (grid->machine->gpus[id].limit.spare_ctas)
+            together = 1;
+    }
+    return together;
+}
+
+/* Whole groups would keep the busiest SM longer than whole CTAs do, so each takes it for less. */
+static double issue_ps_of(const GroupGrid *grid, const SummaryShape *shape)
+{
+    uint64_t sms = shape->sms * processors_count(grid->plan.gpus), ctas = grid->plan.launch->body->counts.ctas;
+    return (double)grid->plan.pace.issue_ps * (double)divide_up(ctas, sms) /
+           (double)MAX(1, divide_up(divide_up(ctas, shape->ctas_per_group), sms) * shape->ctas_per_group);
+}
+
+static void begin(Event *event)
+{
+    GroupGrid *grid = CONTAINER_OF(event, GroupGrid, event);
+    const GroupMachine *machine = grid->machine;
+    const Launch *launch = grid->plan.launch;
+    SummaryShape shape = summary_shape(launch, &(ShapeRequest){&machine->spec->config, processors_count(grid->plan.gpus), grid->plan.pace.is_paced, machine->bundles_warps, take_first_ranges(grid)});
+    g_autoptr(GError) damage = NULL;
+    if (!step_reader_open(&grid->steps, launch->body, &shape, machine->decompressor, &damage)) {
+        event_queue_fail(machine->queue, (SimErrorCode)damage->code, "%s", damage->message);
+        return;
+    }
+    SmUse cta_use = sm_use_of_cta(launch);
+    sm_use_change(&grid->group_use, &cta_use, (int)shape.ctas_per_group);
+    grid->ctas_per_sm = launch_ctas_per_sm(&machine->spec->config.gpu, launch);
+    grid->waiting_for_room = grid->steps.groups;
+    grid->shared.issue_ps = issue_ps_of(grid, &shape);
+    grid->shared.end_ps = event->time_ps + grid->plan.pace.itemless_ps;
+    UMSIM_FOR_EACH_PROCESSOR (id, grid->plan.gpus) {
+        grid->shared.turn_ps[id] = END_OF_TIME_PS;
+        g_ptr_array_add(machine->gpus[id].grids, grid);
+        admit_wave(&grid->machine->gpus[id], grid, event->time_ps);
+    }
+    settle(grid);
+}
+
+GridProgress *group_grid_start(GroupMachine *machine, const GridPlan *plan, uint64_t time_ps)
+{
+    const MachineSpec *spec = machine->spec;
+    GroupGrid *grid = g_new0(GroupGrid, 1);
+    grid->machine = machine;
+    grid->plan = *plan;
+    grid->made = g_ptr_array_new_with_free_func(g_free);
+    grid->shared = (GroupShared){
+        .queue = machine->queue,
+        .allocation_counts = machine->allocation_counts,
+        .l2s = machine->l2s,
+        .plan = &grid->plan,
+        .progress = &grid->progress,
+        .permissions = {PERMIT_READ, PERMIT_WRITE, spec->atomics_are_system_wide ? PERMIT_ATOMIC : PERMIT_WRITE},
+        .store_sector_ps = transfer_time_ps(SECTOR_BYTES, spec->config.gpu.sm_store_bandwidth)};
+    grid->event.run = begin;
+    event_schedule(machine->queue, &grid->event, time_ps + plan->pace.launch_latency_ps);
+    return &grid->progress;
+}
+
+void group_grid_free(GridProgress *progress)
+{
+    GroupGrid *grid = CONTAINER_OF(progress, GroupGrid, progress);
+    for (guint i = 0; i < grid->made->len; i++) {
+        Group *group = grid->made->pdata[i];
+        step_cursor_clear(&grid->steps, &group->cursor);
+        g_free(group->pages_left);
+    }
+    g_ptr_array_unref(grid->made);
+    step_reader_clear(&grid->steps);
+    g_free(grid);
+}

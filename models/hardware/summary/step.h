@@ -1,0 +1,95 @@
+/* What a page summary is made of. A group is a few consecutive CTAs. It does a list of steps, and a
+ * step has a touch for each span of memory that it loads from, stores to or updates. */
+#pragma once
+
+#include "models/base/geometry.h"
+
+/* A span is 64 small pages, so that one word says which of them are touched. */
+enum { SPAN_SHIFT = SMALL_PAGE_SHIFT + 6, SPAN_PAGES = 64, MOST_CTAS_PER_GROUP = 32 };
+
+#define SPAN_BYTES (UINT64_C(1) << SPAN_SHIFT)
+
+/* Lines that leave L1, and their sectors. */
+typedef struct {
+    uint32_t requests, sectors;
+} Lines;
+
+/* The counts are for all the step's turns. A visit is the part of one access within the span. */
+typedef struct {
+    uint64_t address; /* of the first visit */
+    uint64_t pages;
+    uint32_t accesses; /* that begin in this span */
+    uint32_t ctas;     /* a bit for each of the group's that takes part */
+    Lines lines;
+    union {
+        Lines paired;          /* of loads, if L1 fetches sectors in pairs */
+        uint32_t atomic_turns; /* of atomics */
+    };
+    uint8_t kind;
+    uint8_t places; /* the different lines stored to, or atomic units used, up to 64 */
+    /* These tell the order in which faults come. They are taken from the first CTA's first turn. */
+    uint8_t pages_per_cta, visits_per_cta, pages_per_visit, spans_per_access;
+    uint8_t lines_per_page; /* of a visit; each is an entry in the fault buffer */
+    uint8_t flags;
+} Touch;
+
+enum { TOUCH_IS_SCATTERED = 1, TOUCH_SPLITS_SECTORS = 2 };
+
+/* The unit of Step.missing_turns. */
+enum { WHOLE_TURN = 256 };
+
+/* In each turn the warps load, wait, compute and store. The touches follow, loads first. */
+typedef struct {
+    uint64_t issue_turns;              /* that the step takes of its SM: see Pace.issue_ps */
+    uint64_t serial_ns, overlapped_ns; /* of compute, without and with loads in flight */
+    uint64_t groups_on;                /* stored steps only: from the previous step's group */
+    uint32_t touch_count, load_count;
+    uint32_t turns;
+    uint32_t missing_turns[2]; /* in which a warp misses L1; and if it fetches sectors in pairs */
+    uint32_t warps;
+    uint32_t strands; /* that wait for memory apart: warps, or CTAs if they have barriers */
+    uint16_t ctas;    /* of the group, without those that the trace leaves out */
+    bool is_last, ends_at_grid_barrier;
+    Touch touches[];
+} Step;
+
+static inline size_t step_bytes(const Step *step)
+{
+    return sizeof *step + step->touch_count * sizeof(Touch);
+}
+
+/* All that a summary depends on besides the kernel's body. */
+typedef struct {
+    uint64_t ctas_per_group, warps_per_cta, sms, l1_bytes_per_cta, loads_in_flight;
+    uint64_t is_paced, bundles_warps;
+} SummaryShape;
+
+static inline uint64_t span_of(uint64_t address)
+{
+    return address & ~(SPAN_BYTES - 1);
+}
+
+static inline unsigned page_in_span(uint64_t address)
+{
+    return (address >> SMALL_PAGE_SHIFT) % SPAN_PAGES;
+}
+
+/* The pages of a range that lies within one span. */
+static inline uint64_t pages_of_range(uint64_t address, uint64_t end)
+{
+    return (UINT64_C(2) << page_in_span(end - 1)) - (UINT64_C(1) << page_in_span(address));
+}
+
+/* The compiler's own is a call into its library unless the target is known to count bits. */
+static inline unsigned count_bits(uint64_t bits)
+{
+    bits -= bits >> 1 & UINT64_C(0x5555555555555555);
+    bits = (bits & UINT64_C(0x3333333333333333)) + (bits >> 2 & UINT64_C(0x3333333333333333));
+    bits = (bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+    return (unsigned)(bits * UINT64_C(0x0101010101010101) >> 56);
+}
+
+static inline uint64_t units_in_range(uint64_t address, uint64_t end, uint64_t unit_bytes)
+{
+    return (end - 1) / unit_bytes - address / unit_bytes + 1;
+}

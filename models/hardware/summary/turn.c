@@ -1,0 +1,149 @@
+#include "models/hardware/summary/turn.h"
+
+#include "models/hardware/memory/lines.h"
+
+enum { ATOMIC_UNIT_BYTES = 512 };
+
+typedef struct {
+    Turn *turn;
+    TurnCta cta;
+    OpKind kind;
+    uint8_t flags;
+    uint32_t uncounted; /* accesses, which go to the first span */
+    uint32_t spans;
+    DraftTouch *last;
+} Access;
+
+ALWAYS_INLINE unsigned with_partners(unsigned sectors)
+{
+    unsigned pairs = (sectors | sectors >> 1) & 0x5;
+    return pairs * 3;
+}
+
+/* Adds the sectors to the line, and returns those that it had. */
+ALWAYS_INLINE unsigned fill_l1(Cache *l1, uint64_t line, unsigned sectors)
+{
+    if (!l1->ways)
+        return 0;
+    unsigned displaced = 0, missing = cache_access_ways(l1, line, sectors, &displaced, CACHE_WAYS);
+    return l1->sets[cache_set_index(l1, line)].ways[0] & ALL_SECTORS & ~missing;
+}
+
+ALWAYS_INLINE void count_line(Lines *lines, bool *missed, unsigned sectors)
+{
+    lines->requests += sectors != 0;
+    lines->sectors += sector_count(sectors);
+    *missed |= sectors != 0;
+}
+
+/* A long load is taken to stream, since looking up each line would cost as much as a replay. */
+ALWAYS_INLINE void add_traffic(const Access *access, DraftTouch *draft, uint64_t start, uint64_t end)
+{
+    Touch *touch = &draft->touch;
+    bool *missed = access->turn->missed_l1;
+    if (access->kind == OP_READ && end - start <= LONGEST_CURSOR_BYTES) {
+        for (LineCursor at = first_line(start, end - start, 0); at.sectors_left; at = next_line(at)) {
+            unsigned had = fill_l1(access->cta.l1, at.line, at.sectors);
+            count_line(&touch->lines, &missed[0], at.sectors & ~had);
+            count_line(&touch->paired, &missed[1], with_partners(at.sectors) & ~with_partners(had));
+        }
+        return;
+    }
+    uint32_t lines = (uint32_t)units_in_range(start, end, LINE_BYTES);
+    touch->lines.requests += lines;
+    touch->lines.sectors += (uint32_t)units_in_range(start, end, SECTOR_BYTES);
+    if (access->kind == OP_READ) {
+        touch->paired.requests += lines;
+        touch->paired.sectors += 2 * (uint32_t)units_in_range(start, end, 2 * (uint64_t)SECTOR_BYTES);
+        missed[0] = missed[1] = true;
+        return;
+    }
+    uint64_t unit_bytes = access->kind == OP_WRITE ? LINE_BYTES : ATOMIC_UNIT_BYTES;
+    uint64_t units = units_in_range(start, end, unit_bytes), first = start / unit_bytes % 64;
+    uint64_t bits = units >= 64 ? UINT64_MAX : (UINT64_C(1) << units) - 1;
+    draft->place_bits |= bits << first | bits >> (64 - first) % 64;
+}
+
+ALWAYS_INLINE DraftTouch *visit(Access *access, uint64_t start, uint64_t end)
+{
+    Turn *turn = access->turn;
+    uint64_t key = touch_key(start, access->kind);
+    if (access->last && access->last->key == key)
+        return access->last;
+    DraftTouch *draft = access->last = touch_table_at(&turn->table, key);
+    if (!draft->touch.pages) {
+        uint64_t page_end = (start | ((1 << SMALL_PAGE_SHIFT) - 1)) + 1;
+        bool splits = access->kind == OP_WRITE && end - start < SECTOR_BYTES;
+        draft->touch.address = start;
+        draft->touch.kind = (uint8_t)access->kind;
+        draft->touch.flags = access->flags | (splits ? TOUCH_SPLITS_SECTORS : 0);
+        draft->first_access = turn->serial;
+        draft->first_cta_bit = access->cta.bit;
+        draft->touch.lines_per_page = (uint8_t)divide_up(MIN(end, page_end) - start, LINE_BYTES);
+    }
+    if (draft->last_access != turn->serial) {
+        draft->last_access = turn->serial;
+        draft->first_cta_visits += draft->first_cta_bit == access->cta.bit;
+        draft->touch.ctas |= access->cta.bit;
+        draft->touch.accesses += access->uncounted;
+        access->uncounted = 0;
+        access->spans++;
+    }
+    return draft;
+}
+
+ALWAYS_INLINE void add_range(Access *access, uint64_t start, uint64_t end)
+{
+    do {
+        uint64_t stop = MIN(end, span_of(start) + SPAN_BYTES), pages = pages_of_range(start, stop);
+        DraftTouch *draft = visit(access, start, stop);
+        draft->touch.pages |= pages;
+        draft->first_cta_pages |= draft->first_cta_bit == access->cta.bit ? pages : 0;
+        draft->first_visit_pages |= draft->first_access == access->turn->serial ? pages : 0;
+        add_traffic(access, draft, start, stop);
+        start = stop;
+    } while (G_UNLIKELY(start < end));
+}
+
+/* Pieces in the same or adjoining sectors travel together, but atomics take a turn for each. */
+static void add_runs(Access *access, const TraceRun *runs, const TraceRun *end)
+{
+    uint64_t start = runs->start, stop = start, sectors = 0;
+    for (const TraceRun *run = runs; run < end; run++) {
+        access->turn->lines +=
+            run->count * units_in_range(run->start, run->start + run->bytes, LINE_BYTES);
+        for (uint32_t piece = 0; piece < run->count; piece++) {
+            uint64_t address = run_piece_start(run, piece);
+            if (address < start || address / SECTOR_BYTES > divide_up(stop, SECTOR_BYTES)) {
+                add_range(access, start, stop);
+                if (access->kind == OP_ATOMIC)
+                    access->last->touch.atomic_turns += (uint32_t)sectors;
+                start = stop = address;
+                sectors = 0;
+            }
+            stop = MAX(stop, address + run->bytes);
+            sectors += units_in_range(address, address + run->bytes, SECTOR_BYTES);
+        }
+    }
+    add_range(access, start, stop);
+    if (access->kind == OP_ATOMIC)
+        access->last->touch.atomic_turns += (uint32_t)sectors;
+}
+
+void turn_add_access(Turn *turn, TurnCta cta, const TraceOp *op, unsigned width)
+{
+    Access access = {turn, cta, (OpKind)op->kind, op->has_runs ? TOUCH_IS_SCATTERED : 0, width, 0, NULL};
+    uint32_t known = turn->table.count;
+    turn->serial++;
+    if (op->has_runs) {
+        add_runs(&access, op->runs, op->runs + op->size);
+    } else {
+        uint64_t end = op->address + (uint64_t)op->size * width;
+        turn->lines += units_in_range(op->address, end, LINE_BYTES);
+        add_range(&access, op->address, end);
+        if (op->kind == OP_ATOMIC)
+            access.last->touch.atomic_turns += (uint32_t)units_in_range(op->address, end, SECTOR_BYTES);
+    }
+    for (uint32_t i = known; i < turn->table.count; i++)
+        turn->table.drafts[i].touch.spans_per_access = (uint8_t)MIN(access.spans, UINT8_MAX);
+}
