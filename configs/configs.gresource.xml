@@ -61,6 +61,7 @@
     <file>policies/nvidia-uvm.ini</file>
     <file>policies/oasis.ini</file>
     <file>policies/object-paging.ini</file>
+    <file>policies/observuvm.ini</file>
     <file>policies/on-touch.ini</file>
     <file>policies/partial.ini</file>
     <file>policies/proact.ini</file>

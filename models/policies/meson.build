@@ -34,6 +34,7 @@ policies = [
   'migration/stay',
   'migration/suv',
   'migration/verghese',
+  'observuvm/observuvm',
   'placement/bandwidth_aware',
   'placement/by_address: interleave chunks',
   'placement/everywhere',
@@ -80,4 +81,5 @@ endforeach
 configure_file(input: 'builtin_policies.inc.in', output: 'builtin_policies.inc',
   configuration: {'POLICIES': ' '.join(registry)})
 sources += files('accord/look_ahead.c', 'accord/rent.c', 'builtin.c')
+sources += files('observuvm/prefetchers.c', 'observuvm/tournament.c')
 includes += include_directories('.')

@@ -8,6 +8,7 @@ test_names += [
   'policies/numa_designs',
   'policies/numa_effects',
   'policies/numa_mechanisms',
+  'policies/observuvm',
   'policies/paging_designs',
   'policies/paging_mechanisms',
   'policies/plugins',

@@ -146,6 +146,7 @@ static const struct {
     {{"forest", ""}, LEAVES(""), "faults.gpu", {"gen:scan,bytes=8MiB", FITS}, {SPARSE, FITS}},
     {{"suv", ""}, DRIVER(""), "moved.bytes", {RANDOM, SCARCE}, {"gen:scan,bytes=8MiB", HALF}},
     {{"ariadne", ""}, DRIVER(""), "moved.bytes", {RANDOM, SCARCE}, {FEW, FITS}},
+    {{"observuvm", ""}, DRIVER(""), "moved.bytes", {LONG_LOOP, SCARCE}, {FEW, FITS}},
     {{"deepum", ""}, DRIVER(""), "faults.gpu", {HOT_AND_COLD, SCARCE}, {FEW, FITS}},
     {{"hpe", ""},
      {"hpe", "policy.eviction=lru"},
