@@ -95,6 +95,8 @@ static void add_simulation_entries(GArray *entries, Options *options)
          "Replay N seeds, and give the median run with the spread of their times", "N"},
         {"warmup", 0, bytes, CALLBACK(add_run_key),
          "Simulate the first K launches without counting them", "K"},
+        {"fidelity", 0, bytes, CALLBACK(add_run_key),
+         "Replay every access, which is the default, or page summaries", "detailed|fast"},
         {"skip-repeats", 0, G_OPTION_FLAG_NO_ARG, CALLBACK(add_run_key),
          "Extrapolate launches that recur, once their cost has settled", NULL},
         {"config", 'c', bytes, CALLBACK(add_file), "Override keys from an INI file", "FILE"},

@@ -11,6 +11,7 @@ sources += files(
   'engine/time_histogram.c',
   'io/claimed_outputs.c',
   'io/csv_reader.c',
+  'io/disk_cache.c',
   'io/json_path.c',
   'io/line_reader.c',
   'io/output_file.c',

@@ -41,3 +41,12 @@ bool body_reader_finish(BodyReader *reader, GError **error)
     g_error_free(damage);
     return false;
 }
+
+bool body_fingerprint(const KernelBody *body, Fingerprint *fingerprint)
+{
+    BodyMemo *memo = body->memo;
+    if (!memo->has_fingerprint && body->fingerprint)
+        memo->has_fingerprint = body->fingerprint(body, &memo->fingerprint);
+    *fingerprint = memo->fingerprint;
+    return memo->has_fingerprint;
+}

@@ -22,6 +22,14 @@ typedef struct {
     const TraceOp *end;
 } OpSpan;
 
+/* What is dear to find out about a body, kept for all who share it. */
+typedef struct {
+    GMutex lock;
+    GSList *summaries; /* each is freed with g_free */
+    bool has_fingerprint;
+    Fingerprint fingerprint;
+} BodyMemo;
+
 struct GroupPosition;
 struct StatedStep;
 
@@ -40,9 +48,9 @@ struct KernelBody {
     /* May be null. It spares the fast engine reading any warp: see stated_summary.h. */
     bool (*state_step)(const KernelBody *body, const struct GroupPosition *at,
                        struct StatedStep *out);
-    /* May be null. Bodies with the same fingerprint have the same ops, in any process. It returns
-     * false if the content cannot be named. */
+    /* May be null: see body_fingerprint. */
     bool (*fingerprint)(const KernelBody *body, Fingerprint *fingerprint);
+    BodyMemo *memo; /* given by the trace that owns the body */
 };
 
 struct BodyReader {
@@ -76,3 +84,7 @@ void body_visit_cta(BodyReader *reader, uint64_t index, OpVisitor visit, void *u
 
 /* Closes the reader, and passes on its error if it has one. */
 bool body_reader_finish(BodyReader *reader, GError **error);
+
+/* Bodies with the same fingerprint have the same ops, in any process of this program. Returns false
+ * if the content cannot be named. The caller holds the memo's lock. */
+bool body_fingerprint(const KernelBody *body, Fingerprint *fingerprint);

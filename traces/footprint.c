@@ -1,8 +1,9 @@
 #include "traces/footprint.h"
 
 #include "sim/engine/address_map.h"
+#include "traces/stated_summary.h"
 
-enum { BLOCK_SHIFT = 21 };
+enum { BLOCK_SHIFT = 21, CTAS_STATED_TOGETHER = 1024 };
 
 typedef struct {
     bool counted;
@@ -38,6 +39,46 @@ static void touch_ops(void *user, uint64_t cta G_GNUC_UNUSED, uint32_t warp G_GN
     }
 }
 
+static void touch_stated(Footprint *footprint, const KernelBody *body)
+{
+    StatedStep step = {0};
+    for (uint64_t cta = 0; cta < body->counts.ctas; cta += CTAS_STATED_TOGETHER) {
+        GroupPosition at = {cta, MIN(CTAS_STATED_TOGETHER, body->counts.ctas - cta), 0};
+        for (bool has_more = true; has_more; at.step++) {
+            stated_step_restart(&step);
+            has_more = body->state_step(body, &at, &step);
+            for (uint32_t i = 0; i < step.row_count; i++) {
+                const StatedRows *rows = &step.rows[i];
+                uint64_t count = MAX(rows->rows, 1);
+                /* Rows this close together leave out no block between them. */
+                if (rows->stride_bytes <= UINT64_C(1) << BLOCK_SHIFT)
+                    touch(footprint, rows->address,
+                          (count - 1) * rows->stride_bytes + rows->row_bytes);
+                else
+                    for (uint64_t row = 0; row < count; row++)
+                        touch(footprint, rows->address + row * rows->stride_bytes, rows->row_bytes);
+            }
+        }
+    }
+    stated_step_clear(&step);
+}
+
+static bool touch_kernel(Footprint *footprint, const TraceItem *kernel, BlockLister lister,
+                         GError **error)
+{
+    const KernelBody *body = kernel->launch.body;
+    BlockList list = {0};
+    if (body->state_step)
+        touch_stated(footprint, body);
+    else if (!lister.list)
+        return body_visit(body, touch_ops, footprint, error);
+    else if (!lister.list(lister.user, kernel, &list, error))
+        return false;
+    for (uint64_t i = 0; i < list.count; i++)
+        touch(footprint, list.numbers[i] << BLOCK_SHIFT, 1);
+    return true;
+}
+
 static void release(Footprint *footprint, uint64_t address)
 {
     const AddressRange *freed = g_tree_lookup(footprint->live, &(AddressRange){address, 1});
@@ -53,7 +94,7 @@ static void release(Footprint *footprint, uint64_t address)
     }
 }
 
-static bool measure(const Trace *trace, uint64_t *peak, GError **error)
+static bool measure(const Trace *trace, BlockLister lister, uint64_t *peak, GError **error)
 {
     g_autoptr(GTree) live = g_tree_new(address_ranges_compare);
     /* A body launched again adds nothing, unless something was freed in between. */
@@ -70,7 +111,7 @@ static bool measure(const Trace *trace, uint64_t *peak, GError **error)
             g_hash_table_remove_all(seen_bodies);
         } else if (item->kind == ITEM_KERNEL &&
                    g_hash_table_add(seen_bodies, GSIZE_TO_POINTER((gsize)item->launch.body))) {
-            readable = body_visit(item->launch.body, touch_ops, &footprint, error);
+            readable = touch_kernel(&footprint, item, lister, error);
             *peak = MAX(*peak, footprint.count);
         }
     }
@@ -80,10 +121,16 @@ static bool measure(const Trace *trace, uint64_t *peak, GError **error)
 
 bool trace_peak_live_blocks(const Trace *trace, uint64_t *blocks, GError **error)
 {
+    return trace_peak_live_blocks_by(trace, (BlockLister){0}, blocks, error);
+}
+
+bool trace_peak_live_blocks_by(const Trace *trace, BlockLister lister, uint64_t *blocks,
+                               GError **error)
+{
     TraceMemo *memo = trace->memo;
     g_mutex_lock(&memo->lock);
     if (!memo->knows_peak_blocks)
-        memo->knows_peak_blocks = measure(trace, &memo->peak_blocks, error);
+        memo->knows_peak_blocks = measure(trace, lister, &memo->peak_blocks, error);
     *blocks = memo->peak_blocks;
     bool known = memo->knows_peak_blocks;
     g_mutex_unlock(&memo->lock);

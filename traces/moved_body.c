@@ -1,5 +1,7 @@
 #include "traces/moved_body.h"
 
+#include "traces/stated_summary.h"
+
 typedef struct {
     KernelBody body;
     const KernelBody *original;
@@ -123,6 +125,15 @@ static void free_body(KernelBody *body)
     g_free(body);
 }
 
+static bool state_step(const KernelBody *base, const GroupPosition *at, StatedStep *out)
+{
+    const MovedBody *body = (const MovedBody *)base;
+    bool has_more = body->original->state_step(body->original, at, out);
+    for (uint32_t i = 0; i < out->row_count; i++)
+        out->rows[i].address += body->offset;
+    return has_more;
+}
+
 KernelBody *moved_body_new(const KernelBody *original, uint64_t offset, uint64_t limit,
                            const char *name)
 {
@@ -130,7 +141,8 @@ KernelBody *moved_body_new(const KernelBody *original, uint64_t offset, uint64_t
     *body = (MovedBody){{.counts = original->counts,
                          .open = open_reader,
                          .free = free_body,
-                         .is_regular = original->is_regular},
+                         .is_regular = original->is_regular,
+                         .state_step = original->state_step ? state_step : NULL},
                         original,
                         offset,
                         limit,

@@ -100,11 +100,16 @@ void *trace_own(Trace *trace, void *data, GDestroyNotify free_data)
 static void free_body(void *data)
 {
     KernelBody *body = data;
+    g_mutex_clear(&body->memo->lock);
+    g_slist_free_full(body->memo->summaries, g_free);
+    g_free(body->memo);
     body->free(body);
 }
 
 KernelBody *trace_own_body(Trace *trace, KernelBody *body)
 {
+    body->memo = g_new0(BodyMemo, 1);
+    g_mutex_init(&body->memo->lock);
     return trace_own(trace, body, free_body);
 }
 

@@ -3,7 +3,7 @@
  * An engine owns the SMs: their warps, L1 caches and uTLBs. It reads the page tables, writes faults
  * to the fault buffers, loads the memories and links, and fills in each GPU's SmStats. The driver,
  * the policies and the replay reach it through this header alone. sm/warp_engine.h is the engine
- * that replays every access. */
+ * that replays every access, and groups/group_engine.h the one that replays page summaries. */
 #pragma once
 
 #include "models/base/locality.h"
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     void *owner;
     CtaRange (*next_ctas)(void *owner, UmsimProcessor gpu, unsigned sm);
-    void (*cta_ended)(void *owner, UmsimProcessor gpu, uint64_t cta); /* may be null */
+    void (*ctas_ended)(void *owner, UmsimProcessor gpu, CtaRange ctas); /* may be null */
     void (*ended)(void *owner, uint64_t time_ps);
 } GridHooks;
 

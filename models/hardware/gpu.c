@@ -37,3 +37,13 @@ void gpu_reset_stats(Gpu *gpu)
     gpu_memory_reset_stats(&gpu->memory);
     gpu->fault_buffer.stats = (FaultBufferStats){0};
 }
+
+uint64_t gpu_pass_fence(const Gpu *gpu, uint64_t time_ps)
+{
+    const Ports *ports = gpu->ports;
+    UmsimFence fence = {gpu->id, 0};
+    ports->steering.fence(ports->steering.policies, &fence);
+    if (ports->sends.on_fence)
+        ports->sends.on_fence(ports->sends.user, gpu->id);
+    return MAX(time_ps + MIN(fence.delay_ps, END_OF_TIME_PS), gpu->fabric.sent_until_ps);
+}

@@ -53,6 +53,9 @@ void gpu_init(Gpu *gpu, UmsimProcessor id, const GpuSlot *slot);
 void gpu_clear(Gpu *gpu);
 void gpu_reset_stats(Gpu *gpu);
 
+/* Returns when the stores that policies have held back or sent are all home. */
+uint64_t gpu_pass_fence(const Gpu *gpu, uint64_t time_ps);
+
 /* Interrupts the driver if the fault buffer holds anything. */
 static inline void gpu_signal_faults(const Gpu *gpu)
 {

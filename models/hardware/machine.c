@@ -41,6 +41,23 @@ void machine_reset_stats(Machine *machine)
     topology_reset_stats(machine->fabric.topology);
 }
 
+void machine_install_engine(Machine *machine, Engine *engine)
+{
+    machine->engine = engine;
+    UMSIM_FOR_EACH_PROCESSOR (gpu, machine->spec.gpus)
+        engine->limit_admission(engine, gpu, machine->admission_limits[gpu].closed_sms,
+                                machine->admission_limits[gpu].spare_ctas);
+}
+
+void machine_limit_admission(Machine *machine, UmsimProcessor gpu, unsigned closed_sms,
+                             unsigned spare_ctas)
+{
+    machine->admission_limits[gpu].closed_sms = closed_sms;
+    machine->admission_limits[gpu].spare_ctas = spare_ctas;
+    if (machine->engine)
+        machine->engine->limit_admission(machine->engine, gpu, closed_sms, spare_ctas);
+}
+
 void machine_connect_steering(Machine *machine, SteeringPort steering)
 {
     machine->ports.steering = steering;

@@ -11,8 +11,11 @@ typedef struct {
     MachineSpec spec;
     EventQueue *queue;
     Ports ports;
-    Engine *engine; /* set by whoever assembles the simulation; the machine frees it */
-    Gpu *gpus;      /* by processor, so [UMSIM_CPU] is unused */
+    Engine *engine; /* null while the policies start, since they decide which it can be */
+    struct {
+        unsigned closed_sms, spare_ctas;
+    } admission_limits[MOST_PROCESSORS];
+    Gpu *gpus; /* by processor, so [UMSIM_CPU] is unused */
     HostCpu cpu;
     HostMemory host_memory;
     HostMmu host_mmu;
@@ -26,6 +29,13 @@ typedef struct {
 Machine *machine_new(EventQueue *queue, const MachineSpec *spec, Topology *topology);
 void machine_free(Machine *machine);
 void machine_reset_stats(Machine *machine);
+
+/* The machine frees the engine. */
+void machine_install_engine(Machine *machine, Engine *engine);
+
+/* The engine's limit_admission, which may be asked for before there is one. */
+void machine_limit_admission(Machine *machine, UmsimProcessor gpu, unsigned closed_sms,
+                             unsigned spare_ctas);
 
 /* Call it once, when the policies have made their caches and TLBs. */
 void machine_connect_steering(Machine *machine, SteeringPort steering);

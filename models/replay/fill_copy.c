@@ -1,8 +1,8 @@
 #include "models/replay/fill_copy.h"
 
-#include "traces/workloads/toolkit/generated_body.h"
+#include "traces/workloads/toolkit/program.h"
 
-enum { BYTES_PER_MOVING_WARP = 2048, MOVING_WARPS_PER_CTA = 8 };
+enum { BYTES_PER_MOVING_WARP = 2048, MOVING_WARPS_PER_CTA = WARPS_PER_CTA };
 
 static bool move_bytes(const void *arguments, const WarpPosition *at, Emitter *out)
 {
@@ -17,6 +17,16 @@ static bool move_bytes(const void *arguments, const WarpPosition *at, Emitter *o
     return false;
 }
 
+static bool state_group(const void *arguments, const GroupPosition *at, StatedStep *out)
+{
+    const TraceItem *item = arguments;
+    if (item->kind == ITEM_COPY)
+        state_stream(out, at, OP_READ, (AddressRange){item->copy_source, item->range.bytes},
+                     BYTES_PER_MOVING_WARP);
+    state_stream(out, at, OP_WRITE, item->range, BYTES_PER_MOVING_WARP);
+    return false;
+}
+
 FillCopy fill_copy_new(const TraceItem *item)
 {
     uint64_t ctas = MAX(
@@ -24,7 +34,9 @@ FillCopy fill_copy_new(const TraceItem *item)
     FillCopy grid = {
         {.grid = {(uint32_t)ctas, 1, 1}, .block = {MOVING_WARPS_PER_CTA * WARP_LANES, 1, 1}},
         trace_new("", "")};
-    grid.launch.body = generated_body_new(grid.owner, &grid.launch, move_bytes, item, sizeof *item);
+    KernelBody *body = generated_body_new(grid.owner, &grid.launch, move_bytes, item, sizeof *item);
+    generated_body_state_summary(body, state_group);
+    grid.launch.body = body;
     return grid;
 }
 

@@ -34,11 +34,11 @@ static CtaRange schedule_fill_copy(void *owner, UmsimProcessor gpu G_GNUC_UNUSED
     return range;
 }
 
-static void cta_ended(void *owner, UmsimProcessor gpu, uint64_t cta)
+static void ctas_ended(void *owner, UmsimProcessor gpu, CtaRange ctas)
 {
     Launcher *launcher = owner;
-    kernel_hooks_end_cta(&launcher->hooks, gpu, cta);
-    simulation_note_ctas_done(launcher->simulation, 1);
+    kernel_hooks_end_ctas(&launcher->hooks, gpu, ctas);
+    simulation_note_ctas_done(launcher->simulation, ctas.end - ctas.next);
 }
 
 static void warn_of_impossible_launch(const Launcher *launcher)
@@ -120,7 +120,7 @@ static void launch_kernel(Launcher *launcher, uint64_t time_ps)
                                 kernel.gpus,
                                 pace_of_launch(&plan->spec.config.gpu, launch, capturing),
                                 true,
-                                {launcher, schedule_kernel, cta_ended, ended},
+                                {launcher, schedule_kernel, ctas_ended, ended},
                                 (LaunchTag)order->launch_index};
     launcher->record =
         (KernelRecord){.launch_index = order->launch_index,

@@ -1,6 +1,7 @@
 sources += files(
   'batch.c',
   'engine_copy.c',
+  'fidelity.c',
   'fill_copy.c',
   'grid_slots.c',
   'launcher.c',

@@ -1,8 +1,8 @@
 #include "models/replay/simulation.h"
 
-#include "models/hardware/sm/warp_engine.h"
 #include "models/policy_runtime/dispatch/driver_hooks.h"
 #include "models/policy_runtime/dispatch/hardware_hooks.h"
+#include "models/replay/fidelity.h"
 
 static PolicyWorld world_of(const Simulation *simulation)
 {
@@ -54,7 +54,6 @@ Simulation *simulation_new(const RunPlan *plan, Config *config, const ReplayOpti
                                .queue = event_queue_new(plan->run.time_step_ps)};
     Machine *machine = simulation->machine =
         machine_new(simulation->queue, &plan->spec, plan->topology);
-    machine->engine = warp_engine_new(machine, plan->run.seed, plan->run.bundles_warps);
     simulation->driver = driver_new(machine, &plan->driver);
     PolicyWorld world = world_of(simulation);
     RuntimeOptions runtime_options = {config, options->setup->catalog, plan->run.seed,
@@ -64,6 +63,7 @@ Simulation *simulation_new(const RunPlan *plan, Config *config, const ReplayOpti
         simulation_free(simulation);
         return NULL;
     }
+    install_engine(simulation);
     connect(simulation, options);
     return simulation;
 }
@@ -134,5 +134,6 @@ ResultSources simulation_result_sources(const Simulation *simulation)
                            simulation->policies,
                            simulation->observers,
                            &simulation->driver->launches,
-                           &simulation->job};
+                           &simulation->job,
+                           simulation->fidelity};
 }

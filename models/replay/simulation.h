@@ -17,6 +17,7 @@ typedef struct {
 
     EventQueue *queue;
     Machine *machine;
+    Fidelity fidelity; /* of its engine */
     Driver *driver;
     PolicyRuntime *policies;
     Observers *observers;

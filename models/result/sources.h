@@ -15,4 +15,5 @@ typedef struct {
     Observers *observers;
     const LaunchLedger *launches;
     const struct JobWindow *job;
+    Fidelity fidelity; /* of the engine that ran */
 } ResultSources;

@@ -1,7 +1,7 @@
 #include "models/setup/memory_size.h"
 
+#include "models/setup/summary_blocks.h"
 #include "sim/io/json_path.h"
-#include "traces/footprint.h"
 
 #include <string.h>
 
@@ -52,7 +52,7 @@ bool memory_size_resolve(RunPlan *plan, Config *config, Warnings *warnings, GErr
         config_resolve_text(config, "gpu.memories", "auto");
     bool is_oversubscribed = !strcmp(decider, "run.oversub");
     if ((is_oversubscribed || run->pressure != SETTING_AUTO) &&
-        !trace_peak_live_blocks(plan->trace, &plan->peak_blocks, error))
+        !plan_peak_live_blocks(plan, config, &plan->peak_blocks, error))
         return false;
     if (!is_oversubscribed)
         return true;

@@ -6,6 +6,7 @@ sources += files(
   'run_config.c',
   'run_plan.c',
   'setup.c',
+  'summary_blocks.c',
   'system.c',
   'import/nccl_xml.c',
   'import/rewire.c',

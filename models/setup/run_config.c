@@ -2,6 +2,8 @@
 
 #include "traces/trace.h"
 
+const char *const fidelity_names[] = {"detailed", "fast", NULL};
+
 static const Setting run_settings[] = {
     SETTING_QUANTITY(UNIT_COUNT, SETTING_MAY_BE_AUTO, RunConfig, gpus, "gpus", "auto", 1,
                      TRACE_MOST_GPUS,
@@ -26,6 +28,8 @@ static const Setting run_settings[] = {
                      "Events closer than this may run out of order; smaller is slower"),
     SETTING_SWITCH(RunConfig, bundles_warps, "bundle_warps", "on",
                    "In large grids, advance warps that stream through one page as one; faster"),
+    SETTING_CHOICE(fidelity_names, RunConfig, fidelity, "fidelity", "detailed",
+                   "Replay access by access, or groups of CTAs from page summaries"),
     SETTING_SWITCH(RunConfig, skips_repeats, "skip_repeats", "off",
                    "Extrapolate launches that recur, once their cost has settled"),
     {0},

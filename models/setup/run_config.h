@@ -3,9 +3,12 @@
 
 #include "sim/config/config.h"
 
+typedef enum { FIDELITY_DETAILED, FIDELITY_FAST } Fidelity;
+extern const char *const fidelity_names[];
+
 typedef struct {
     uint64_t gpus, spread, oversubscription, pressure, warmup_launches, seed, seeds, time_step_ps,
-        bundles_warps, skips_repeats;
+        bundles_warps, skips_repeats, fidelity;
 } RunConfig;
 
 typedef struct {

@@ -40,8 +40,9 @@ static char *path_of(const char *folder, Fingerprint key)
     fingerprint_add_bytes(&key, g_once(&once, find_build_stamp, &stamp), sizeof stamp);
     const char *root = g_getenv("UMSIM_CACHE");
     bool is_given = root && *root;
-    return g_strdup_printf("%s%s/%s/%016" PRIx64 "%016" PRIx64, is_given ? root : g_get_user_cache_dir(),
-                           is_given ? "" : "/umsim", folder, key.halves[0], key.halves[1]);
+    return g_strdup_printf("%s%s/%s/%016" PRIx64 "%016" PRIx64,
+                           is_given ? root : g_get_user_cache_dir(), is_given ? "" : "/umsim",
+                           folder, key.halves[0], key.halves[1]);
 }
 
 /* A file ends with this. */
@@ -58,7 +59,8 @@ void *disk_cache_get(const char *folder, Fingerprint key)
     if (!g_file_get_contents(path, &content, &bytes, NULL) || bytes < sizeof key)
         return NULL;
     Fingerprint seal = seal_of(key, content, bytes - sizeof seal);
-    return memcmp(&seal, content + bytes - sizeof seal, sizeof seal) ? NULL : g_steal_pointer(&content);
+    return memcmp(&seal, content + bytes - sizeof seal, sizeof seal) ? NULL
+                                                                     : g_steal_pointer(&content);
 }
 
 typedef struct {
@@ -83,7 +85,8 @@ static void trim(const char *folder)
         GStatBuf status;
         if (strspn(name, "0123456789abcdef") != NAME_LENGTH || g_stat(path, &status))
             continue;
-        Entry entry = {g_steal_pointer(&path), MAX(status.st_atime, status.st_mtime), (uint64_t)status.st_size + DISK_BLOCK_BYTES};
+        Entry entry = {g_steal_pointer(&path), MAX(status.st_atime, status.st_mtime),
+                       (uint64_t)status.st_size + DISK_BLOCK_BYTES};
         g_array_append_val(entries, entry);
     }
     g_array_sort(entries, compare_newest_first);
@@ -116,7 +119,8 @@ void disk_cache_put(const char *folder, Fingerprint key, const void *content, si
     if (descriptor < 0)
         return;
     Fingerprint seal = seal_of(key, content, bytes);
-    bool is_whole = write_all(descriptor, content, bytes) && write_all(descriptor, &seal, sizeof seal);
+    bool is_whole =
+        write_all(descriptor, content, bytes) && write_all(descriptor, &seal, sizeof seal);
     if (close(descriptor) || !is_whole || g_rename(draft, path))
         g_unlink(draft);
     if (seal.halves[0] % BYTES_BETWEEN_TRIMS < bytes + DISK_BLOCK_BYTES)

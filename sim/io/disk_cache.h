@@ -1,6 +1,7 @@
-/* Files that keep what is dear to compute, by the fingerprint of all that it depends on. They lie in
- * $UMSIM_CACHE, or else in umsim/ of the user's cache folder; UMSIM_CACHE=off keeps none. Any may be
- * lost or damaged at any time, and then it is a miss. Several processes may share the folder. */
+/* Files that keep what is dear to compute, by the fingerprint of all that it depends on. They lie
+ * in $UMSIM_CACHE, or else in umsim/ of the user's cache folder; UMSIM_CACHE=off keeps none. Any
+ * may be lost or damaged at any time, and then it is a miss. Several processes may share the
+ * folder. */
 #pragma once
 
 #include "sim/fingerprint.h"

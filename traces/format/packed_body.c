@@ -284,10 +284,24 @@ static void free_body(KernelBody *base)
     g_free(base);
 }
 
+static bool fingerprint(const KernelBody *base, Fingerprint *print)
+{
+    const PackedBody *body = (const PackedBody *)base;
+    *print = (Fingerprint){{body->warps_per_cta, base->counts.ctas}};
+    for (guint i = 0; i < body->index->len; i++) {
+        const ChunkIndexEntry *entry = &g_array_index(body->index, ChunkIndexEntry, i);
+        fingerprint_add(print, entry->first_cta);
+        fingerprint_add(print, entry->last_cta);
+        if (!record_fingerprint(body->file, entry->offset, print))
+            return false;
+    }
+    return true;
+}
+
 PackedBody *packed_body_new(Trace *trace, const RecordFile *file, const Launch *launch)
 {
     PackedBody *body = g_new(PackedBody, 1);
-    *body = (PackedBody){{.open = open_reader, .free = free_body},
+    *body = (PackedBody){{.open = open_reader, .free = free_body, .fingerprint = fingerprint},
                          trace,
                          file,
                          launch_warps_per_cta(launch),

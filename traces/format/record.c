@@ -166,3 +166,18 @@ const Record *record_read(RecordReader *reader, uint64_t offset, GError **error)
     record_fail(reader->file, offset, cause, error);
     return NULL;
 }
+
+bool record_fingerprint(const RecordFile *file, uint64_t offset, Fingerprint *fingerprint)
+{
+    RecordHeader header;
+    if (!read_exactly_at(fileno(file->stream), &header, sizeof header, offset) ||
+        GUINT32_FROM_LE(header.stored_bytes) > LARGEST_RECORD_BYTES)
+        return false;
+    size_t bytes = GUINT32_FROM_LE(header.stored_bytes);
+    g_autofree char *stored = g_malloc(bytes);
+    if (!read_exactly_at(fileno(file->stream), stored, bytes, offset + sizeof header))
+        return false;
+    fingerprint_add_bytes(fingerprint, &header, sizeof header);
+    fingerprint_add_bytes(fingerprint, stored, bytes);
+    return true;
+}

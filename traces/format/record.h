@@ -50,3 +50,6 @@ const Record *record_read(RecordReader *reader, uint64_t offset, GError **error)
 
 /* "FILE: at byte OFFSET: CAUSE". Returns false. */
 bool record_fail(const RecordFile *file, uint64_t offset, const char *cause, GError **error);
+
+/* Adds the record as it is stored, without checking or decompressing it. */
+bool record_fingerprint(const RecordFile *file, uint64_t offset, Fingerprint *fingerprint);

@@ -71,11 +71,50 @@ static bool build(Trace *trace, const char *specification, GError **error)
            workload->build(trace, options, error);
 }
 
+/* An option may name a file. One that can be read only once, such as a pipe, cannot be named. */
+static bool fingerprint_specification(const char *specification, Fingerprint *print)
+{
+    g_auto(GStrv) parts = g_strsplit(specification, ",", -1);
+    fingerprint_add_bytes(print, specification, strlen(specification));
+    for (char **part = parts; *part; part++) {
+        char *equals = strchr(*part, '=');
+        const char *path = equals ? g_strstrip(equals + 1) : "";
+        if (strcmp(path, "-") != 0 && !g_file_test(path, G_FILE_TEST_EXISTS))
+            continue;
+        g_autoptr(GMappedFile) file =
+            g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+        if (!file)
+            return false;
+        fingerprint_add_bytes(print, g_mapped_file_get_contents(file),
+                              g_mapped_file_get_length(file));
+    }
+    return true;
+}
+
+/* A generated body follows from the specification, and from where it is first launched. */
+static void name_bodies(const Trace *trace, const char *specification)
+{
+    Fingerprint print = {0};
+    if (!fingerprint_specification(specification, &print))
+        return;
+    for (size_t i = 0; i < trace->items->len; i++) {
+        const TraceItem *item = trace_at(trace, i);
+        BodyMemo *memo = item->kind == ITEM_KERNEL ? item->launch.body->memo : NULL;
+        if (memo && !memo->has_fingerprint) {
+            memo->has_fingerprint = true;
+            memo->fingerprint = print;
+            fingerprint_add(&memo->fingerprint, i);
+        }
+    }
+}
+
 Trace *workload_generate(const char *specification, GError **error)
 {
     g_autoptr(Trace) trace = trace_new(specification, "generator");
-    if (build(trace, specification, error))
-        return g_steal_pointer(&trace);
-    fail_at(error, specification, 0);
-    return NULL;
+    if (!build(trace, specification, error)) {
+        fail_at(error, specification, 0);
+        return NULL;
+    }
+    name_bodies(trace, specification);
+    return g_steal_pointer(&trace);
 }

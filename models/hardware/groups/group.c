@@ -3,13 +3,15 @@
 /* A slice is about this long, so that it sees pages move nearly as soon as single warps would. */
 #define SLICE_PS (8 * PS_PER_US)
 
-ALWAYS_INLINE Pte pte_in_span(const PageLeaf *leaf, const PageGeometry *geometry, uint64_t span, uint64_t page)
+ALWAYS_INLINE Pte pte_in_span(const PageLeaf *leaf, const PageGeometry *geometry, uint64_t span,
+                              uint64_t page)
 {
     return leaf_pte(leaf, geometry, span + (page << SMALL_PAGE_SHIFT));
 }
 
 /* Those of the pages whose PTE is that of the first. */
-ALWAYS_INLINE uint64_t pages_mapped_alike(const PageLeaf *leaf, const PageGeometry *geometry, uint64_t span, uint64_t pages, Pte *pte)
+ALWAYS_INLINE uint64_t pages_mapped_alike(const PageLeaf *leaf, const PageGeometry *geometry,
+                                          uint64_t span, uint64_t pages, Pte *pte)
 {
     *pte = leaf->uniform;
     if (G_LIKELY(!leaf->ptes))
@@ -77,20 +79,25 @@ static void report_pages(const TouchUse *use, UmsimProcessor home)
     FOR_EACH_BIT (page, use->pages) {
         uint64_t address = span_of(use->touch->address) + (page << SMALL_PAGE_SHIFT);
         ports_report_access(use->gpu->ports,
-                            &(UmsimAccess){use->leaf->block, address, 1, page_in_block(&use->gpu->page_table.geometry, address),
-                                           use->gpu->id, home, kind != OP_READ, 1, (UmsimRequestKind)kind});
+                            &(UmsimAccess){use->leaf->block, address, 1,
+                                           page_in_block(&use->gpu->page_table.geometry, address),
+                                           use->gpu->id, home, kind != OP_READ, 1,
+                                           (UmsimRequestKind)kind});
     }
 }
 
 ALWAYS_INLINE void count_accesses(GroupShared *shared, const TouchUse *use, UmsimProcessor home)
 {
-    Locality locality = home == use->gpu->id ? LOCALITY_LOCAL : home == UMSIM_CPU ? LOCALITY_HOST : LOCALITY_PEER;
+    Locality locality = home == use->gpu->id ? LOCALITY_LOCAL
+                        : home == UMSIM_CPU  ? LOCALITY_HOST
+                                             : LOCALITY_PEER;
     uint32_t count = touch_use_count(use, use->touch->accesses);
     shared->progress->accesses.by_locality[locality] += count;
     if (!shared->plan->is_kernel)
         return;
     use->gpu->sm_stats.accesses.by_locality[locality] += count;
-    allocation_counts_at(shared->allocation_counts, use->leaf, use->touch->address)->by_locality[locality] += count;
+    allocation_counts_at(shared->allocation_counts, use->leaf, use->touch->address)
+        ->by_locality[locality] += count;
 }
 
 uint64_t group_use_pages(Group *group, uint32_t index, uint64_t pages, uint64_t time_ps)
@@ -99,11 +106,20 @@ uint64_t group_use_pages(Group *group, uint32_t index, uint64_t pages, uint64_t 
     const Touch *touch = &group->cursor.step->touches[index];
     PageTable *table = &group->gpu->page_table;
     uint64_t *left = &group->pages_left[index], unmapped = 0;
-    TouchUse use = {group->gpu, shared->l2s, touch, page_table_leaf(table, touch->address), 0, group->slice,
-                    {0, WHOLE_SHARE}, shared->plan->tag, shared->plan->pace.is_paced, time_ps};
+    TouchUse use = {group->gpu,
+                    shared->l2s,
+                    touch,
+                    page_table_leaf(table, touch->address),
+                    0,
+                    group->slice,
+                    {0, WHOLE_SHARE},
+                    shared->plan->tag,
+                    shared->plan->pace.is_paced,
+                    time_ps};
     for (pages &= *left; pages; pages -= use.pages) {
         Pte pte = 0;
-        use.pages = pages_mapped_alike(use.leaf, &table->geometry, span_of(touch->address), pages, &pte);
+        use.pages =
+            pages_mapped_alike(use.leaf, &table->geometry, span_of(touch->address), pages, &pte);
         if (pte_permission(pte) < shared->permissions[touch->kind]) {
             unmapped |= use.pages;
             continue;
@@ -125,7 +141,8 @@ uint64_t group_use_pages(Group *group, uint32_t index, uint64_t pages, uint64_t 
 bool group_use_touches(Group *group, uint64_t time_ps)
 {
     for (; group->first_left < group->cursor.step->touch_count; group->first_left++)
-        if (group->pages_left[group->first_left] && group_use_pages(group, group->first_left, UINT64_MAX, time_ps))
+        if (group->pages_left[group->first_left] &&
+            group_use_pages(group, group->first_left, UINT64_MAX, time_ps))
             return false;
     return true;
 }
@@ -135,9 +152,13 @@ static double turn_latency_ps(const Group *group)
 {
     const Step *step = group->cursor.step;
     const Traffic *traffic = &group->traffic;
-    double l1_ps = group->shared->plan->pace.is_paced || !step->load_count ? 0 : (double)group->gpu->memory.l1_latency_ps;
-    double missing = step->missing_turns[traffic->pairs_sectors] / ((double)WHOLE_TURN * step->turns);
-    return MAX(l1_ps, missing * (double)traffic->load_latency_ps + (1 - missing) * l1_ps) + (double)traffic->atomic_latency_ps;
+    double l1_ps = group->shared->plan->pace.is_paced || !step->load_count
+                       ? 0
+                       : (double)group->gpu->memory.l1_latency_ps;
+    double missing =
+        step->missing_turns[traffic->pairs_sectors] / ((double)WHOLE_TURN * step->turns);
+    return MAX(l1_ps, missing * (double)traffic->load_latency_ps + (1 - missing) * l1_ps) +
+           (double)traffic->atomic_latency_ps;
 }
 
 static uint64_t whole_ps(double time_ps)
@@ -148,7 +169,8 @@ static uint64_t whole_ps(double time_ps)
 static void count_stalls(Group *group, uint64_t resumed_ps, double memory_wait_ps)
 {
     double *stall_ps = group->gpu->sm_stats.stall_ps, warps = group->cursor.step->warps;
-    stall_ps[group->was_throttled ? STALL_THROTTLE : STALL_FAULT] += warps * (double)(int64_t)(resumed_ps - group->slice_start_ps);
+    stall_ps[group->was_throttled ? STALL_THROTTLE : STALL_FAULT] +=
+        warps * (double)(int64_t)(resumed_ps - group->slice_start_ps);
     stall_ps[group->traffic.is_remote ? STALL_LINK : STALL_LOCAL_MEMORY] += warps * memory_wait_ps;
     group->was_throttled = false;
 }
@@ -162,21 +184,28 @@ void group_end_slice(Group *group, uint64_t time_ps)
     const Traffic *traffic = &group->traffic;
     uint64_t now_ps = shared->queue->now_ps;
     time_ps = MAX(time_ps, group->slice_start_ps);
-    double turns = group->slice_turns, per_turn = 1.0 / step->turns, latency_ps = turn_latency_ps(group);
+    double turns = group->slice_turns, per_turn = 1.0 / step->turns,
+           latency_ps = turn_latency_ps(group);
     double issue_ps = (double)(int64_t)step->issue_turns * shared->issue_ps * per_turn;
     double serial_ps = (double)(int64_t)step->serial_ns * PS_PER_NS * per_turn;
     double overlapped_ps = (double)(int64_t)step->overlapped_ns * PS_PER_NS * per_turn;
     double chain_ps = MAX(latency_ps, overlapped_ps) + serial_ps + issue_ps / MAX(step->strands, 1);
-    uint64_t served_ps = traffic_finish(traffic, &group->gpu->memory, shared->plan->pace.is_paced, time_ps);
-    uint64_t issued_ps = resource_use(&group->sm->issue, now_ps, time_ps, whole_ps(turns * issue_ps));
-    uint64_t end_ps = MAX(time_ps + whole_ps(turns * chain_ps), served_ps + whole_ps(latency_ps + serial_ps));
+    uint64_t served_ps =
+        traffic_finish(traffic, &group->gpu->memory, shared->plan->pace.is_paced, time_ps);
+    uint64_t issued_ps =
+        resource_use(&group->sm->issue, now_ps, time_ps, whole_ps(turns * issue_ps));
+    uint64_t end_ps =
+        MAX(time_ps + whole_ps(turns * chain_ps), served_ps + whole_ps(latency_ps + serial_ps));
     if (traffic->remote_store_sectors) {
-        uint64_t sent_ps = resource_queue(&group->sm->remote_stores, now_ps, traffic->remote_store_sectors * shared->store_sector_ps);
+        uint64_t sent_ps = resource_queue(&group->sm->remote_stores, now_ps,
+                                          traffic->remote_store_sectors * shared->store_sector_ps);
         end_ps = MAX(end_ps, sent_ps);
     }
     end_ps = MAX(end_ps, issued_ps);
-    count_stalls(group, time_ps, (double)(int64_t)(MAX(served_ps, time_ps) - time_ps) + turns * latency_ps);
-    shared->turn_ps[group->gpu->id] = 1 + whole_ps((double)(int64_t)(end_ps - group->slice_start_ps) / turns);
+    count_stalls(group, time_ps,
+                 (double)(int64_t)(MAX(served_ps, time_ps) - time_ps) + turns * latency_ps);
+    shared->turn_ps[group->gpu->id] =
+        1 + whole_ps((double)(int64_t)(end_ps - group->slice_start_ps) / turns);
     shared->end_ps = MAX(shared->end_ps, traffic->landed_ps);
     shared->queue->progress++;
     group->turns_done += group->slice_turns;

@@ -28,7 +28,7 @@ typedef struct {
     Permission permissions[OP_ATOMIC + 1]; /* that each kind of access needs */
     double issue_ps;
     uint64_t store_sector_ps;
-    uint64_t end_ps;                   /* of all that they have done, the landing of stores included */
+    uint64_t end_ps; /* of all that they have done, the landing of stores included */
     uint64_t turn_ps[MOST_PROCESSORS]; /* the time of the latest turn on each GPU */
 } GroupShared;
 
@@ -69,7 +69,8 @@ void group_begin_slice(Group *group, bool is_held_up);
 /* Uses those of the pages that the touch has left and that are mapped. Returns the unmapped. */
 uint64_t group_use_pages(Group *group, uint32_t touch, uint64_t pages, uint64_t time_ps);
 
-/* Uses touches in order, as far as the first with an unmapped page. Returns whether all are done. */
+/* Uses touches in order, as far as the first with an unmapped page. Returns whether all are done.
+ */
 bool group_use_touches(Group *group, uint64_t time_ps);
 
 /* All its pages have been used by this time. Schedules the group's event for the slice's end. */

@@ -41,7 +41,8 @@ static void admit_more(Event *event)
     group_gpu_admit(gpu, event->time_ps);
 }
 
-static void limit_admission(Engine *engine, UmsimProcessor id, unsigned closed_sms, unsigned spare_ctas)
+static void limit_admission(Engine *engine, UmsimProcessor id, unsigned closed_sms,
+                            unsigned spare_ctas)
 {
     GroupMachine *machine = machine_of(engine);
     GroupGpu *gpu = &machine->gpus[id];
@@ -69,7 +70,10 @@ static void free_engine(Engine *engine)
 static void init_gpu(GroupGpu *gpu, Gpu *hardware, Random random)
 {
     uint64_t sms = hardware->spec->config.gpu.sms;
-    *gpu = (GroupGpu){.event.run = admit_more, .gpu = hardware, .sms = g_new0(GroupSm, sms), .grids = g_ptr_array_new()};
+    *gpu = (GroupGpu){.event.run = admit_more,
+                      .gpu = hardware,
+                      .sms = g_new0(GroupSm, sms),
+                      .grids = g_ptr_array_new()};
     for (unsigned sm = 0; sm < sms; sm++)
         gpu->sms[sm].tlbs = gmmu_tlbs_of(&hardware->mmu, sm);
     lanes_init(&gpu->lanes, hardware, gpu->sms, random);
@@ -78,7 +82,8 @@ static void init_gpu(GroupGpu *gpu, Gpu *hardware, Random random)
 Engine *group_engine_new(Machine *hardware, uint64_t seed, bool bundles_warps)
 {
     GroupEngine *groups = g_new(GroupEngine, 1);
-    *groups = (GroupEngine){{start_grid, group_grid_free, replay_faults, mark_throttled, describe_faults, limit_admission, free_engine},
+    *groups = (GroupEngine){{start_grid, group_grid_free, replay_faults, mark_throttled,
+                             describe_faults, limit_admission, free_engine},
                             {.spec = &hardware->spec,
                              .queue = hardware->queue,
                              .allocation_counts = &hardware->allocation_counts,

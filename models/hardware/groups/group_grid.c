@@ -62,7 +62,8 @@ static Group *next_group(GroupGrid *grid, Gpu *gpu, unsigned sm)
     CtaRange *assigned = &grid->assigned[gpu->id];
     uint64_t size = grid->steps.shape.ctas_per_group;
     Group *group = spare_group(grid);
-    while (step_reader_seek(&grid->steps, &group->cursor, divide_up(assigned->next, size), divide_up(assigned->end, size)) == NO_GROUP) {
+    while (step_reader_seek(&grid->steps, &group->cursor, divide_up(assigned->next, size),
+                            divide_up(assigned->end, size)) == NO_GROUP) {
         *assigned = hooks->next_ctas(hooks->owner, gpu->id, sm);
         if (assigned->next >= assigned->end)
             return NULL;
@@ -83,14 +84,17 @@ static bool has_room(const GroupGpu *gpu, const GroupGrid *grid, const GroupSm *
     if (admission_limit_closes(gpu->limit, sm->tlbs.sm, config->sms))
         return false;
     return !sm->use.ctas || sm_use_fits(config, &sm->use, &grid->group_use) ||
-           admission_limit_spares(gpu->limit, sm->use.ctas + grid->group_use.ctas - 1, grid->ctas_per_sm);
+           admission_limit_spares(gpu->limit, sm->use.ctas + grid->group_use.ctas - 1,
+                                  grid->ctas_per_sm);
 }
 
 static bool admit(GroupGpu *gpu, GroupGrid *grid, GroupSm *sm, uint64_t time_ps)
 {
     if (!grid->waiting_for_room || !has_room(gpu, grid, sm))
         return false;
-    GList *resuming = grid->resuming[gpu->gpu->id].head ? g_queue_pop_head_link(&grid->resuming[gpu->gpu->id]) : NULL;
+    GList *resuming = grid->resuming[gpu->gpu->id].head
+                          ? g_queue_pop_head_link(&grid->resuming[gpu->gpu->id])
+                          : NULL;
     Group *group = resuming ? resuming->data : next_group(grid, gpu->gpu, sm->tlbs.sm);
     if (!group)
         return false;
@@ -100,7 +104,8 @@ static bool admit(GroupGpu *gpu, GroupGrid *grid, GroupSm *sm, uint64_t time_ps)
     group->sm = sm;
     group->holds_sm = true;
     if (!resuming && !grid->plan.pace.is_paced)
-        time_ps = resource_use(&gpu->starts, queue->now_ps, time_ps, group->cursor.at.ctas * grid->plan.pace.cta_start_gap_ps);
+        time_ps = resource_use(&gpu->starts, queue->now_ps, time_ps,
+                               group->cursor.at.ctas * grid->plan.pace.cta_start_gap_ps);
     event_schedule(queue, &group->event, time_ps);
     return true;
 }
@@ -112,7 +117,8 @@ static void admit_wave(GroupGpu *gpu, GroupGrid *grid, uint64_t time_ps)
         uint64_t first = random_below(&gpu->lanes.random, count);
         admitted = 0;
         for (uint64_t i = first; i < first + count && grid->waiting_for_room; i++)
-            admitted += admit(gpu, grid, &gpu->sms[gpu->lanes.sm_order[i < count ? i : i - count]], time_ps);
+            admitted += admit(gpu, grid, &gpu->sms[gpu->lanes.sm_order[i < count ? i : i - count]],
+                              time_ps);
     }
 }
 
@@ -156,7 +162,9 @@ static void settle(GroupGrid *grid)
 {
     if (grid->waiting_for_room || grid->at_barrier.length < grid->live)
         return;
-    uint64_t reached_ps = grid->live ? grid->barrier_ps : MAX(grid->barrier_ps, grid->shared.end_ps), passed_ps = 0;
+    uint64_t reached_ps =
+                 grid->live ? grid->barrier_ps : MAX(grid->barrier_ps, grid->shared.end_ps),
+             passed_ps = 0;
     UMSIM_FOR_EACH_PROCESSOR (id, grid->plan.gpus) {
         GroupGpu *gpu = &grid->machine->gpus[id];
         uint64_t fenced_ps = gpu_pass_fence(gpu->gpu, reached_ps);
@@ -165,7 +173,9 @@ static void settle(GroupGrid *grid)
             g_ptr_array_remove(gpu->grids, grid);
     }
     grid->event.run = grid->live ? release_barrier : finish;
-    event_schedule(grid->shared.queue, &grid->event, passed_ps + (grid->live ? grid->machine->spec->config.gpu.grid_barrier_latency_ps : 0));
+    event_schedule(grid->shared.queue, &grid->event,
+                   passed_ps +
+                       (grid->live ? grid->machine->spec->config.gpu.grid_barrier_latency_ps : 0));
 }
 
 static void end_group(Group *group, uint64_t time_ps)
@@ -175,7 +185,8 @@ static void end_group(Group *group, uint64_t time_ps)
     const GroupPosition *at = &group->cursor.at;
     grid->live--;
     if (hooks->ctas_ended)
-        hooks->ctas_ended(hooks->owner, group->gpu->id, (CtaRange){at->first_cta, at->first_cta + at->ctas});
+        hooks->ctas_ended(hooks->owner, group->gpu->id,
+                          (CtaRange){at->first_cta, at->first_cta + at->ctas});
     g_queue_push_head_link(&grid->spare, &group->link);
     vacate_sm(gpu_of(group), group->sm, grid, time_ps + grid->plan.pace.cta_turnaround_ps);
 }
@@ -198,7 +209,8 @@ static void run_group(Event *event)
     GroupGrid *grid = grid_of(group);
     const Step *step = group->cursor.step;
     bool step_is_over = group->turns_done == step->turns;
-    bool is_last = step_is_over && step->is_last, meets = step_is_over && step->ends_at_grid_barrier;
+    bool is_last = step_is_over && step->is_last,
+         meets = step_is_over && step->ends_at_grid_barrier;
     if (step_is_over && !is_last) {
         step_reader_advance(&grid->steps, &group->cursor);
         group->turns_done = 0;
@@ -231,9 +243,11 @@ static uint64_t take_first_ranges(GroupGrid *grid)
 /* Whole groups would keep the busiest SM longer than whole CTAs do, so each takes it for less. */
 static double issue_ps_of(const GroupGrid *grid, const SummaryShape *shape)
 {
-    uint64_t sms = shape->sms * processors_count(grid->plan.gpus), ctas = grid->plan.launch->body->counts.ctas;
+    uint64_t sms = shape->sms * processors_count(grid->plan.gpus),
+             ctas = grid->plan.launch->body->counts.ctas;
     return (double)grid->plan.pace.issue_ps * (double)divide_up(ctas, sms) /
-           (double)MAX(1, divide_up(divide_up(ctas, shape->ctas_per_group), sms) * shape->ctas_per_group);
+           (double)MAX(1, divide_up(divide_up(ctas, shape->ctas_per_group), sms) *
+                              shape->ctas_per_group);
 }
 
 static void begin(Event *event)
@@ -241,7 +255,10 @@ static void begin(Event *event)
     GroupGrid *grid = CONTAINER_OF(event, GroupGrid, event);
     const GroupMachine *machine = grid->machine;
     const Launch *launch = grid->plan.launch;
-    SummaryShape shape = summary_shape(launch, &(ShapeRequest){&machine->spec->config, processors_count(grid->plan.gpus), grid->plan.pace.is_paced, machine->bundles_warps, take_first_ranges(grid)});
+    SummaryShape shape = summary_shape(
+        launch,
+        &(ShapeRequest){&machine->spec->config, processors_count(grid->plan.gpus),
+                        grid->plan.pace.is_paced, machine->bundles_warps, take_first_ranges(grid)});
     g_autoptr(GError) damage = NULL;
     if (!step_reader_open(&grid->steps, launch->body, &shape, machine->decompressor, &damage)) {
         event_queue_fail(machine->queue, (SimErrorCode)damage->code, "%s", damage->message);
@@ -274,7 +291,8 @@ GridProgress *group_grid_start(GroupMachine *machine, const GridPlan *plan, uint
         .l2s = machine->l2s,
         .plan = &grid->plan,
         .progress = &grid->progress,
-        .permissions = {PERMIT_READ, PERMIT_WRITE, spec->atomics_are_system_wide ? PERMIT_ATOMIC : PERMIT_WRITE},
+        .permissions = {PERMIT_READ, PERMIT_WRITE,
+                        spec->atomics_are_system_wide ? PERMIT_ATOMIC : PERMIT_WRITE},
         .store_sector_ps = transfer_time_ps(SECTOR_BYTES, spec->config.gpu.sm_store_bandwidth)};
     grid->event.run = begin;
     event_schedule(machine->queue, &grid->event, time_ps + plan->pace.launch_latency_ps);

@@ -1,4 +1,5 @@
-/* The life of a kernel that runs as groups: their admission to SMs, its grid barriers, and its end. */
+/* The life of a kernel that runs as groups: their admission to SMs, its grid barriers, and its end.
+ */
 #pragma once
 
 #include "models/hardware/groups/lanes.h"

@@ -30,7 +30,8 @@ static inline void l2_estimate_init(L2Estimate *l2, const CacheConfig *config)
     l2->capacity_sectors = config->l2_bytes * config->l2_distinct_share / MILLIONTHS / SECTOR_BYTES;
 }
 
-ALWAYS_INLINE DramSectors l2_estimate_use(L2Estimate *l2, const Touch *touch, uint64_t pages, uint32_t sectors)
+ALWAYS_INLINE DramSectors l2_estimate_use(L2Estimate *l2, const Touch *touch, uint64_t pages,
+                                          uint32_t sectors)
 {
     uint64_t span = touch->address >> SPAN_SHIFT;
     CachedSpan *cached = &l2->spans[(span + (span >> 11) * 757) % L2_SPANS];
@@ -45,5 +46,6 @@ ALWAYS_INLINE DramSectors l2_estimate_use(L2Estimate *l2, const Touch *touch, ui
     l2->filled_sectors += missing;
     bool fetches = touch->kind != OP_WRITE || touch->flags & TOUCH_SPLITS_SECTORS;
     /* Nothing is written back before L2 is full. */
-    return (DramSectors){fetches ? missing : 0, l2->filled_sectors > l2->capacity_sectors ? dirtied : 0};
+    return (DramSectors){fetches ? missing : 0,
+                         l2->filled_sectors > l2->capacity_sectors ? dirtied : 0};
 }

@@ -30,10 +30,13 @@ void lanes_clear(Lanes *lanes)
     g_free(lanes->sm_order);
 }
 
-ALWAYS_INLINE void raise_fault(const Lanes *lanes, const LaneQueue *utlb, const LaneFault *fault, unsigned entries, uint64_t time_ps)
+ALWAYS_INLINE void raise_fault(const Lanes *lanes, const LaneQueue *utlb, const LaneFault *fault,
+                               unsigned entries, uint64_t time_ps)
 {
     fault_buffer_raise(&lanes->gpu->fault_buffer,
-                       (FaultEntry){fault->address, time_ps, fault->launch, (uint16_t)(utlb - lanes->utlbs), fault->needed}, entries);
+                       (FaultEntry){fault->address, time_ps, fault->launch,
+                                    (uint16_t)(utlb - lanes->utlbs), fault->needed},
+                       entries);
 }
 
 static LaneFault *append_fault(const Lanes *lanes, LaneQueue *utlb)
@@ -55,13 +58,19 @@ static void add_fault(const Lanes *lanes, Lane *lane, uint64_t address, uint64_t
     LaneFault *fault = utlb->fault_count ? &utlb->faults[utlb->fault_count - 1] : NULL;
     if (!fault || fault->lane != lane || fault->touch != lane->touch || fault->address != address) {
         fault = append_fault(lanes, utlb);
-        *fault = (LaneFault){address, page_table_leaf(&lanes->gpu->page_table, address), lane, lane->touch,
-                             group->shared->plan->tag, (uint8_t)group->shared->permissions[touch->kind], 0};
+        *fault = (LaneFault){address,
+                             page_table_leaf(&lanes->gpu->page_table, address),
+                             lane,
+                             lane->touch,
+                             group->shared->plan->tag,
+                             (uint8_t)group->shared->permissions[touch->kind],
+                             0};
         lane->pending++;
         group->pending++;
     }
     unsigned reported = fault->entries;
-    fault->entries = (uint8_t)MIN(reported + touch->lines_per_page, MIN(lanes->config.per_page, UINT8_MAX));
+    fault->entries =
+        (uint8_t)MIN(reported + touch->lines_per_page, MIN(lanes->config.per_page, UINT8_MAX));
     if (utlb->fault_count > lanes->config.per_utlb || fault->entries == reported)
         return;
     if (!reported)
@@ -74,10 +83,12 @@ static bool issue_access(const Lanes *lanes, Lane *lane, uint64_t pages, uint64_
 {
     const Touch *touches = lane->group->cursor.step->touches;
     bool has_faulted = false;
-    for (unsigned spans = touches[lane->touch].spans_per_access; pages; pages = --spans ? lane_find_visit(lane) : 0) {
+    for (unsigned spans = touches[lane->touch].spans_per_access; pages;
+         pages = --spans ? lane_find_visit(lane) : 0) {
         uint64_t unmapped = group_use_pages(lane->group, lane->touch, pages, time_ps);
         FOR_EACH_BIT (page, unmapped)
-            add_fault(lanes, lane, span_of(touches[lane->touch].address) + (page << SMALL_PAGE_SHIFT), time_ps);
+            add_fault(lanes, lane,
+                      span_of(touches[lane->touch].address) + (page << SMALL_PAGE_SHIFT), time_ps);
         has_faulted |= unmapped != 0;
         lane->touch++;
     }
@@ -89,9 +100,11 @@ static bool passes_lock(const Lanes *lanes, const Lane *lane, uint64_t pages)
 {
     const Touch *touch = &lane->group->cursor.step->touches[lane->touch];
     PageTable *table = &lanes->gpu->page_table;
-    uint64_t address = span_of(touch->address) + ((uint64_t)__builtin_ctzll(pages) << SMALL_PAGE_SHIFT);
+    uint64_t address =
+        span_of(touch->address) + ((uint64_t)__builtin_ctzll(pages) << SMALL_PAGE_SHIFT);
     return touch->kind == OP_WRITE && !(touch->flags & TOUCH_IS_SCATTERED) &&
-           pte_permission(leaf_pte(page_table_leaf(table, address), &table->geometry, address)) == PERMIT_NONE;
+           pte_permission(leaf_pte(page_table_leaf(table, address), &table->geometry, address)) ==
+               PERMIT_NONE;
 }
 
 /* The lane goes on until it is stalled, must wait for its faults, or is done. Returns whether it
@@ -132,7 +145,8 @@ static Lane *add_lane(Group *group, GroupSm *sm)
 static void split_group(Lanes *lanes, Group *group, uint64_t time_ps)
 {
     while (group->lane_count < group->cursor.step->ctas) {
-        lanes->next_sm = lanes->next_sm + 1 == lanes->gpu->spec->config.gpu.sms ? 0 : lanes->next_sm + 1;
+        lanes->next_sm =
+            lanes->next_sm + 1 == lanes->gpu->spec->config.gpu.sms ? 0 : lanes->next_sm + 1;
         run_lane(lanes, add_lane(group, &lanes->sms[lanes->sm_order[lanes->next_sm]]), time_ps);
     }
 }
@@ -172,7 +186,8 @@ void lanes_hold_group(Lanes *lanes, Group *group, uint64_t time_ps)
 }
 
 /* The pages of one touch that a lane was waiting for are used together. */
-static void serve_faults(Lanes *lanes, const LaneFault *last, uint64_t pages, uint32_t count, uint64_t time_ps)
+static void serve_faults(Lanes *lanes, const LaneFault *last, uint64_t pages, uint32_t count,
+                         uint64_t time_ps)
 {
     Lane *lane = last->lane;
     group_use_pages(lane->group, last->touch, pages, MAX(time_ps, lane->group->slice_start_ps));
@@ -192,14 +207,16 @@ static void retry(Lanes *lanes, LaneQueue *utlb, uint64_t time_ps)
     const PageGeometry *geometry = &lanes->gpu->page_table.geometry;
     uint32_t kept = 0, served = 0;
     uint64_t pages = 0;
-    for (const LaneFault *fault = utlb->faults, *end = fault + utlb->fault_count; fault < end; fault++) {
+    for (const LaneFault *fault = utlb->faults, *end = fault + utlb->fault_count; fault < end;
+         fault++) {
         if (pte_permission(leaf_pte(fault->leaf, geometry, fault->address)) < fault->needed) {
             utlb->faults[kept++] = *fault;
         } else {
             pages |= UINT64_C(1) << page_in_span(fault->address);
             served++;
         }
-        if (served && (fault + 1 == end || fault[1].lane != fault->lane || fault[1].touch != fault->touch)) {
+        if (served &&
+            (fault + 1 == end || fault[1].lane != fault->lane || fault[1].touch != fault->touch)) {
             serve_faults(lanes, fault, pages, served, time_ps);
             pages = served = 0;
         }
@@ -217,11 +234,13 @@ static void raise_again(Lanes *lanes, uint64_t time_ps)
     for (uint32_t round = 0; has_more && fault_buffer_room(buffer); round++) {
         has_more = false;
         LaneQueue *utlb = &lanes->utlbs[lanes->first_to_retry];
-        for (uint32_t i = 0; i < lanes->count; i++, utlb = utlb + 1 == lanes->utlbs + lanes->count ? lanes->utlbs : utlb + 1) {
+        for (uint32_t i = 0; i < lanes->count;
+             i++, utlb = utlb + 1 == lanes->utlbs + lanes->count ? lanes->utlbs : utlb + 1) {
             uint32_t count = (uint32_t)MIN(utlb->fault_count, lanes->config.per_utlb);
             if (round >= count)
                 continue;
-            utlb->next_to_raise = round ? utlb->next_to_raise + 1 : hash_reduce((uint32_t)random_next(&lanes->random), count);
+            utlb->next_to_raise = round ? utlb->next_to_raise + 1
+                                        : hash_reduce((uint32_t)random_next(&lanes->random), count);
             utlb->next_to_raise = utlb->next_to_raise == count ? 0 : utlb->next_to_raise;
             const LaneFault *fault = &utlb->faults[utlb->next_to_raise];
             raise_fault(lanes, utlb, fault, fault->entries, time_ps);
@@ -269,5 +288,6 @@ void lanes_describe_faults(const Lanes *lanes, GString *text)
     while (utlb < lanes->utlbs + lanes->count && !utlb->fault_count)
         utlb++;
     if (utlb < lanes->utlbs + lanes->count)
-        g_string_append_printf(text, "; gpu%u waits for page 0x%" PRIx64, gpu_number(lanes->gpu->id), utlb->faults->address);
+        g_string_append_printf(text, "; gpu%u waits for page 0x%" PRIx64,
+                               gpu_number(lanes->gpu->id), utlb->faults->address);
 }

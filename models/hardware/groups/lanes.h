@@ -1,9 +1,9 @@
 /* The uTLBs of one GPU as groups meet them. They keep the rules of sm/utlb.h, the lock included.
  *
- * The order of faults decides what the driver prefetches, and so most of a run's time. A group's CTAs
- * would really lie on different SMs, and fault side by side. So a group that is held up splits into a
- * lane for each CTA. Each lane queues at a uTLB of its own, and retraces its CTA's accesses from what
- * the touches say of them. The group is whole again once all its pages have been used. */
+ * The order of faults decides what the driver prefetches, and so most of a run's time. A group's
+ * CTAs would really lie on different SMs, and fault side by side. So a group that is held up splits
+ * into a lane for each CTA. Each lane queues at a uTLB of its own, and retraces its CTA's accesses
+ * from what the touches say of them. The group is whole again once all its pages have been used. */
 #pragma once
 
 #include "models/hardware/groups/group.h"

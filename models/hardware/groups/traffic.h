@@ -24,8 +24,9 @@ static inline uint32_t share_count(Share share, uint32_t count)
 
 /* What some turns of a step have asked for so far. */
 typedef struct {
-    uint64_t port_ps, dram_ps;     /* of the GPU's own memory, which is queued for at the end */
-    uint64_t served_ps, landed_ps; /* the latest elsewhere, without latency; and with it, of stores */
+    uint64_t port_ps, dram_ps; /* of the GPU's own memory, which is queued for at the end */
+    uint64_t served_ps,
+        landed_ps; /* the latest elsewhere, without latency; and with it, of stores */
     uint64_t load_latency_ps, atomic_latency_ps;
     uint64_t remote_store_sectors;
     bool is_remote, pairs_sectors;
@@ -52,4 +53,5 @@ static inline uint32_t touch_use_count(const TouchUse *use, uint32_t count)
 void traffic_add(Traffic *traffic, const TouchUse *use, UmsimProcessor home);
 
 /* Queues for the GPU's own memory. Returns when all the traffic has been served. */
-uint64_t traffic_finish(const Traffic *traffic, GpuMemory *memory, bool is_paced, uint64_t ready_ps);
+uint64_t traffic_finish(const Traffic *traffic, GpuMemory *memory, bool is_paced,
+                        uint64_t ready_ps);

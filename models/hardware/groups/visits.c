@@ -35,7 +35,8 @@ static uint64_t pages_of_visit(Lane *lane, const Touch *touch, uint64_t pages_le
     unsigned origin = page_in_span(touch->address), count = 0;
     uint64_t left = rotate_right(pages_left, origin);
     uint64_t own = pages_of_cta(touch, rotate_right(touch->pages, origin), lane->index, &count);
-    unsigned each = touch->pages_per_visit, visits = MAX(touch->visits_per_cta, (count + each - 1) / each);
+    unsigned each = touch->pages_per_visit,
+             visits = MAX(touch->visits_per_cta, (count + each - 1) / each);
     if (lane->visit >= visits || !(own & left))
         return 0;
     own = without_lowest(own, lane->visit * count / visits);
@@ -52,7 +53,8 @@ uint64_t lane_find_visit(Lane *lane)
         for (lane->touch = MAX(lane->touch, group->first_left); lane->touch < end; lane->touch++) {
             const Touch *touch = &step->touches[lane->touch];
             uint64_t left = group->pages_left[lane->touch];
-            uint64_t pages = left && touch->ctas >> lane->index & 1 ? pages_of_visit(lane, touch, left) : 0;
+            uint64_t pages =
+                left && touch->ctas >> lane->index & 1 ? pages_of_visit(lane, touch, left) : 0;
             if (pages)
                 return pages;
         }

@@ -22,7 +22,7 @@ ALWAYS_INLINE LineTiming use_remote_line(const RemoteAccess *access, UmsimProces
         timing = steered_request(access, home, line, sectors);
     } else {
         if (is_watched && gpu->access_counters.config->enabled)
-            access_counter_count(&gpu->access_counters, access->leaf, line * LINE_BYTES,
+            access_counter_count(&gpu->access_counters, access->leaf, line * LINE_BYTES, 1,
                                  access->ready_ps, access->launch);
         timing = fabric_request(&gpu->fabric, home, access->kind, line, sectors, access->ready_ps,
                                 false);

@@ -41,7 +41,7 @@ LineTiming steered_request(const RemoteAccess *access, UmsimProcessor home, uint
     if (request.cache && remote_cache_serve(&request, access->paced, &timing.done_ps))
         return timing;
     if (gpu->access_counters.config->enabled)
-        access_counter_count(&gpu->access_counters, access->leaf, start, request.ready_ps,
+        access_counter_count(&gpu->access_counters, access->leaf, start, 1, request.ready_ps,
                              access->launch);
     timing = steered_send(gpu, &request);
     if (request.cache && access->kind == OP_READ)

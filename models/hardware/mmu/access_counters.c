@@ -14,13 +14,14 @@ static uint32_t counter_parts(const AccessCounterUnit *unit, uint64_t address, u
 }
 
 void access_counter_count(AccessCounterUnit *unit, PageLeaf *leaf, uint64_t address,
-                          uint64_t time_ps, LaunchTag launch)
+                          uint32_t requests, uint64_t time_ps, LaunchTag launch)
 {
     unsigned first = 0;
     counter_parts(unit, address, &first);
     leaf->counters->touched_parts |= 1U << (address >> BIG_PAGE_SHIFT) % BIG_PAGES_PER_BLOCK;
-    if (leaf->counters->counts[first] == unit->config->threshold ||
-        ++leaf->counters->counts[first] < unit->config->threshold)
+    uint64_t before = leaf->counters->counts[first], threshold = unit->config->threshold;
+    leaf->counters->counts[first] = (uint16_t)MIN(before + requests, threshold);
+    if (before == threshold || before + requests < threshold)
         return;
     g_queue_push_tail(&unit->notifications,
                       g_memdup2(&(Notification){address, launch}, sizeof(Notification)));

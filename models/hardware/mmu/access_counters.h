@@ -20,7 +20,7 @@ typedef struct {
 void access_counter_unit_clear(AccessCounterUnit *unit);
 
 void access_counter_count(AccessCounterUnit *unit, PageLeaf *leaf, uint64_t address,
-                          uint64_t time_ps, LaunchTag launch);
+                          uint32_t requests, uint64_t time_ps, LaunchTag launch);
 
 static inline bool access_counter_has_notified(const AccessCounterUnit *unit)
 {

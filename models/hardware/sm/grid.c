@@ -46,19 +46,12 @@ static void release_barrier(Event *event)
     }
 }
 
-/* Returns when the stores that policies have held back or sent are all home. */
 static uint64_t pass_fence(const Grid *grid, uint64_t time_ps)
 {
-    const SteeringPort *steering = &grid->env->ports->steering;
-    const SendObserver *sends = &grid->env->ports->sends;
     uint64_t passed_ps = time_ps;
     UMSIM_FOR_EACH_PROCESSOR (gpu, grid->plan.gpus) {
-        UmsimFence fence = {gpu, 0};
-        steering->fence(steering->policies, &fence);
-        if (sends->on_fence)
-            sends->on_fence(sends->user, gpu);
-        passed_ps = MAX(passed_ps, MAX(time_ps + MIN(fence.delay_ps, END_OF_TIME_PS),
-                                       dispatcher_of(grid, gpu)->sms->gpu->fabric.sent_until_ps));
+        uint64_t own_ps = gpu_pass_fence(dispatcher_of(grid, gpu)->sms->gpu, time_ps);
+        passed_ps = MAX(passed_ps, own_ps);
     }
     return passed_ps;
 }
@@ -99,8 +92,8 @@ static void end_cta(Event *event)
     grid->shared.queue->progress++;
     cta->reader->close(cta->reader);
     g_queue_unlink(&grid->ctas.live, &cta->all_link);
-    if (hooks->cta_ended)
-        hooks->cta_ended(hooks->owner, gpu, cta->index);
+    if (hooks->ctas_ended)
+        hooks->ctas_ended(hooks->owner, gpu, (CtaRange){cta->index, cta->index + 1});
     vacate_sm(dispatcher_of(grid, gpu), &grid->ctas, cta,
               time_ps + grid->plan.pace.cta_turnaround_ps);
     pool_return(&grid->ctas.pool, cta);
@@ -142,15 +135,6 @@ static void begin(Event *event)
     settle(grid);
 }
 
-/* With so many warps, it hardly matters that some of them keep in step. */
-static bool is_crowded(const GpuConfig *gpu, const GridPlan *plan)
-{
-    const uint64_t warps_per_sm = 32;
-    uint64_t sms = gpu->sms * processors_count(plan->gpus);
-    return plan->launch->body->counts.ctas >=
-           divide_up(sms * warps_per_sm, launch_warps_per_cta(plan->launch));
-}
-
 GridProgress *grid_start(const GridEnvironment *env, const GridPlan *plan, uint64_t time_ps)
 {
     const GpuConfig *gpu = &env->spec->config.gpu;
@@ -163,7 +147,8 @@ GridProgress *grid_start(const GridEnvironment *env, const GridPlan *plan, uint6
         .paced = plan->pace.is_paced,
         .is_observed = env->ports->observer_count != 0,
         .watches_requests = remote_requests_are_watched(env->spec, env->ports),
-        .bundles_warps = env->bundles_warps && is_crowded(gpu, plan),
+        .bundles_warps = env->bundles_warps &&
+                         launch_is_crowded(gpu, plan->launch, processors_count(plan->gpus)),
         .is_regular = plan->launch->body->is_regular,
         .is_kernel = plan->is_kernel,
         .most_loads = (uint8_t)gpu->loads_in_flight,

@@ -22,3 +22,10 @@ uint64_t launch_l1_bytes(const MachineConfig *config, const Launch *launch, unsi
     uint64_t shared_bytes = MIN(resident * launch->shared_bytes, config->gpu.shared_bytes_per_sm);
     return config->cache.l1_bytes - MIN(shared_bytes, config->cache.l1_bytes);
 }
+
+bool launch_is_crowded(const GpuConfig *gpu, const Launch *launch, unsigned gpu_count)
+{
+    const uint64_t warps_per_sm = 32;
+    return launch->body->counts.ctas >=
+           divide_up(gpu->sms * gpu_count * warps_per_sm, launch_warps_per_cta(launch));
+}

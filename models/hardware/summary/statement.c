@@ -28,7 +28,9 @@ static Touch *append_touch(StepBuffer *buffer)
 
 static uint64_t scale(uint64_t value, uint64_t part, uint64_t whole)
 {
-    return part == whole ? value : !part ? 0 : (uint64_t)((double)value * (double)part / (double)whole);
+    return part == whole ? value
+           : !part       ? 0
+                         : (uint64_t)((double)value * (double)part / (double)whole);
 }
 
 static uint8_t small_count(float count)
@@ -40,15 +42,19 @@ static uint8_t small_count(float count)
 static void describe_visits(const Cutter *cutter, const Part *part, unsigned ctas, Touch *touch)
 {
     float pages = (float)count_bits(part->pages), sharers = cutter->copies > 1 ? 1 : (float)ctas;
-    float turn_bytes = (float)part->bytes / (float)cutter->turns, visit_bytes = (float)cutter->visit_bytes;
+    float turn_bytes = (float)part->bytes / (float)cutter->turns,
+          visit_bytes = (float)cutter->visit_bytes;
     float page_bytes = MAX(turn_bytes / pages, SECTOR_BYTES), cta_bytes = turn_bytes / sharers;
     bool takes_rows = cutter->count > 1;
     touch->pages_per_cta = small_count(pages / sharers);
     touch->visits_per_cta = small_count(cta_bytes / visit_bytes);
-    touch->pages_per_visit = small_count(MIN(visit_bytes / (takes_rows ? page_bytes : PAGE_BYTES), pages));
+    touch->pages_per_visit =
+        small_count(MIN(visit_bytes / (takes_rows ? page_bytes : PAGE_BYTES), pages));
     touch->spans_per_access = takes_rows ? small_count(visit_bytes / cta_bytes) : 1;
-    touch->lines_per_page = small_count(MIN(visit_bytes, takes_rows ? page_bytes : PAGE_BYTES) / LINE_BYTES);
-    touch->flags = touch->pages_per_visit > 1 || touch->spans_per_access > 1 ? TOUCH_IS_SCATTERED : 0;
+    touch->lines_per_page =
+        small_count(MIN(visit_bytes, takes_rows ? page_bytes : PAGE_BYTES) / LINE_BYTES);
+    touch->flags =
+        touch->pages_per_visit > 1 || touch->spans_per_access > 1 ? TOUCH_IS_SCATTERED : 0;
 }
 
 static void add_part(Cutter *cutter, const Part *part)
@@ -63,14 +69,15 @@ static void add_part(Cutter *cutter, const Part *part)
     uint64_t sectors = MIN(part->sectors * cutter->copies, UINT32_MAX / 2);
     Lines lines = {(uint32_t)MIN(part->lines * cutter->copies, sectors), (uint32_t)sectors};
     Touch *touch = append_touch(cutter->buffer);
-    *touch = (Touch){.address = part->address,
-                     .pages = part->pages,
-                     .accesses = (uint32_t)(end_accesses - cutter->done_accesses),
-                     .ctas = (uint32_t)(((UINT64_C(1) << end) - (UINT64_C(1) << first)) << cutter->first_cta),
-                     .lines = lines,
-                     .paired = {lines.requests, MAX(lines.sectors, 2 * lines.requests)},
-                     .kind = (uint8_t)cutter->rows->kind,
-                     .places = (uint8_t)MIN(part->lines, 64)};
+    *touch = (Touch){
+        .address = part->address,
+        .pages = part->pages,
+        .accesses = (uint32_t)(end_accesses - cutter->done_accesses),
+        .ctas = (uint32_t)(((UINT64_C(1) << end) - (UINT64_C(1) << first)) << cutter->first_cta),
+        .lines = lines,
+        .paired = {lines.requests, MAX(lines.sectors, 2 * lines.requests)},
+        .kind = (uint8_t)cutter->rows->kind,
+        .places = (uint8_t)MIN(part->lines, 64)};
     if (touch->kind == OP_ATOMIC)
         touch->atomic_turns = lines.sectors;
     describe_visits(cutter, part, (unsigned)(end - first), touch);
@@ -95,7 +102,8 @@ static void add_range(Cutter *cutter, Part *part, uint64_t start, uint64_t end)
     }
 }
 
-static void add_rows(StepBuffer *buffer, const StatedRows *rows, const GroupPosition *at, uint64_t bundle_width)
+static void add_rows(StepBuffer *buffer, const StatedRows *rows, const GroupPosition *at,
+                     uint64_t bundle_width)
 {
     uint64_t count = MAX(rows->rows, 1), ctas = rows->ctas ? rows->ctas : at->ctas;
     Cutter cutter = {.rows = rows,
@@ -106,18 +114,22 @@ static void add_rows(StepBuffer *buffer, const StatedRows *rows, const GroupPosi
                      .copies = rows->is_shared ? ctas : 1,
                      .bytes = count * rows->row_bytes,
                      .turns = buffer->step->turns};
-    cutter.visit_bytes = MAX(1, scale(cutter.bytes, cutter.copies * bundle_width, MAX(rows->accesses, 1)));
+    cutter.visit_bytes =
+        MAX(1, scale(cutter.bytes, cutter.copies * bundle_width, MAX(rows->accesses, 1)));
     uint64_t row_bytes = cutter.count == 1 ? cutter.bytes : rows->row_bytes;
     Part part = {0};
-    for (uint64_t row = 0, start = rows->address; row < cutter.count; row++, start += rows->stride_bytes)
+    for (uint64_t row = 0, start = rows->address; row < cutter.count;
+         row++, start += rows->stride_bytes)
         add_range(&cutter, &part, start, start + row_bytes);
     add_part(&cutter, &part);
 }
 
-void state_step(const KernelBody *body, const SummaryShape *shape, const GroupPosition *at, StatedStep *scratch, StepBuffer *buffer)
+void state_step(const KernelBody *body, const SummaryShape *shape, const GroupPosition *at,
+                StatedStep *scratch, StepBuffer *buffer)
 {
     if (!buffer->step)
-        *buffer = (StepBuffer){g_malloc(sizeof(Step) + FIRST_CAPACITY * sizeof(Touch)), FIRST_CAPACITY};
+        *buffer =
+            (StepBuffer){g_malloc(sizeof(Step) + FIRST_CAPACITY * sizeof(Touch)), FIRST_CAPACITY};
     stated_step_restart(scratch);
     bool is_last = !body->state_step(body, at, scratch), overlaps = scratch->compute_overlaps_loads;
     uint32_t turns = (uint32_t)CLAMP(scratch->turns, 1, UINT32_MAX / WHOLE_TURN);

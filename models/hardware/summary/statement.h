@@ -12,4 +12,5 @@ typedef struct {
 } StepBuffer;
 
 /* `scratch` is only kept between calls for its memory. */
-void state_step(const KernelBody *body, const SummaryShape *shape, const GroupPosition *at, StatedStep *scratch, StepBuffer *buffer);
+void state_step(const KernelBody *body, const SummaryShape *shape, const GroupPosition *at,
+                StatedStep *scratch, StepBuffer *buffer);

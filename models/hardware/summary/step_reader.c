@@ -11,7 +11,8 @@ struct UnpackedChunk {
     uint64_t found_group;
 };
 
-bool step_reader_open(StepReader *reader, const KernelBody *body, const SummaryShape *shape, struct ZSTD_DCtx_s *decompressor, GError **error)
+bool step_reader_open(StepReader *reader, const KernelBody *body, const SummaryShape *shape,
+                      struct ZSTD_DCtx_s *decompressor, GError **error)
 {
     *reader = (StepReader){.body = body, .shape = *shape, .decompressor = decompressor};
     if (body->state_step) {
@@ -63,7 +64,8 @@ static UnpackedChunk *unpack(StepReader *reader, size_t position)
 
 static void move_to_chunk(StepReader *reader, StepCursor *cursor, size_t position)
 {
-    UnpackedChunk *chunk = reader->unpacked[position] ? reader->unpacked[position] : unpack(reader, position);
+    UnpackedChunk *chunk =
+        reader->unpacked[position] ? reader->unpacked[position] : unpack(reader, position);
     chunk->users++;
     release(reader, cursor->chunk);
     cursor->chunk = chunk;
@@ -78,7 +80,8 @@ static const Step *step_after(const Step *step)
 static size_t find_position(const Summary *summary, const UnpackedChunk *guess, uint64_t group)
 {
     const SummaryChunk *chunks = summary_chunks(summary);
-    if (guess && chunks[guess->position].first_group < group && group <= chunks[guess->position].last_group)
+    if (guess && chunks[guess->position].first_group < group &&
+        group <= chunks[guess->position].last_group)
         return guess->position;
     size_t position = 0;
     for (size_t count = summary->chunk_count; count;) {
@@ -91,7 +94,8 @@ static size_t find_position(const Summary *summary, const UnpackedChunk *guess, 
 
 static uint64_t seek_kept(StepReader *reader, StepCursor *cursor, uint64_t from)
 {
-    size_t position = find_position(reader->summary, reader->recent[(reader->next_recent - 1) % IDLE_CHUNKS], from);
+    size_t position = find_position(reader->summary,
+                                    reader->recent[(reader->next_recent - 1) % IDLE_CHUNKS], from);
     if (position == reader->summary->chunk_count)
         return NO_GROUP;
     move_to_chunk(reader, cursor, position);
@@ -117,10 +121,15 @@ static void state(StepReader *reader, StepCursor *cursor)
 uint64_t step_reader_seek(StepReader *reader, StepCursor *cursor, uint64_t from, uint64_t end)
 {
     uint64_t size = reader->shape.ctas_per_group;
-    uint64_t group = from >= end ? NO_GROUP : reader->summary ? seek_kept(reader, cursor, from) : from;
+    uint64_t group = from >= end       ? NO_GROUP
+                     : reader->summary ? seek_kept(reader, cursor, from)
+                                       : from;
     if (group >= end)
         return NO_GROUP;
-    cursor->at = (GroupPosition){group * size, reader->summary ? cursor->step->ctas : MIN(size, reader->body->counts.ctas - group * size), 0};
+    cursor->at = (GroupPosition){
+        group * size,
+        reader->summary ? cursor->step->ctas : MIN(size, reader->body->counts.ctas - group * size),
+        0};
     if (!reader->summary)
         state(reader, cursor);
     return group;
@@ -135,7 +144,8 @@ void step_reader_advance(StepReader *reader, StepCursor *cursor)
     }
     const UnpackedChunk *chunk = cursor->chunk;
     cursor->step = step_after(cursor->step);
-    if ((const char *)cursor->step < (const char *)chunk->steps + summary_chunks(reader->summary)[chunk->position].bytes)
+    if ((const char *)cursor->step <
+        (const char *)chunk->steps + summary_chunks(reader->summary)[chunk->position].bytes)
         return;
     move_to_chunk(reader, cursor, chunk->position + 1);
     cursor->step = cursor->chunk->steps;

@@ -23,7 +23,8 @@ typedef struct {
 } StepReader;
 
 /* The decompressor stays the caller's. Fails if the body is damaged; clear the reader anyway. */
-bool step_reader_open(StepReader *reader, const KernelBody *body, const SummaryShape *shape, struct ZSTD_DCtx_s *decompressor, GError **error);
+bool step_reader_open(StepReader *reader, const KernelBody *body, const SummaryShape *shape,
+                      struct ZSTD_DCtx_s *decompressor, GError **error);
 void step_reader_clear(StepReader *reader);
 
 /* Where one group has got to. It starts as all zeroes, and may serve one group after another. */

@@ -1,5 +1,6 @@
 #include "models/hardware/summary/summariser.h"
 
+#include "models/hardware/pacing.h"
 #include "models/hardware/sm/bundle.h"
 #include "models/hardware/summary/turn.h"
 
@@ -43,7 +44,8 @@ typedef struct {
 
 static void read_ops(const OpenCta *cta, Warp *warp)
 {
-    warp->has_more_ops = cta->reader->next_ops(cta->reader, (uint32_t)(warp - cta->warps), &warp->ops);
+    warp->has_more_ops =
+        cta->reader->next_ops(cta->reader, (uint32_t)(warp - cta->warps), &warp->ops);
     warp->width = 1;
     warp->state = RUNNING;
 }
@@ -75,7 +77,8 @@ static bool belongs_to_next_turn(const SummaryShape *shape, const Stride *stride
     if (op->kind == OP_READ)
         return stride->has_waited || stride->loads == shape->loads_in_flight ||
                (shape->is_paced && stride->loads && repeats);
-    return stride->has_atomic || stride->stores == shape->loads_in_flight || (stride->stores && repeats);
+    return stride->has_atomic || stride->stores == shape->loads_in_flight ||
+           (stride->stores && repeats);
 }
 
 /* Returns the warp's state at the end of its turn. */
@@ -143,7 +146,8 @@ static void run_cta(Summariser *summariser, OpenCta *cta)
 
 static void write_step(Summariser *summariser)
 {
-    Step *step = summary_writer_begin_step(summariser->writer, summariser->group, summariser->touches.count);
+    Step *step =
+        summary_writer_begin_step(summariser->writer, summariser->group, summariser->touches.count);
     *step = *summariser->step;
     step->turns = MAX(step->turns, 1);
     step->ctas = (uint16_t)summariser->cta_count;
@@ -183,7 +187,8 @@ static void add_touches_to_step(Summariser *summariser)
     /* At a barrier, all of a CTA's warps wait for the one that missed. */
     uint32_t strands = totals->has_barrier ? totals->ctas : totals->warps;
     for (int paired = 0; paired < 2; paired++)
-        step->missing_turns[paired] += WHOLE_TURN * MIN(totals->missing_warps[paired], strands) / strands;
+        step->missing_turns[paired] +=
+            WHOLE_TURN * MIN(totals->missing_warps[paired], strands) / strands;
 }
 
 static uint32_t warps_in_state(const Summariser *summariser, uint8_t state)
@@ -238,7 +243,8 @@ static void open_warps(const Summariser *summariser, OpenCta *cta)
         read_ops(cta, cta->warps);
     if (count > 1)
         read_ops(cta, cta->warps + count - 1);
-    if (bundles && summariser->is_regular && count && count <= WIDEST_BUNDLE && bundle_is_whole(cta->warps, count)) {
+    if (bundles && summariser->is_regular && count && count <= WIDEST_BUNDLE &&
+        bundle_is_whole(cta->warps, count)) {
         cta->warps->width = (uint8_t)count;
         return;
     }
@@ -264,11 +270,13 @@ static uint64_t summarise_group(Summariser *summariser, BodyReader *reader, uint
     const SummaryShape *shape = summariser->shape;
     summariser->group = index / shape->ctas_per_group;
     summariser->cta_count = 0;
-    for (; index < (summariser->group + 1) * shape->ctas_per_group; index = reader->find_cta(reader, index + 1)) {
+    for (; index < (summariser->group + 1) * shape->ctas_per_group;
+         index = reader->find_cta(reader, index + 1)) {
         uint32_t place = summariser->cta_count++;
-        summariser->ctas[place] = (OpenCta){.reader = reader->open_cta(reader, index),
-                                            .issuer = {l1_of(summariser, index), 1U << place},
-                                            .warps = summariser->warps + place * shape->warps_per_cta};
+        summariser->ctas[place] =
+            (OpenCta){.reader = reader->open_cta(reader, index),
+                      .issuer = {l1_of(summariser, index), 1U << place},
+                      .warps = summariser->warps + place * shape->warps_per_cta};
         open_warps(summariser, &summariser->ctas[place]);
     }
     run_group(summariser);
@@ -285,7 +293,8 @@ Summary *summarise(const KernelBody *body, const SummaryShape *shape, GError **e
     Summariser summariser = {.shape = shape,
                              .is_regular = body->is_regular,
                              .writer = summary_writer_new(shape),
-                            .l1_shape = cache_shape(shape->l1_bytes_per_cta), .l1s = l1s,
+                             .l1_shape = cache_shape(shape->l1_bytes_per_cta),
+                             .l1s = l1s,
                              .warps = warps,
                              .turn.table = touch_table_new(),
                              .touches = touch_table_new(),

@@ -38,7 +38,8 @@ static void end_chunk(SummaryWriter *writer)
     if (ZSTD_isError(stored))
         g_error("cannot compress a summary: %s", ZSTD_getErrorName(stored));
     g_string_truncate(writer->whole, offset + stored);
-    SummaryChunk chunk = {writer->first_group, writer->group, offset, (uint32_t)stored, (uint32_t)writer->chunk->len};
+    SummaryChunk chunk = {writer->first_group, writer->group, offset, (uint32_t)stored,
+                          (uint32_t)writer->chunk->len};
     g_array_append_val(writer->chunks, chunk);
     g_string_truncate(writer->chunk, 0);
 }
@@ -81,12 +82,15 @@ Summary *summary_writer_finish(SummaryWriter *writer)
     while (whole->len % sizeof(uint64_t))
         g_string_append_c(whole, '\0');
     if (writer->chunks->len)
-        g_string_append_len(whole, writer->chunks->data, (gssize)(writer->chunks->len * sizeof(SummaryChunk)));
+        g_string_append_len(whole, writer->chunks->data,
+                            (gssize)(writer->chunks->len * sizeof(SummaryChunk)));
     if (writer->blocks->len)
-        g_string_append_len(whole, writer->blocks->data, (gssize)(writer->blocks->len * sizeof(uint64_t)));
+        g_string_append_len(whole, writer->blocks->data,
+                            (gssize)(writer->blocks->len * sizeof(uint64_t)));
     size_t bytes = whole->len;
     Summary *summary = g_realloc(g_string_free(whole, FALSE), bytes);
-    *summary = (Summary){bytes, writer->shape, writer->groups, writer->chunks->len, writer->blocks->len};
+    *summary =
+        (Summary){bytes, writer->shape, writer->groups, writer->chunks->len, writer->blocks->len};
     g_string_free(writer->chunk, TRUE);
     g_array_unref(writer->chunks);
     g_array_unref(writer->blocks);
@@ -96,12 +100,15 @@ Summary *summary_writer_finish(SummaryWriter *writer)
     return summary;
 }
 
-void summary_unpack(const Summary *summary, const SummaryChunk *chunk, ZSTD_DCtx *context, Step *steps)
+void summary_unpack(const Summary *summary, const SummaryChunk *chunk, ZSTD_DCtx *context,
+                    Step *steps)
 {
-    size_t bytes = ZSTD_decompressDCtx(context, steps, chunk->bytes, (const char *)summary + chunk->offset, chunk->stored_bytes);
+    size_t bytes = ZSTD_decompressDCtx(context, steps, chunk->bytes,
+                                       (const char *)summary + chunk->offset, chunk->stored_bytes);
     g_assert(bytes == chunk->bytes);
     uint64_t address = 0;
-    for (Step *step = steps; (char *)step < (char *)steps + bytes; step = (Step *)(step->touches + step->touch_count))
+    for (Step *step = steps; (char *)step < (char *)steps + bytes;
+         step = (Step *)(step->touches + step->touch_count))
         for (Touch *touch = step->touches; touch < step->touches + step->touch_count; touch++)
             touch->address = address += touch->address;
 }

@@ -44,4 +44,5 @@ Summary *summary_writer_finish(SummaryWriter *writer);
 struct ZSTD_DCtx_s;
 
 /* Restores a chunk's steps, one after another, to `steps`, which has room for its bytes. */
-void summary_unpack(const Summary *summary, const SummaryChunk *chunk, struct ZSTD_DCtx_s *context, Step *steps);
+void summary_unpack(const Summary *summary, const SummaryChunk *chunk, struct ZSTD_DCtx_s *context,
+                    Step *steps);

@@ -1,4 +1,5 @@
-/* The touches of one turn or step while they are gathered, in the order in which they first came. */
+/* The touches of one turn or step while they are gathered, in the order in which they first came.
+ */
 #pragma once
 
 #include "models/hardware/summary/step.h"

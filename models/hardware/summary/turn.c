@@ -37,12 +37,14 @@ ALWAYS_INLINE void count_line(Lines *lines, bool *missed, unsigned sectors)
 }
 
 /* A long load is taken to stream, since looking up each line would cost as much as a replay. */
-ALWAYS_INLINE void add_traffic(const Access *access, DraftTouch *draft, uint64_t start, uint64_t end)
+ALWAYS_INLINE void add_traffic(const Access *access, DraftTouch *draft, uint64_t start,
+                               uint64_t end)
 {
     Touch *touch = &draft->touch;
     bool *missed = access->turn->missed_l1;
     if (access->kind == OP_READ && end - start <= LONGEST_CURSOR_BYTES) {
-        for (LineCursor at = first_line(start, end - start, 0); at.sectors_left; at = next_line(at)) {
+        for (LineCursor at = first_line(start, end - start, 0); at.sectors_left;
+             at = next_line(at)) {
             unsigned had = fill_l1(access->cta.l1, at.line, at.sectors);
             count_line(&touch->lines, &missed[0], at.sectors & ~had);
             count_line(&touch->paired, &missed[1], with_partners(at.sectors) & ~with_partners(had));
@@ -54,7 +56,8 @@ ALWAYS_INLINE void add_traffic(const Access *access, DraftTouch *draft, uint64_t
     touch->lines.sectors += (uint32_t)units_in_range(start, end, SECTOR_BYTES);
     if (access->kind == OP_READ) {
         touch->paired.requests += lines;
-        touch->paired.sectors += 2 * (uint32_t)units_in_range(start, end, 2 * (uint64_t)SECTOR_BYTES);
+        touch->paired.sectors +=
+            2 * (uint32_t)units_in_range(start, end, 2 * (uint64_t)SECTOR_BYTES);
         missed[0] = missed[1] = true;
         return;
     }
@@ -132,7 +135,8 @@ static void add_runs(Access *access, const TraceRun *runs, const TraceRun *end)
 
 void turn_add_access(Turn *turn, TurnCta cta, const TraceOp *op, unsigned width)
 {
-    Access access = {turn, cta, (OpKind)op->kind, op->has_runs ? TOUCH_IS_SCATTERED : 0, width, 0, NULL};
+    Access access = {turn, cta, (OpKind)op->kind, op->has_runs ? TOUCH_IS_SCATTERED : 0, width,
+                     0,    NULL};
     uint32_t known = turn->table.count;
     turn->serial++;
     if (op->has_runs) {
@@ -142,7 +146,8 @@ void turn_add_access(Turn *turn, TurnCta cta, const TraceOp *op, unsigned width)
         turn->lines += units_in_range(op->address, end, LINE_BYTES);
         add_range(&access, op->address, end);
         if (op->kind == OP_ATOMIC)
-            access.last->touch.atomic_turns += (uint32_t)units_in_range(op->address, end, SECTOR_BYTES);
+            access.last->touch.atomic_turns +=
+                (uint32_t)units_in_range(op->address, end, SECTOR_BYTES);
     }
     for (uint32_t i = known; i < turn->table.count; i++)
         turn->table.drafts[i].touch.spans_per_access = (uint8_t)MIN(access.spans, UINT8_MAX);

@@ -1,4 +1,5 @@
-/* Gathers the accesses that a group's warps make in one turn into touches, behind their CTA's L1. */
+/* Gathers the accesses that a group's warps make in one turn into touches, behind their CTA's L1.
+ */
 #pragma once
 
 #include "models/hardware/memory/cache.h"

@@ -10,8 +10,7 @@ void umsim_hold_launch(UmsimContext *context)
 void umsim_set_admission(UmsimContext *context, UmsimProcessor gpu, unsigned sms,
                          unsigned spare_ctas)
 {
-    Engine *engine = context->world->machine->engine;
     unsigned all = context->world->description.sms_per_gpu;
     if (context_require_gpu(context, gpu, __func__))
-        engine->limit_admission(engine, gpu, all - CLAMP(sms, 1, all), spare_ctas);
+        machine_limit_admission(context->world->machine, gpu, all - CLAMP(sms, 1, all), spare_ctas);
 }

@@ -8,8 +8,10 @@
 Toll kernel_hooks_launch(KernelHooks *hooks, PolicyRuntime *runtime, UmsimKernel kernel)
 {
     *hooks = (KernelHooks){.runtime = runtime, .kernel = kernel, .handed_out = cta_ledger_new()};
-    for (unsigned i = 0; i < runtime->count; i++)
+    for (unsigned i = 0; i < runtime->count; i++) {
         hooks->states[i] = g_malloc0(runtime->all[i]->policy.kernel_state_bytes);
+        hooks->sees_ctas_end |= runtime->all[i]->policy.on_cta_end != NULL;
+    }
     runtime_open_toll(runtime, LAUNCH_WAITS);
     NOTIFY_OF_KERNEL(hooks, on_launch, UMSIM_NOWHERE, 0);
     return runtime_close_toll(runtime);
@@ -47,9 +49,10 @@ CtaRange kernel_hooks_schedule(KernelHooks *hooks, UmsimProcessor gpu, unsigned 
     return (CtaRange){0};
 }
 
-void kernel_hooks_end_cta(const KernelHooks *hooks, UmsimProcessor gpu, uint64_t cta)
+void kernel_hooks_end_ctas(const KernelHooks *hooks, UmsimProcessor gpu, CtaRange ctas)
 {
-    NOTIFY_OF_KERNEL(hooks, on_cta_end, gpu, cta);
+    for (uint64_t cta = ctas.next; hooks->sees_ctas_end && cta < ctas.end; cta++)
+        NOTIFY_OF_KERNEL(hooks, on_cta_end, gpu, cta);
 }
 
 void kernel_hooks_end(const KernelHooks *hooks)

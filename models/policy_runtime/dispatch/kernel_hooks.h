@@ -10,6 +10,7 @@ typedef struct {
     void *states[MOST_POLICIES];     /* each policy's kernel_state */
     uint64_t turns[MOST_PROCESSORS]; /* how often each GPU has been given CTAs */
     CtaLedger handed_out;
+    bool sees_ctas_end;
 } KernelHooks;
 
 /* Tells the policies of the launch, and returns what the kernel must wait for. */
@@ -19,5 +20,5 @@ void kernel_hooks_clear(KernelHooks *hooks);
 /* The range is empty if the GPU is to have no more for now. */
 CtaRange kernel_hooks_schedule(KernelHooks *hooks, UmsimProcessor gpu, unsigned sm);
 
-void kernel_hooks_end_cta(const KernelHooks *hooks, UmsimProcessor gpu, uint64_t cta);
+void kernel_hooks_end_ctas(const KernelHooks *hooks, UmsimProcessor gpu, CtaRange ctas);
 void kernel_hooks_end(const KernelHooks *hooks);
