@@ -65,6 +65,7 @@ static void put_page_use(json_t *result, const ResultSources *sources)
     put(sharing, "private_pages", pages.private_pages);
     put(sharing, "read_shared_pages", pages.read_shared_pages);
     put(sharing, "write_shared_pages", pages.write_shared_pages);
+    put_list(sharing, "pages_by_gpus", pages.pages_by_gpus, sources->machine->spec.gpu_count);
 }
 
 static void put_lists(json_t *result, const ResultSources *sources)
@@ -112,6 +113,7 @@ json_t *result_json(const ResultSources *sources, const char *system, const char
     json_t *result = json_pack("{s:i, s:s}", "schema", RESULT_SCHEMA, "version", UMSIM_VERSION);
     put_name(result, "policy", policy);
     put_name(result, "system", system);
+    put_name(result, "fidelity", fidelity_names[sources->fidelity]);
     put_trace(result, sources);
     json_object_set_new(result, "config", config_effective_json(config));
     put_times(result, &sources->observers->log);
