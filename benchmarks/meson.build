@@ -18,3 +18,8 @@ foreach stem, arguments : benchmarks
     c_args: strict_warnings, dependencies: core_dependency)
   benchmark(name, program, args: arguments, timeout: 3600)
 endforeach
+
+if python.found()
+  benchmark('llm-advice', python, args: files('llm_advice.py'), depends: umsim, timeout: 3600,
+    env: {'UMSIM': umsim.full_path(), 'PYTHONPATH': meson.project_source_root() / 'python'})
+endif

@@ -67,13 +67,13 @@ def resnet18_train(path: str) -> None:
 def resnet50_train(path: str) -> None:
     with torch.device("meta"):
         model = torchvision.models.resnet50()
-    train_classifier(model, 8, 224, 3, path)
+    train_classifier(model, 8, 224, 2, path)
 
 
 def vit_train(path: str) -> None:
     with torch.device("meta"):
         model = torchvision.models.vit_b_32()
-    train_classifier(model, 16, 224, 3, path)
+    train_classifier(model, 16, 224, 2, path)
 
 
 def bert_train(path: str) -> None:
@@ -81,7 +81,7 @@ def bert_train(path: str) -> None:
         model = transformers.BertForMaskedLM(transformers.BertConfig()).to(torch.bfloat16).train()
         tokens = torch.empty(8, 128, dtype=torch.long)
     optimiser = torch.optim.AdamW(model.parameters())
-    train(optimiser, lambda: model(tokens, labels=tokens).loss, 3, path)
+    train(optimiser, lambda: model(tokens, labels=tokens).loss, 2, path)
 
 
 PROGRAMS = {

@@ -76,7 +76,7 @@ def sweep(
 
     The keywords are the entries of a sweep file, each with a value or a list, as in
     `policy=["nvidia-uvm", "ideal"], gpus=[1, 4]`; `set` has those outside [sweep], as in
-    `{"host.page_size": ["4KiB", "64KiB"]}`. Or `file` names a sweep file. With `output`, the results
+    `{"host.page_size": ["4KiB", "64KiB"]}`. Or `file` names a sweep file. With `output`, results
     stay in that folder, and another call runs only what it lacks.
     """
     if file is None and isinstance(trace, (str, Path)) and str(trace).endswith(".ini"):
@@ -90,7 +90,7 @@ def sweep(
             operand, given = "-", _sweep_file({"trace": trace, **axes}, set or {})
         else:
             operand, given = operand_of(file), ""
-            options |= {**axes, "set": set}
+            options.update(axes, set=set)
         earlier = _identity_of(table)
         try:
             call(["sweep", operand, *arguments_of(options)], given)

@@ -121,6 +121,29 @@ static void read_matrix(const char *path)
     g_autoptr(Trace) trace = try_trace(source, false);
 }
 
+/* A few lines can stand for more accesses than can be read, so only the first CTAs are. */
+static void read_first_ctas(const char *source)
+{
+    g_autoptr(Trace) trace = try_trace(source, false);
+    for (size_t i = 0; trace && i < MIN(trace->items->len, 100); i++) {
+        const TraceItem *item = trace_at(trace, i);
+        if (item->kind != ITEM_KERNEL)
+            continue;
+        BodyReader *reader = item->launch.body->open(item->launch.body);
+        CtaReader *cta = reader->open_cta(reader, 0);
+        OpSpan ops;
+        cta->next_ops(cta, 0, &ops);
+        cta->close(cta);
+        body_reader_finish(reader, NULL);
+    }
+}
+
+static void read_llm_config(const char *path)
+{
+    g_autofree char *source = g_strconcat("gen:llm,tokens=1,config=", path, NULL);
+    read_first_ctas(source);
+}
+
 static void read_hints(const char *path)
 {
     g_autoptr(GError) error = NULL;
@@ -212,6 +235,8 @@ const FuzzTarget fuzz_targets[] = {
     {"text", read_trace},
     {"accelsim", read_trace},
     {"memtrace", read_trace},
+    {"tensors", read_first_ctas},
+    {"llm-config", read_llm_config},
     {"umt", read_records},
     {"config", read_config},
     {"topology", read_config},

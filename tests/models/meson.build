@@ -11,6 +11,7 @@ test_names += [
   'models/fault_buffer',
   'models/fault_handling',
   'models/history',
+  'models/host_memory',
   'models/properties',
   'models/repeats',
   'models/timing',

@@ -27,6 +27,7 @@ typedef struct {
 #define RANDOM "gen:gather,bytes=32MiB,lookups=4096,passes=2"
 #define LONG_RANDOM "gen:scan,bytes=32MiB,order=random,touches=4096,ctas=1,threads=32"
 #define HOT_AND_COLD "gen:accumulate,bytes=2MiB,inputs=6,passes=2"
+#define LAYERS "gen:llm,layers=3,vocabulary=64,prefill=off,tokens=3"
 #define ON_2 "kernel k grid=1,1,1 block=32,1,1 gpu=2\ncta 0\nwarp 0\n"
 #define ON_3 "kernel k grid=1,1,1 block=32,1,1 gpu=3\ncta 0\nwarp 0\n"
 #define ARRAY "umtrace 1\nalloc 0x200000 0x400000\nhost w 0x200000 0x400000\n"
@@ -160,6 +161,7 @@ static const struct {
      {STREAM, FITS}},
     {{"object-paging", ""}, DRIVER(""), "faults.gpu", {STREAM, FITS}, {FEW, FITS}},
     {{"belady", ""}, DRIVER(""), "moved.bytes", {LOOP, SCARCE}, {ONE_PASS, SCARCE}},
+    {{"g10", ""}, DRIVER(""), "faults.gpu", {LAYERS, SCARCE}, {FEW, FITS}},
     {{"explicit", ""}, DRIVER(""), "faults.gpu", {STREAM, FITS}, {OVERLAPPED, FITS}},
 };
 

@@ -341,6 +341,44 @@ START_TEST(explicit_copies_precede_the_kernel)
     ck_assert_int_gt(number_in(result, "job_time_ns"), 2 * number_in(result, "kernel_time_ns"));
 }
 
+#define BLOCK_FOR_1_MS(address)                                                                    \
+    "kernel k grid=1,1,1 block=32,1,1\ncta 0\nwarp 0\nr 0 " #address ":4:512:4096\nwait\n"         \
+    "compute 1000000\n"
+#define SWEEP_OF_BLOCKS                                                                            \
+    BLOCK_FOR_1_MS(0x200000)                                                                       \
+    BLOCK_FOR_1_MS(0x400000) BLOCK_FOR_1_MS(0x600000) BLOCK_FOR_1_MS(0x800000)
+#define FOUR_BLOCKS "umtrace 1\nalloc 0x200000 0x800000\nhost w 0x200000 0x800000\n"
+
+/* A block takes 131 us on the link. All but the first copy hide behind a kernel, given room for
+ * two. */
+START_TEST(pipelined_copies_hide_behind_the_kernel_before)
+{
+    const char *trace = FOUR_BLOCKS SWEEP_OF_BLOCKS;
+    const char *set = _i ? "gpu.memory=4MiB" : "gpu.memory=2MiB";
+    g_autoptr(json_t) serial = RUN(.trace = trace, .policy = "explicit", .set = set);
+    g_autoptr(json_t) pipelined = RUN(.trace = trace, .policy = "pipelined", .set = set);
+    int64_t saved_ns = number_in(serial, "job_time_ns") - number_in(pipelined, "job_time_ns");
+    ck_assert_msg(_i ? saved_ns > 3 * 131000 : saved_ns < 10000, "%" PRId64, saved_ns);
+    ck_assert_int_ge(number_in(pipelined, "job_time_ns"), 4 * 1000000 + 131000);
+    assert_result(pipelined, "faults.gpu", 0);
+    assert_result(pipelined, "migration.h2d.bytes", 8 * MIB);
+}
+
+/* Three sweeps of six blocks through five frames. Least recently used misses all 18 times. */
+START_TEST(g10_keeps_part_of_a_sweep_and_fetches_the_rest_ahead)
+{
+    g_autoptr(GString) trace =
+        g_string_new("umtrace 1\nalloc 0x200000 0xc00000\nhost w 0x200000 0xc00000\n");
+    for (int sweep = 0; sweep < 3; sweep++)
+        g_string_append(trace, SWEEP_OF_BLOCKS BLOCK_FOR_1_MS(0xa00000) BLOCK_FOR_1_MS(0xc00000));
+    const char *set = "gpu.memory=10MiB g10.reserve=20% run.warmup=1";
+    g_autoptr(json_t) planned = RUN(.trace = trace->str, .policy = "g10", .set = set);
+    g_autoptr(json_t) driver = RUN(.trace = trace->str, .set = "gpu.memory=10MiB");
+    assert_result(driver, "migration.h2d.bytes", 18 * (2 * MIB));
+    ck_assert_int_lt(number_in(planned, "migration.h2d.bytes"), 14 * (2 * MIB));
+    assert_result(planned, "job.faults.gpu", 0);
+}
+
 /* One page has three users and one has two. The address's next allocation has only one. */
 START_TEST(compulsory_bytes_are_the_same_under_any_policy)
 {
@@ -397,6 +435,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, spare_ctas_start_while_others_wait);
     tcase_add_test(tests, suv_gives_memory_to_the_densest);
     tcase_add_test(tests, explicit_copies_precede_the_kernel);
+    tcase_add_loop_test(tests, pipelined_copies_hide_behind_the_kernel_before, 0, 2);
+    tcase_add_test(tests, g10_keeps_part_of_a_sweep_and_fetches_the_rest_ahead);
     tcase_add_loop_test(tests, compulsory_bytes_are_the_same_under_any_policy, 0, 4);
     tcase_add_loop_test(tests, what_cannot_work_is_refused, 0, G_N_ELEMENTS(impossible));
 }

@@ -1,5 +1,6 @@
 test_names += [
   'studies/advise',
+  'studies/advise_llm',
   'studies/baselines',
   'studies/calibrate',
   'studies/chance',

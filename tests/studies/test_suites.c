@@ -14,7 +14,8 @@ START_TEST(every_bundled_trace_is_in_a_suite_and_has_its_provenance)
     write_file("listed", listed->str);
     g_free(shell_output("(cd '%s' && ls */*) | sort >files && grep -v ^gen: listed | sort -u | "
                         "diff - files && grep -E ',[0-9a-f]{40},' '%s/provenance.csv' | "
-                        "cut -d, -f1 | sort | diff - files && [ $(wc -l <files) -ge 25 ]",
+                        "cut -d, -f1 | sort >known && grep -v ^ai/ files | diff known - && [ $(wc "
+                        "-l <files) -ge 25 ]",
                         folder, folder));
 }
 

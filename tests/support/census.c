@@ -173,3 +173,15 @@ char *program_outline(const Trace *trace)
     }
     return g_string_free(outline, FALSE);
 }
+
+GArray *ranges_of(const Trace *trace, ItemKind kind)
+{
+    GArray *ranges = g_array_new(FALSE, FALSE, sizeof(AddressRange));
+    for (size_t i = 0; i < trace->items->len; i++)
+        if (trace_at(trace, i)->kind == kind)
+            g_array_append_vals(ranges,
+                                kind == ITEM_HOST ? trace_at(trace, i)->host.ranges
+                                                  : &trace_at(trace, i)->range,
+                                1);
+    return ranges;
+}

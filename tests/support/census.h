@@ -18,6 +18,11 @@ GPtrArray *kernels_named(const Trace *trace, const char *name);
 
 AddressRange allocation_named(const Trace *trace, const char *name);
 
+/* The AddressRange of each item of one kind; of a host access, its first. */
+GArray *ranges_of(const Trace *trace, ItemKind kind);
+
+#define range_at(ranges, index) g_array_index(ranges, AddressRange, index)
+
 /* How often the kernel's accesses of one kind touch each sector of `range`, as a uint32_t each. */
 GArray *sector_touches(const TraceItem *kernel, OpKind kind, AddressRange range);
 

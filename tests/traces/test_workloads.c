@@ -194,16 +194,19 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    int count = 0;
-    while (workloads[count])
-        count++;
-    tcase_add_loop_test(tests, defaults_are_a_few_million_accesses_inside_allocations, 0, count);
-    tcase_add_loop_test(tests, odd_sizes_work_or_are_refused_by_name, 0, count);
-    tcase_add_loop_test(tests, the_ends_of_every_range_work_or_are_refused, 0, count);
-    tcase_add_loop_test(tests, a_hundred_gibibytes_need_no_table, 0, count);
-    tcase_add_loop_test(tests, a_seed_repeats_and_another_differs, 0, count);
-    tcase_add_loop_test(tests, only_programs_with_several_gpus_name_one, 0, count);
-    tcase_add_loop_test(tests, a_saved_generator_reads_back_the_same, 0, count);
-    tcase_add_loop_test(tests, the_manual_lists_every_generator_and_parameter, 0, count);
+    for (int i = 0; workloads[i]; i++) {
+        tcase_add_loop_test(tests, the_manual_lists_every_generator_and_parameter, i, i + 1);
+        /* A model's size comes from its configuration, and test_llm.c tries those. */
+        if (has_parameter(workloads[i], "config"))
+            continue;
+        tcase_add_loop_test(tests, defaults_are_a_few_million_accesses_inside_allocations, i,
+                            i + 1);
+        tcase_add_loop_test(tests, odd_sizes_work_or_are_refused_by_name, i, i + 1);
+        tcase_add_loop_test(tests, the_ends_of_every_range_work_or_are_refused, i, i + 1);
+        tcase_add_loop_test(tests, a_hundred_gibibytes_need_no_table, i, i + 1);
+        tcase_add_loop_test(tests, a_seed_repeats_and_another_differs, i, i + 1);
+        tcase_add_loop_test(tests, only_programs_with_several_gpus_name_one, i, i + 1);
+        tcase_add_loop_test(tests, a_saved_generator_reads_back_the_same, i, i + 1);
+    }
     tcase_add_loop_test(tests, a_refusal_names_its_cause, 0, G_N_ELEMENTS(refusals));
 }

@@ -187,8 +187,9 @@ void group_end_slice(Group *group, uint64_t time_ps)
     double turns = group->slice_turns, per_turn = 1.0 / step->turns,
            latency_ps = turn_latency_ps(group);
     double issue_ps = (double)(int64_t)step->issue_turns * shared->issue_ps * per_turn;
-    double serial_ps = (double)(int64_t)step->serial_ns * PS_PER_NS * per_turn;
-    double overlapped_ps = (double)(int64_t)step->overlapped_ns * PS_PER_NS * per_turn;
+    double ps_per_ns = (double)(int64_t)shared->plan->pace.compute_ps_per_ns;
+    double serial_ps = (double)(int64_t)step->serial_ns * ps_per_ns * per_turn;
+    double overlapped_ps = (double)(int64_t)step->overlapped_ns * ps_per_ns * per_turn;
     double chain_ps = MAX(latency_ps, overlapped_ps) + serial_ps + issue_ps / MAX(step->strands, 1);
     uint64_t served_ps =
         traffic_finish(traffic, &group->gpu->memory, shared->plan->pace.is_paced, time_ps);

@@ -142,9 +142,9 @@ static uint64_t use_host_memory(const TouchUse *use, Requests requests, uint64_t
     HostMemory *memory = use->gpu->fabric.fabric->host_memory;
     HostPort *port = &use->gpu->fabric.host;
     OpKind kind = (OpKind)use->touch->kind;
-    uint64_t served_ps =
-        resource_use(&memory->dram, now_ps, translate_pages(&port->iommu, use, use->ready_ps),
-                     (kind == OP_ATOMIC ? 2 : 1) * price(requests, memory->dram_ps));
+    uint64_t served_ps = resource_use(
+        &memory->dram[port->home], now_ps, translate_pages(&port->iommu, use, use->ready_ps),
+        (kind == OP_ATOMIC ? 2 : 1) * price(requests, memory->dram_ps));
     if (kind != OP_READ) {
         uint64_t turn_ps = await_host_lines(memory, use, requests.small + requests.large, now_ps);
         served_ps = MAX(served_ps, turn_ps);

@@ -31,6 +31,10 @@ def _tensors_in(value: object) -> list[Any]:
     return [value] if isinstance(value, torch.Tensor) else []
 
 
+def _is_fake(tensor: Any) -> bool:
+    return isinstance(tensor, fake_tensor.FakeTensor)
+
+
 def _is_view(operator: Any) -> bool:
     if operator.is_view or operator is _aten._unsafe_view.default:
         return True
@@ -39,11 +43,14 @@ def _is_view(operator: Any) -> bool:
 
 
 class OperatorMode(TorchDispatchMode):
-    def __init__(self, file: TraceFile, storages: Storages, originals: Originals) -> None:
+    def __init__(
+        self, file: TraceFile, storages: Storages, originals: Originals, fakes: Any
+    ) -> None:
         super().__init__()
         self._file = file
         self._storages = storages
         self._originals = originals
+        self._fakes = fakes
         self.warnings: list[str] = []
         self.operators = 0
 
@@ -78,6 +85,13 @@ class OperatorMode(TorchDispatchMode):
     def _compute(
         self, operator: Any, args: Sequence[Any], kwargs: Mapping[str, Any], inputs: Sequence[Any]
     ) -> Any:
+        if operator not in _FROM_HOST and not all(map(_is_fake, inputs)):
+            # Given a real tensor and a number, the fake mode would really compute, even in place.
+            args, kwargs = pytree.tree_map_only(
+                torch.Tensor,
+                lambda t: t if _is_fake(t) else self._fakes.from_tensor(t, static_shapes=True),
+                (args, kwargs),
+            )
         if any(tensor.is_meta for tensor in inputs) and operator is not _aten.copy_.default:
             # A model on the meta device may be given a batch, or make a mask, on the CPU.
             args, kwargs = pytree.tree_map_only(
@@ -111,7 +125,7 @@ class OperatorMode(TorchDispatchMode):
             for tensor in _tensors_in(value)
         ]
         for tensor, original in zip(outputs, changed):
-            if not isinstance(original, fake_tensor.FakeTensor):
+            if not _is_fake(original):
                 self._storages.add_alias(tensor, original)
         for tensor in [*outputs, *changed]:
             self._storages.add_result(tensor, operator in _FROM_HOST and not is_on_cpu)

@@ -72,16 +72,17 @@ def record(path: PathLike, *, advised: bool = False) -> Iterator[Recording]:
     """Writes the operators that the block calls to `path`, as a trace. None of them is computed.
 
     The model may be on the CPU or on the meta device, and is as it was afterwards. With `advised`,
-    its managed memory prefers the GPU and is mapped for it. If the block raises, nothing is written.
+    its managed memory prefers the GPU and is mapped for it. A block that raises writes nothing.
     """
     with closing(TraceFile(Path(path))) as file:
         with ExitStack() as stack:
             storages = stack.enter_context(closing(Storages(file)))
             originals = Originals(stack.enter_context(ExitStack()))
-            operators = OperatorMode(file, storages, originals)
             _watch_modules(stack, storages, originals)
-            if not active_fake_mode():
-                stack.enter_context(FakeTensorMode(allow_non_fake_inputs=True))
+            fakes = active_fake_mode() or stack.enter_context(
+                FakeTensorMode(allow_non_fake_inputs=True)
+            )
+            operators = OperatorMode(file, storages, originals, fakes)
             with operators, AsOnGpuMode():
                 yield Recording(file, storages)
         if not operators.operators:

@@ -62,8 +62,11 @@ class Storages:
     def add_existing(self, tensor: Any, name: str = "") -> None:
         """For a tensor from before the recording, whose data starts on the host."""
         if not self.knows(tensor):
-            line = {**self._add(_storage_of(tensor)), "host": True}
-            self._file.add_before_all({**line, "name": name} if name else line)
+            line = self._add(_storage_of(tensor))
+            line["host"] = True
+            if name:
+                line["name"] = name
+            self._file.add_before_all(line)
 
     def add_module(self, module: Any) -> None:
         if id(module) not in self._modules:
