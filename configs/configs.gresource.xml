@@ -40,6 +40,8 @@
     <file>policies/coda.ini</file>
     <file>policies/deepum.ini</file>
     <file>policies/duplication.ini</file>
+    <file>policies/eft.ini</file>
+    <file>policies/er-ls.ini</file>
     <file>policies/etc.ini</file>
     <file>policies/explicit.ini</file>
     <file>policies/finepack.ini</file>
@@ -48,6 +50,7 @@
     <file>policies/gps.ini</file>
     <file>policies/griffin.ini</file>
     <file>policies/grit.ini</file>
+    <file>policies/heft.ini</file>
     <file>policies/hpe.ini</file>
     <file>policies/ideal.ini</file>
     <file>policies/idyll.ini</file>
@@ -55,6 +58,7 @@
     <file>policies/interleave.ini</file>
     <file>policies/ladm.ini</file>
     <file>policies/least-tlb.ini</file>
+    <file>policies/least-transfer.ini</file>
     <file>policies/maps-multi.ini</file>
     <file>policies/mcm-gpu.ini</file>
     <file>policies/mosaic.ini</file>
@@ -65,6 +69,7 @@
     <file>policies/on-touch.ini</file>
     <file>policies/partial.ini</file>
     <file>policies/proact.ini</file>
+    <file>policies/profile-guided.ini</file>
     <file>policies/profile-oracle.ini</file>
     <file>policies/reactive-nuca.ini</file>
     <file>policies/reactive-numa.ini</file>

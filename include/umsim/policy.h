@@ -7,9 +7,9 @@
  *
  * A policy built against this header keeps working in later releases: structs and enums only grow
  * at their ends, and those passed by value or in arrays (UmsimPages, UmsimParameter, UmsimRange,
- * UmsimLineBytes, UmsimFaultEntry) never change. So never make an event yourself; pass on the one
- * that you were given. Expect enum values that are not here yet. Times are picoseconds and sizes
- * are bytes. */
+ * UmsimLineBytes, UmsimFaultEntry, UmsimSamples) never change. So never make an event yourself;
+ * pass on the one that you were given. Expect enum values that are not here yet. Times are
+ * picoseconds and sizes are bytes. */
 #ifndef UMSIM_POLICY_H
 #define UMSIM_POLICY_H
 
@@ -17,6 +17,7 @@
 #include "policy/context.h"
 #include "policy/descriptor.h"
 #include "policy/eviction.h"
+#include "policy/launches.h"
 #include "policy/links.h"
 #include "policy/memory.h"
 #include "policy/oracle.h"

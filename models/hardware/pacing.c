@@ -37,3 +37,15 @@ Pace pace_of_launch(const GpuConfig *gpu, const Launch *launch, const CapturingG
         pace.itemless_ps = (uint64_t)work_ps(gpu, launch, capturing);
     return pace;
 }
+
+uint64_t paced_duration_ps(const GpuConfig *gpu, const Launch *launch,
+                           const CapturingGpu *capturing)
+{
+    const BodyCounts *counts = &launch->body->counts;
+    Pace pace = pace_of_launch(gpu, launch, capturing);
+    double items = counts->ctas && counts->most_items_in_cta
+                       ? items_of_busiest_sm(counts, &(CapturingGpu){gpu->sms, gpu->clock_hz})
+                       : 0;
+    return pace.launch_latency_ps + counts->grid_barriers * gpu->grid_barrier_latency_ps +
+           pace.itemless_ps + (uint64_t)MIN(items * (double)pace.issue_ps, (double)END_OF_TIME_PS);
+}

@@ -26,6 +26,10 @@ typedef struct {
 /* A launch is paced if it has a native time and `capturing` is not null. */
 Pace pace_of_launch(const GpuConfig *gpu, const Launch *launch, const CapturingGpu *capturing);
 
+/* What a paced launch takes on this one GPU when pacing is all that holds it up. */
+uint64_t paced_duration_ps(const GpuConfig *gpu, const Launch *launch,
+                           const CapturingGpu *capturing);
+
 /* When a paced access to local memory is done. Only a queue that is longer than memory's latency
  * costs anything: it means that memory is the bottleneck here, though it was not in the capture. */
 ALWAYS_INLINE uint64_t paced_done_ps(uint64_t ready_ps, uint64_t served_ps, uint64_t latency_ps)

@@ -10,7 +10,7 @@ typedef struct {
     const char *name;
     uint64_t start_ps, end_ps;
     uint64_t ctas, stream;
-    UmsimProcessors gpus;
+    UmsimProcessors gpus; /* none if it ran on the CPU */
     AccessCounts accesses;
     uint64_t gpu_faults, copied_bytes; /* on the whole machine while it ran */
 } KernelRecord;

@@ -48,3 +48,12 @@ void spans_add_call(Timeline *timeline, const char *kind, const char *name, uint
     g_autofree char *track = g_strdup_printf("%s, stream %" PRIu64, kind, stream);
     timeline_add(timeline, track, name, start_ps, end_ps, NULL);
 }
+
+void spans_add_cpu_launch(Timeline *timeline, const char *name, unsigned worker, uint64_t start_ps,
+                          uint64_t end_ps)
+{
+    if (!timeline)
+        return;
+    g_autofree char *track = g_strdup_printf("cpu worker %u", worker);
+    timeline_add(timeline, track, name, start_ps, end_ps, NULL);
+}

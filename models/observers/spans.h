@@ -12,3 +12,6 @@ void spans_add_grid(Timeline *timeline, const char *name, uint64_t stream, Umsim
                     const GridProgress *grid, uint64_t start_ps, uint64_t end_ps);
 void spans_add_call(Timeline *timeline, const char *kind, const char *name, uint64_t stream,
                     uint64_t start_ps, uint64_t end_ps);
+
+void spans_add_cpu_launch(Timeline *timeline, const char *name, unsigned worker, uint64_t start_ps,
+                          uint64_t end_ps);

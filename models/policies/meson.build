@@ -16,6 +16,11 @@ policies = [
   'eviction/random_eviction',
   'eviction/to_peer',
   'eviction/tree_eviction',
+  'launch/eft',
+  'launch/er_ls',
+  'launch/heft',
+  'launch/least_transfer',
+  'launch/profile_guided',
   'link/finepack',
   'link/lane_reversal',
   'migration/adaptive',
@@ -81,5 +86,5 @@ endforeach
 configure_file(input: 'builtin_policies.inc.in', output: 'builtin_policies.inc',
   configuration: {'POLICIES': ' '.join(registry)})
 sources += files('accord/look_ahead.c', 'accord/rent.c', 'builtin.c')
-sources += files('observuvm/prefetchers.c', 'observuvm/tournament.c')
+sources += files('launch/plan.c', 'observuvm/prefetchers.c', 'observuvm/tournament.c')
 includes += include_directories('.')

@@ -33,6 +33,9 @@ const Setting policy_role_settings[] = {
     ROLE_SETTING(
         ROLE_TRANSLATION, "translation", "none",
         "Shortcuts in TLB lookup, walks and invalidation; a+b if their hooks differ; or none"),
+    ROLE_SETTING(
+        ROLE_LAUNCH, "launch", "none",
+        "Which one GPU, or CPU worker, runs each whole launch; with none, all GPUs share it"),
     {0},
 };
 
@@ -49,6 +52,7 @@ bool policy_fills_role(const UmsimPolicy *policy, PolicyRole role)
         [ROLE_REMOTE_CACHE] = policy->cache != NULL,
         [ROLE_LINK] = policy->send != NULL,
         [ROLE_TRANSLATION] = policy->translate || policy->invalidate,
+        [ROLE_LAUNCH] = policy->dispatch != NULL,
         [POLICY_ROLES] = true,
     };
     return fills[role];
@@ -139,6 +143,8 @@ bool policy_catalog_add(PolicyCatalog *catalog, const UmsimPolicy *policy, Confi
         is_hardware |= policy_fills_role(&entry->policy, role);
     if (is_hardware && !(entry->policy.needs & UMSIM_IS_BOUND))
         entry->policy.needs |= UMSIM_NEEDS_HARDWARE;
+    if (entry->policy.dispatch)
+        entry->policy.needs |= UMSIM_NEEDS_COMPILER;
     if (!add_settings(entry, error))
         return fail_at(error, name, 0);
     while (entry->policy.counters && entry->policy.counters[entry->counter_count])

@@ -15,6 +15,7 @@ typedef enum {
     ROLE_REMOTE_CACHE,
     ROLE_LINK,
     ROLE_TRANSLATION,
+    ROLE_LAUNCH,
     POLICY_ROLES
 } PolicyRole;
 

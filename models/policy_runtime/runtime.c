@@ -28,7 +28,7 @@ UmsimContext *runtime_bring_in(PolicyRuntime *runtime, const char *name, PolicyR
 
 static bool role_is_wanted(const PolicyRuntime *runtime, PolicyRole role, const char *name)
 {
-    if (runtime->options.is_oracle_pass)
+    if (runtime->options.is_oracle_pass && role != ROLE_LAUNCH)
         return role == ROLE_SCHEDULER;
     return strcmp(name, "none") != 0 || role == ROLE_SCHEDULER || role == ROLE_MIGRATION;
 }

@@ -12,7 +12,7 @@ typedef struct {
     Config *config;
     const PolicyCatalog *catalog;
     uint64_t seed;
-    /* In an oracle pass all memory is ideal, and the only policy is the scheduler. */
+    /* In an oracle pass all memory is ideal, and the only policies are those that place work. */
     bool is_oracle_pass;
 } RuntimeOptions;
 
@@ -23,6 +23,19 @@ typedef enum {
     FAULT_WAITS,  /* such a thread, for a decision: umsim_hold_fault applies */
     LAUNCH_WAITS, /* umsim_hold_launch applies */
 } Waiter;
+
+/* A launch has been given its worker, when the hook had charged so much. */
+typedef struct {
+    UmsimLaunch *launch;
+    uint64_t charged_ps;
+} Placement;
+
+/* What one call of `dispatch` may place, and has placed. */
+typedef struct {
+    uint32_t workers;
+    GHashTable *unplaced; /* a set of UmsimLaunch */
+    GArray *placements;   /* Placement */
+} PlacingRound;
 
 struct PolicyRuntime {
     PolicyWorld world;
@@ -37,6 +50,7 @@ struct PolicyRuntime {
     /* The hooks that are running, if a thread waits for them: see runtime_open_toll. */
     Waiter waiter;
     Toll toll;
+    const PlacingRound *placing; /* null unless `dispatch` is running */
 
     ProgramIndex *program;               /* null until a policy asks */
     Touches *cta_touches[MOST_POLICIES]; /* each policy's latest answer */

@@ -13,4 +13,5 @@ typedef struct {
     Watchdog *watchdog;
     const Trace *trace;
     bool spreads; /* run.spread */
+    const DriverCosts *costs;
 } PolicyWorld;

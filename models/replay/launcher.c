@@ -116,6 +116,7 @@ static void launch_kernel(Launcher *launcher, uint64_t time_ps)
         plan->trace_config.pacing ? &plan->programs[order->program].capturing : NULL;
     UmsimKernel kernel =
         item_kernel(&plan->spec, order->item, order->launch_index, plan->run.spread);
+    kernel.gpus = order->gpus;
     launcher->plan = (GridPlan){launch,
                                 kernel.gpus,
                                 pace_of_launch(&plan->spec.config.gpu, launch, capturing),
@@ -150,7 +151,7 @@ static void launch_fill_copy(Launcher *launcher, uint64_t time_ps)
     launcher->fill_copy = fill_copy_new(item);
     const Launch *launch = &launcher->fill_copy.launch;
     launcher->plan = (GridPlan){launch,
-                                item_gpus(&plan->spec, item, plan->run.spread),
+                                launcher->order.gpus,
                                 pace_of_launch(&plan->spec.config.gpu, launch, NULL),
                                 false,
                                 {launcher, schedule_fill_copy, NULL, ended},

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t launch_index; /* of a kernel */
     void (*done)(void *owner, uint64_t time_ps);
     void *owner;
+    UmsimProcessors gpus;
 } LaunchOrder;
 
 /* `done` is called from a later event, and may free the launcher. */

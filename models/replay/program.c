@@ -22,6 +22,7 @@ typedef struct {
 struct Programs {
     Simulation *simulation;
     Repeats *repeats;
+    Placer *placer;
     Task *tasks; /* one for each item */
     unsigned count, at_rendezvous, finished;
     HostThread *threads[];
@@ -213,12 +214,14 @@ Programs *programs_start(Simulation *simulation, Repeats *repeats)
     Programs *programs = g_malloc0(sizeof *programs + plan->program_count * sizeof(HostThread *));
     programs->simulation = simulation;
     programs->repeats = repeats;
+    programs->placer = placer_new(simulation);
     programs->tasks = g_new0(Task, plan->trace->items->len);
     programs->count = plan->program_count;
     for (unsigned i = 0; i < programs->count; i++) {
         HostThread *thread = programs->threads[i] =
             worker_new(&simulation->driver->workers, sizeof *thread, UMSIM_NOWHERE, 0);
-        thread->tasks = (TaskOwner){simulation, i, streams_new(simulation->queue), task_done};
+        thread->tasks =
+            (TaskOwner){simulation, i, streams_new(simulation->queue), task_done, programs->placer};
         thread->programs = programs;
         thread->plan = &plan->programs[i];
         thread->next_item = thread->plan->span.first_item;
@@ -237,6 +240,7 @@ void programs_free(Programs *programs)
         streams_clear(&programs->threads[i]->tasks.streams);
         worker_free(&programs->threads[i]->worker);
     }
+    g_clear_pointer(&programs->placer, placer_free);
     g_free(programs->tasks);
     g_free(programs);
 }
@@ -247,7 +251,7 @@ const char *programs_unfinished(const Programs *programs)
         return NULL;
     for (size_t i = 0; i < programs->simulation->plan->trace->items->len; i++) {
         const Task *task = &programs->tasks[i];
-        if (task->launcher)
+        if (task->launcher || task->cpu_launch)
             return task->entry.item->name ? task->entry.item->name : "a fill or copy";
     }
     return "the host";

@@ -24,7 +24,8 @@ static PolicyWorld world_of(const Simulation *simulation)
                          .actions = driver->threads.actions,
                          .watchdog = &driver->watchdog,
                          .trace = simulation->plan->trace,
-                         .spreads = simulation->plan->run.spread};
+                         .spreads = simulation->plan->run.spread,
+                         .costs = &driver->config.costs};
 }
 
 /* Policies see an access last, after the caches' coherence and the checker have. */

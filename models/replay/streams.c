@@ -13,7 +13,7 @@ void streams_clear(Streams *streams)
     g_hash_table_unref(streams->events);
 }
 
-static void follow(StreamEntry *entry, StreamEntry *leader)
+void stream_entry_follow(StreamEntry *entry, StreamEntry *leader)
 {
     if (leader && !leader->done && !(leader->followers && leader->followers->data == entry)) {
         leader->followers = g_slist_prepend(leader->followers, entry);
@@ -21,22 +21,41 @@ static void follow(StreamEntry *entry, StreamEntry *leader)
     }
 }
 
-void streams_add(Streams *streams, StreamEntry *entry, UmsimProcessors gpus)
+static void follow(StreamEntry *entry, StreamEntry *leader, GPtrArray *leaders)
+{
+    stream_entry_follow(entry, leader);
+    if (leader && leaders)
+        g_ptr_array_add(leaders, leader);
+}
+
+void streams_join(Streams *streams, StreamEntry *entry, UmsimProcessors gpus, GPtrArray *leaders)
 {
     const TraceItem *item = entry->item;
     if (item->stream) {
-        follow(entry, g_hash_table_lookup(streams->streams, &item->stream));
+        follow(entry, g_hash_table_lookup(streams->streams, &item->stream), leaders);
         g_hash_table_insert(streams->streams, g_memdup2(&item->stream, sizeof item->stream), entry);
     }
     UMSIM_FOR_EACH_PROCESSOR (gpu, item->stream ? 0 : gpus) {
-        follow(entry, streams->stream_zero[gpu]);
+        follow(entry, streams->stream_zero[gpu], leaders);
         streams->stream_zero[gpu] = entry;
     }
     if (item->kind == ITEM_AWAIT)
-        follow(entry, g_hash_table_lookup(streams->events, item->name));
+        follow(entry, g_hash_table_lookup(streams->events, item->name), leaders);
     if (item->kind == ITEM_RECORD)
         g_hash_table_insert(streams->events, g_strdup(item->name), entry);
+}
+
+void streams_add(Streams *streams, StreamEntry *entry, UmsimProcessors gpus)
+{
+    streams_join(streams, entry, gpus, NULL);
     if (!entry->blockers)
+        event_schedule(streams->queue, &entry->event, entry->ready_ps);
+}
+
+void streams_unblock(const Streams *streams, StreamEntry *entry, uint64_t time_ps)
+{
+    entry->ready_ps = MAX(entry->ready_ps, time_ps);
+    if (!--entry->blockers)
         event_schedule(streams->queue, &entry->event, entry->ready_ps);
 }
 
@@ -44,12 +63,8 @@ void streams_finish(const Streams *streams, StreamEntry *entry, uint64_t time_ps
 {
     entry->done = true;
     entry->followers = g_slist_reverse(entry->followers);
-    for (GSList *link = entry->followers; link; link = link->next) {
-        StreamEntry *follower = link->data;
-        follower->ready_ps = MAX(follower->ready_ps, time_ps);
-        if (!--follower->blockers)
-            event_schedule(streams->queue, &follower->event, follower->ready_ps);
-    }
+    for (GSList *link = entry->followers; link; link = link->next)
+        streams_unblock(streams, link->data, time_ps);
     stream_entry_clear(entry);
 }
 

@@ -28,6 +28,12 @@ void streams_clear(Streams *streams);
  * the GPUs. It must outlive the streams. */
 void streams_add(Streams *streams, StreamEntry *entry, UmsimProcessors gpus);
 
+/* As streams_add, for a caller with an order of its own to add. The entry does not start before the
+ * caller has added a blocker and lifted it. `leaders` gets those that it follows. */
+void streams_join(Streams *streams, StreamEntry *entry, UmsimProcessors gpus, GPtrArray *leaders);
+void stream_entry_follow(StreamEntry *entry, StreamEntry *leader);
+void streams_unblock(const Streams *streams, StreamEntry *entry, uint64_t time_ps);
+
 /* Lets those that follow the entry go on. */
 void streams_finish(const Streams *streams, StreamEntry *entry, uint64_t time_ps);
 

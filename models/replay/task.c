@@ -7,6 +7,8 @@
 static void finish(Task *task, uint64_t time_ps)
 {
     streams_finish(&task->owner->streams, &task->entry, time_ps);
+    if (task->owner->placer)
+        placer_finish(task->owner->placer, task->entry.item, time_ps);
     task->owner->task_done(task->owner, task->entry.item, time_ps);
 }
 
@@ -46,27 +48,26 @@ static void discard_done(void *task, uint64_t time_ps)
     finish(task, time_ps);
 }
 
-static UmsimProcessors gpus_of(const Task *task)
+static LaunchOrder order_of(Task *task, void (*done)(void *task, uint64_t time_ps))
 {
-    const RunPlan *plan = task->owner->simulation->plan;
-    return item_gpus(&plan->spec, task->entry.item, plan->run.spread);
+    return (LaunchOrder){task->entry.item, task->owner->program, task->launch_index, done, task,
+                         task->gpus};
 }
 
 static void grid_done(void *data, uint64_t time_ps)
 {
     Task *task = data;
     launcher_free(g_steal_pointer(&task->launcher));
-    grid_slots_return(&task->owner->simulation->grid_slots, gpus_of(task), time_ps);
+    grid_slots_return(&task->owner->simulation->grid_slots, task->gpus, time_ps);
     finish(task, time_ps);
 }
 
 static void launch(Event *event)
 {
     Task *task = CONTAINER_OF(event, Task, entry.event);
-    if (!grid_slots_take(&task->owner->simulation->grid_slots, gpus_of(task), event))
+    if (!grid_slots_take(&task->owner->simulation->grid_slots, task->gpus, event))
         return;
-    LaunchOrder order = {task->entry.item, task->owner->program, task->launch_index, grid_done,
-                         task};
+    LaunchOrder order = order_of(task, grid_done);
     task->launcher = launcher_start(task->owner->simulation, &order, event->time_ps);
 }
 
@@ -86,6 +87,26 @@ static void submit_copy(Event *event)
     machine_submit_copy(task->owner->simulation->machine, &task->copy);
 }
 
+static void cpu_launch_done(void *task, uint64_t time_ps)
+{
+    cpu_launch_free(g_steal_pointer(&((Task *)task)->cpu_launch));
+    finish(task, time_ps);
+}
+
+/* Confines a placed kernel to its GPU, or else starts it on the CPU and returns true. */
+static bool start_placed_on_cpu(Task *task, uint64_t time_ps)
+{
+    Simulation *simulation = task->owner->simulation;
+    const UmsimLaunch *placed = placer_start(task->owner->placer, task->entry.item, time_ps);
+    if (placed->worker < simulation->plan->spec.gpu_count) {
+        task->gpus = UMSIM_ONLY(UMSIM_GPU(placed->worker));
+        return false;
+    }
+    LaunchOrder order = order_of(task, cpu_launch_done);
+    task->cpu_launch = cpu_launch_start(simulation, &order, placed, time_ps);
+    return true;
+}
+
 static void start(Event *event)
 {
     Task *task = CONTAINER_OF(event, Task, entry.event);
@@ -94,6 +115,8 @@ static void start(Event *event)
     const TraceItem *item = task->entry.item;
     uint64_t time_ps = task->start_ps = event->time_ps;
     simulation_announce_item(simulation, item);
+    if (item->kind == ITEM_KERNEL && task->owner->placer && start_placed_on_cpu(task, time_ps))
+        return;
     if (item->kind == ITEM_HOST) {
         run_log_begin_host_access(&simulation->observers->log, is_outside_job(task), time_ps);
         simulation_follow_job(simulation);
@@ -118,15 +141,21 @@ static void start(Event *event)
 void task_queue(Task *task, TaskOwner *owner, const TraceItem *item, uint64_t launch_index,
                 uint64_t ready_ps)
 {
+    const RunPlan *plan = owner->simulation->plan;
     *task = (Task){.entry = {.event.run = start, .item = item, .ready_ps = ready_ps},
                    .owner = owner,
-                   .launch_index = launch_index};
-    streams_add(&owner->streams, &task->entry, gpus_of(task));
+                   .launch_index = launch_index,
+                   .gpus = item_gpus(&plan->spec, item, plan->run.spread)};
+    if (owner->placer)
+        placer_add(owner->placer, &owner->streams, &task->entry, task->gpus, launch_index);
+    else
+        streams_add(&owner->streams, &task->entry, task->gpus);
 }
 
 void task_clear(Task *task)
 {
     stream_entry_clear(&task->entry);
     g_clear_pointer(&task->launcher, launcher_free);
+    g_clear_pointer(&task->cpu_launch, cpu_launch_free);
     g_clear_pointer(&task->host_run, host_run_free);
 }

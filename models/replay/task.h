@@ -2,8 +2,8 @@
  * of order such as a record. */
 #pragma once
 
-#include "models/replay/launcher.h"
-#include "models/replay/streams.h"
+#include "models/replay/placing/cpu_launch.h"
+#include "models/replay/placing/placer.h"
 
 /* What the tasks of one program share. */
 typedef struct TaskOwner {
@@ -11,6 +11,7 @@ typedef struct TaskOwner {
     unsigned program;
     Streams streams;
     void (*task_done)(struct TaskOwner *owner, const TraceItem *item, uint64_t time_ps);
+    Placer *placer; /* null unless a policy places launches */
 } TaskOwner;
 
 typedef struct {
@@ -18,9 +19,11 @@ typedef struct {
     TaskOwner *owner;
     uint64_t launch_index; /* of a kernel */
     uint64_t start_ps;
-    Launcher *launcher; /* while its grid runs */
-    CopyJob copy;       /* while a copy engine works on it */
-    HostRun *host_run;  /* while the CPU's threads do */
+    UmsimProcessors gpus;
+    Launcher *launcher;    /* while its grid runs */
+    CopyJob copy;          /* while a copy engine works on it */
+    HostRun *host_run;     /* while the CPU's threads do */
+    CpuLaunch *cpu_launch; /* while a worker of the CPU runs its kernel */
 } Task;
 
 /* Puts the item in its stream, to start at `ready_ps` or later. */

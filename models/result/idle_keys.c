@@ -35,6 +35,7 @@ static const char *why_idle(const ResultSources *sources, const Config *config, 
     } rules[] = {
         {"cost.*", "", !is_read, "driver.fault_latency replaces every cost"},
         {"system.*", "", !is_read, "the system describes its own GPUs"},
+        {"launches.*", "", !is_read, "policy.launch is none"},
         {"*", "link.*", !is_read, "that policy is not in use"},
         {"cost.* faults.* driver.*", "",
          !driver->work_ps[WORK_FETCH] && !driver_stats_copied_bytes(driver) &&

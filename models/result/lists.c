@@ -42,9 +42,11 @@ json_t *kernels_json(const ResultSources *sources)
         put(kernel, "own_faults", own.faults);
         put(kernel, "own_copied_bytes", own.copied_bytes);
         json_object_set_new(kernel, "gpu",
-                            processors_count(record->gpus) > 1
+                            processors_count(record->gpus) != 1
                                 ? json_null()
                                 : json_integer(gpu_number(umsim_processors_next(record->gpus, 0))));
+        if (!record->gpus)
+            json_object_set_new(kernel, "on_cpu", json_true());
         put(kernel, "stream", record->stream);
     }
     return kernels;

@@ -1,5 +1,6 @@
 sources += files(
   'driver_release.c',
+  'launch_config.c',
   'memory_size.c',
   'policy_choice.c',
   'presets.c',

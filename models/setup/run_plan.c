@@ -127,6 +127,7 @@ bool run_plan_make(RunPlan *plan, const Trace *trace, Config *config, Warnings *
         !machine_config_read(config, &hardware, error) ||
         !machine_config_size_memories(&hardware, config, plan->run.gpus, error) ||
         !machine_config_check_size(&hardware, plan->run.gpus, error) ||
+        !launch_config_read(&plan->launch_config, config, trace, warnings, error) ||
         !find_capturing_gpus(plan, &hardware.gpu, error))
         return false;
     round_tlbs(&hardware, config, warnings);
@@ -140,5 +141,6 @@ bool run_plan_make(RunPlan *plan, const Trace *trace, Config *config, Warnings *
 void run_plan_clear(RunPlan *plan)
 {
     g_clear_pointer(&plan->topology, topology_free);
+    launch_config_clear(&plan->launch_config);
     g_clear_pointer(&plan->programs, g_free);
 }

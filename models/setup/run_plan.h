@@ -6,6 +6,7 @@
 #include "models/driver/driver_config.h"
 #include "models/hardware/fabric/topology.h"
 #include "models/hardware/pacing.h"
+#include "models/setup/launch_config.h"
 #include "models/setup/run_config.h"
 
 #define NO_ITEM SIZE_MAX
@@ -30,6 +31,7 @@ typedef struct RunPlan {
     const Trace *trace;
     RunConfig run;
     TraceConfig trace_config;
+    LaunchConfig launch_config;
     MachineSpec spec;
     DriverConfig driver;
     Topology *topology;

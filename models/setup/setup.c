@@ -5,6 +5,7 @@
 #include "models/policies/builtin.h"
 #include "models/policy_runtime/plugin.h"
 #include "models/setup/driver_release.h"
+#include "models/setup/launch_config.h"
 #include "models/setup/policy_choice.h"
 #include "models/setup/presets.h"
 #include "models/setup/run_config.h"
@@ -15,6 +16,7 @@ Setup *setup_new(void)
 {
     Setup *setup = g_new(Setup, 1);
     *setup = (Setup){config_new(), policy_catalog_new(), NULL, NULL};
+    launch_config_declare(setup->defaults);
     run_config_declare(setup->defaults);
     system_declare(setup->defaults);
     machine_config_declare(setup->defaults);

@@ -25,7 +25,7 @@ static const char *const layers[][2] = {
     {"models/driver/state", HARDWARE "|models/driver/(state|stats)"},
     {"models/driver/migration", DRIVER_PORTS "|models/driver/(state|migration)"},
     {"models/driver/threads", DRIVER_PORTS "|models/driver/(state|migration|threads)"},
-    {"models/policy_runtime", DRIVER "|models/policy_runtime"},
+    {"models/policy_runtime", DRIVER "|models/policy_runtime|models/analytic/learn"},
     {"models/observers", DRIVER "|models/observers"},
     {"models/policies", "models/policies/"},
     {"models", "sim|traces|models"},

@@ -29,6 +29,7 @@ sources += files(
   'micro/transfer.c',
   'micro/triad.c',
   'micro/vector.c',
+  'regular/cholesky.c',
   'regular/conjugate_gradient.c',
   'regular/fdtd2d.c',
   'regular/matmul.c',

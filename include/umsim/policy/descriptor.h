@@ -4,6 +4,7 @@
 
 #include "caches.h"
 #include "eviction.h"
+#include "launches.h"
 #include "links.h"
 #include "paging.h"
 #include "scheduling.h"
@@ -97,6 +98,9 @@ struct UmsimPolicy {
     void (*invalidate)(UmsimContext *context,
                        UmsimInvalidation *invalidation); /* policy.translation */
     void (*on_fence)(UmsimContext *context, UmsimFence *fence);
+
+    void (*dispatch)(UmsimContext *context, const UmsimDispatch *dispatch); /* policy.launch */
+    size_t launch_state_bytes;
 };
 
 /* Every descriptor begins with this. */

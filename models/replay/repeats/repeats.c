@@ -32,7 +32,9 @@ static bool may_skip(const Simulation *simulation)
 {
     const char *obstacle = simulation->plan->program_count > 1 ? "the programs of a mix share time"
                            : simulation->policies->future      ? "the policy foresees every access"
-                                                               : NULL;
+                           : simulation->policies->roles[ROLE_LAUNCH]
+                               ? "the policy places launches across rounds"
+                               : NULL;
     if (!simulation->plan->run.skips_repeats || simulation->recorded_future)
         return false;
     if (obstacle)
