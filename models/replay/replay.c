@@ -1,6 +1,7 @@
 #include "models/replay/replay.h"
 
 #include "models/replay/batch.h"
+#include "models/replay/placing/launch_times.h"
 #include "models/replay/program.h"
 #include "models/result/result.h"
 #include "models/result/spread.h"
@@ -40,6 +41,16 @@ static json_t *run_oracle_pass(const Trace *trace, const Config *config, const S
     ReplayOptions options = {.setup = setup, .system = "", .policy = "", .has_ideal_memory = true};
     g_autoptr(Replay) pass = prepare(trace, config_copy(config), &options, future, error);
     return pass ? run_one_seed(pass, error) : NULL;
+}
+
+static bool time_launches(const Replay *replay, GError **error)
+{
+    g_autoptr(Trace) timed = launch_times_trace(&replay->plan);
+    g_autoptr(Config) config = launch_times_config(replay->config);
+    g_autoptr(json_t) result = run_oracle_pass(timed, config, replay->options.setup, NULL, error);
+    if (result)
+        replay->simulation->launch_times_ps = launch_times_list(&replay->plan, timed, result);
+    return result != NULL;
 }
 
 Replay *replay_new(const Trace *trace, Config *config, const ReplayOptions *options, GError **error)
@@ -123,7 +134,7 @@ static json_t *run_one_seed(Replay *replay, GError **error)
     g_autoptr(json_t) pass =
         future ? run_oracle_pass(replay->plan.trace, replay->config, options->setup, future, error)
                : NULL;
-    if (future && !pass)
+    if ((future && !pass) || (replay->plan.launch_config.is_used && !time_launches(replay, error)))
         return NULL;
     if (options->timeline)
         timeline_begin_run(options->timeline, options->policy);

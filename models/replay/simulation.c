@@ -78,6 +78,7 @@ void simulation_free(Simulation *simulation)
     driver_free(simulation->driver);
     machine_free(simulation->machine);
     event_queue_free(simulation->queue);
+    g_free(simulation->launch_times_ps);
     g_free(simulation);
 }
 

@@ -13,7 +13,8 @@ typedef struct {
     ReplayListener listener;
     atomic_uint *progress; /* see ReplayOptions */
     uint64_t ctas_done;
-    Future *recorded_future; /* null unless this is an oracle pass */
+    Future *recorded_future;   /* null unless this is an oracle pass */
+    uint64_t *launch_times_ps; /* null unless a policy places launches: see launch_times.h */
 
     EventQueue *queue;
     Machine *machine;

@@ -5,6 +5,8 @@ test_names += [
   'policies/facts',
   'policies/golden',
   'policies/hooks',
+  'policies/launch_order',
+  'policies/launch_schedules',
   'policies/numa_designs',
   'policies/numa_effects',
   'policies/numa_mechanisms',

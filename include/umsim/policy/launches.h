@@ -17,7 +17,7 @@ typedef struct UmsimLaunch UmsimLaunch;
 struct UmsimLaunch {
     const UmsimKernel *kernel;
     const UmsimTouch *touches;
-    /* With its data in place, on one GPU (an estimate) and on one of the CPU's workers. The latter
+    /* With its data in place, on one GPU and on one of the CPU's workers. The latter
      * is UMSIM_NEVER if it cannot run there. */
     uint64_t gpu_time_ps, cpu_time_ps;
     /* The launches that it waits for, directly or through other items, and that had not ended when

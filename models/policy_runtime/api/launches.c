@@ -62,8 +62,6 @@ uint64_t umsim_paging_time_ps(UmsimContext *context, UmsimProcessor from, UmsimP
         service_ps += costs->cpu_fault_ps + is_from_gpu * costs->gpu_flush_ps;
         page_ps += costs->cpu_map_page_ps;
     } else {
-        /* A GPU's warps fault on several parts of a block at once. */
-        faults = divide_up(faults, 2);
         service_ps += costs->batch_ps + costs->gpu_map_ps + costs->fault_replay_ps +
                       costs->fault_replay_wait_ps;
         page_ps += costs->fault_page_ps;

@@ -2,6 +2,9 @@
 
 #include "models/observers/spans.h"
 
+/* A day, like any duration in a trace. */
+#define LONGEST_PS (86400 * PS_PER_S)
+
 struct CpuLaunch {
     Event end;
     Simulation *simulation;
@@ -14,7 +17,6 @@ struct CpuLaunch {
     AddressRange range;
     HostAccess access;
     HostRun *threads;
-    uint64_t touched_bytes;
 };
 
 static void end(Event *event)
@@ -36,14 +38,24 @@ static void end(Event *event)
     run->order.done(run->order.owner, event->time_ps);
 }
 
-/* The stated time includes going through the data once in host memory. */
-static uint64_t remaining_ps(const CpuLaunch *run)
+static uint64_t local_touching_ps(const RunPlan *plan, const UmsimLaunch *launch)
 {
-    const HostConfig *host = &run->simulation->plan->spec.config.host;
-    uint64_t threads = run->simulation->plan->launch_config.cpu_threads;
-    uint64_t local_ps = transfer_time_ps(
-        run->touched_bytes, MIN(host->thread_bandwidth * threads, host->memory_bandwidth));
-    return run->launch->cpu_time_ps - MIN(local_ps, run->launch->cpu_time_ps);
+    const HostConfig *host = &plan->spec.config.host;
+    uint64_t bytes = 0;
+    for (const UmsimTouch *touch = launch->touches; touch; touch = touch->next)
+        for (size_t i = 0; i < touch->range_count; i++)
+            bytes += touch->ranges[i].bytes;
+    return transfer_time_ps(bytes, MIN(host->thread_bandwidth * plan->launch_config.cpu_threads,
+                                       host->memory_bandwidth));
+}
+
+uint64_t cpu_launch_time_ps(const RunPlan *plan, const TraceItem *kernel, const UmsimLaunch *launch)
+{
+    uint64_t slowdown = launch_config_cpu_slowdown(&plan->launch_config, kernel->name);
+    if (!slowdown || (kernel->gpu != NO_GPU && !plan->run.spread))
+        return UMSIM_NEVER;
+    double stated_ps = (double)launch->gpu_time_ps * (double)slowdown / MILLIONTHS;
+    return MAX((uint64_t)MIN(stated_ps, (double)LONGEST_PS), local_touching_ps(plan, launch));
 }
 
 static void touch_next_range(void *data, uint64_t time_ps)
@@ -52,7 +64,9 @@ static void touch_next_range(void *data, uint64_t time_ps)
     Simulation *simulation = run->simulation;
     g_clear_pointer(&run->threads, host_run_free);
     if (!run->touch) {
-        event_schedule(simulation->queue, &run->end, time_ps + remaining_ps(run));
+        uint64_t rest_ps =
+            run->launch->cpu_time_ps - local_touching_ps(simulation->plan, run->launch);
+        event_schedule(simulation->queue, &run->end, time_ps + rest_ps);
         return;
     }
     const UmsimRange *range = &run->touch->ranges[run->next_range++];
@@ -61,7 +75,6 @@ static void touch_next_range(void *data, uint64_t time_ps)
         run->next_range = 0;
     }
     run->range = (AddressRange){range->address, range->bytes};
-    run->touched_bytes += range->bytes;
     run->access =
         (HostAccess){&run->range, 1, (uint32_t)simulation->plan->launch_config.cpu_threads, 0,
                      range->written_bytes > 0};

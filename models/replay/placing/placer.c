@@ -1,11 +1,8 @@
 #include "models/replay/placing/placer.h"
 
 #include "models/policy_runtime/dispatch/launch_hooks.h"
+#include "models/replay/placing/cpu_launch.h"
 #include "models/replay/placing/hazards.h"
-#include "models/replay/placing/launch_times.h"
-
-/* A day, like any duration in a trace. */
-#define LONGEST_CPU_LAUNCH_PS (86400 * PS_PER_S)
 
 /* An item that has been submitted. */
 typedef struct Node {
@@ -22,7 +19,6 @@ typedef struct Node {
 struct Placer {
     Event submission; /* runs once the host thread has to wait */
     Simulation *simulation;
-    uint64_t *gpu_times_ps;
     Hazards *hazards;
     Node *nodes; /* by item */
     GQueue unfinished;
@@ -176,18 +172,12 @@ static void follow(Node *node, Node *leader)
         add_predecessor(node, leader->predecessors->pdata[i]);
 }
 
-static void describe_launch(const Placer *placer, Node *node, uint64_t launch_index)
+static void describe_launch(const Simulation *simulation, Node *node, uint64_t launch_index)
 {
-    const RunPlan *plan = placer->simulation->plan;
-    const TraceItem *item = node->entry->item;
     UmsimLaunch *launch = &node->launch;
-    *launch = launch_hooks_describe(placer->simulation->policies, launch_index);
-    launch->gpu_time_ps = placer->gpu_times_ps[launch_index];
-    uint64_t slowdown = launch_config_cpu_slowdown(&plan->launch_config, launch->kernel->name);
-    double cpu_time_ps = (double)launch->gpu_time_ps * (double)slowdown / MILLIONTHS;
-    bool may_use_cpu = slowdown && (item->gpu == NO_GPU || plan->run.spread);
-    launch->cpu_time_ps =
-        may_use_cpu ? (uint64_t)MIN(cpu_time_ps, (double)LONGEST_CPU_LAUNCH_PS) : UMSIM_NEVER;
+    *launch = launch_hooks_describe(simulation->policies, launch_index);
+    launch->gpu_time_ps = simulation->launch_times_ps[launch_index];
+    launch->cpu_time_ps = cpu_launch_time_ps(simulation->plan, node->entry->item, launch);
 }
 
 void placer_add(Placer *placer, Streams *streams, StreamEntry *entry, UmsimProcessors gpus,
@@ -201,7 +191,7 @@ void placer_add(Placer *placer, Streams *streams, StreamEntry *entry, UmsimProce
     if (!ignores_streams)
         streams_join(streams, entry, gpus, leaders);
     if (is_kernel(node)) {
-        describe_launch(placer, node, launch_index);
+        describe_launch(placer->simulation, node, launch_index);
         add_kernel_hazards(placer, node, leaders);
     } else if (ignores_streams) {
         add_other_hazards(placer, node, leaders);
@@ -226,17 +216,10 @@ Placer *placer_new(Simulation *simulation)
     const RunPlan *plan = simulation->plan;
     if (!simulation->policies->roles[ROLE_LAUNCH])
         return NULL;
-    g_autoptr(GError) error = NULL;
-    uint64_t *gpu_times_ps = launch_times_estimate(plan, &error);
-    if (!gpu_times_ps) {
-        event_queue_fail(simulation->queue, (SimErrorCode)error->code, "%s", error->message);
-        return NULL;
-    }
     uint32_t workers = plan->spec.gpu_count + (uint32_t)plan->launch_config.cpu_workers;
     Placer *placer = g_malloc0(sizeof *placer + workers * sizeof(StreamEntry *));
     placer->submission.run = announce_submitted;
     placer->simulation = simulation;
-    placer->gpu_times_ps = gpu_times_ps;
     placer->hazards = hazards_new();
     placer->nodes = g_new0(Node, plan->trace->items->len);
     placer->submitted = g_ptr_array_new();
@@ -255,6 +238,5 @@ void placer_free(Placer *placer)
     g_hash_table_unref(placer->unplaced);
     hazards_free(placer->hazards);
     g_free(placer->nodes);
-    g_free(placer->gpu_times_ps);
     g_free(placer);
 }
