@@ -73,7 +73,7 @@ START_TEST(a_launch_on_the_cpu_takes_its_stated_time_and_that_of_its_faults)
 START_TEST(the_plan_foresees_a_serial_program)
 {
     static const char *const traces[] = {"gen:triad,bytes=4MiB,passes=2",
-                                         "gen:cholesky,tiles=2,tile=512"};
+                                         "gen:cholesky,tiles=2,bytes=1MiB"};
     g_autoptr(json_t) ideal = RUN(.trace = traces[_i], .system = "dgx-a100", .policy = "ideal+eft");
     g_autoptr(json_t) paged = RUN(.trace = traces[_i], .system = "dgx-a100", .policy = "eft");
     ck_assert_double_eq_tol((double)number_in(ideal, "counters.eft.planned_ns") /
@@ -149,7 +149,7 @@ START_TEST(placing_combines_with_other_policies_and_options)
     g_autofree char *set =
         g_strconcat("run.gpus=2 launches.cpu_slowdown=potrf:0.1 ", cases[_i][1], NULL);
     g_autoptr(json_t) result =
-        RUN(.trace = "gen:cholesky,tiles=3,tile=256", .policy = cases[_i][0], .set = set);
+        RUN(.trace = "gen:cholesky,tiles=3,bytes=256KiB", .policy = cases[_i][0], .set = set);
     ck_assert_uint_eq(json_array_size(json_object_get(result, "kernels")), _i == 2 ? 7 : 10);
 }
 

@@ -223,7 +223,7 @@ START_TEST(cholesky_on_many_gpus_takes_its_critical_path)
 {
     static const size_t path[] = {0, 1, 3, 6, 7, 8, 9};
     g_autofree char *policy = g_strconcat("ideal+", policies[_i], NULL);
-    g_autoptr(json_t) result = RUN(.trace = "gen:cholesky,tiles=3,tile=256", .policy = policy,
+    g_autoptr(json_t) result = RUN(.trace = "gen:cholesky,tiles=3,bytes=256KiB", .policy = policy,
                                    .set = "run.gpus=4 cost.policy_step=0ns");
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; kernel_in(result, i); i++)
@@ -239,7 +239,7 @@ START_TEST(cholesky_on_many_gpus_takes_its_critical_path)
 /* The events of the generator say exactly what its data does. */
 START_TEST(choleskys_events_equal_its_data_dependences)
 {
-    const char *trace = "gen:cholesky,tiles=5,tile=128";
+    const char *trace = "gen:cholesky,tiles=5,bytes=64KiB";
     g_autoptr(json_t) by_both = RUN(.trace = trace, .policy = "ideal+heft", .set = "run.gpus=4");
     g_autoptr(json_t) by_data =
         RUN(.trace = trace, .policy = "ideal+heft", .set = "run.gpus=4 launches.order=data");
@@ -249,7 +249,7 @@ START_TEST(choleskys_events_equal_its_data_dependences)
                       number_in(kernel_in(by_data, i), "start_ns"));
     /* With no launch policy, only the events keep the last launch behind all the others. */
     g_autoptr(json_t) plain =
-        RUN(.trace = "gen:cholesky,tiles=5,tile=128,gpus=4", .policy = "ideal");
+        RUN(.trace = "gen:cholesky,tiles=5,bytes=64KiB,gpus=4", .policy = "ideal");
     for (size_t i = 0; i < 34; i++)
         ck_assert_int_ge(number_in(kernel_in(plain, 34), "start_ns") + 1,
                          end_ns(kernel_in(plain, i)));

@@ -18,7 +18,7 @@ enum {
 };
 
 typedef struct {
-    uint64_t tiles, tile_side, read_mostly, gpus;
+    uint64_t bytes, tiles, passes, read_mostly, gpus;
 } Options;
 
 /* target -= left * transpose(right), or what the routine does in its place. */
@@ -77,6 +77,7 @@ static bool run_warp(const void *data, const WarpPosition *at, Emitter *out)
 typedef struct {
     Program program;
     const Options *options;
+    uint64_t side; /* of a tile */
     AddressRange *tiles;
 } Factorisation;
 
@@ -93,7 +94,7 @@ static uint64_t number_of(Tile tile)
 static void add_launch(Factorisation *job, Routine routine, Tile target, Tile left, Tile right)
 {
     const Options *options = job->options;
-    uint64_t across = options->tile_side / SQUARE;
+    uint64_t across = job->side / SQUARE;
     Queue queue = {options->gpus ? (int)(target.row % options->gpus) : NO_GPU,
                    1 + number_of(target)};
     if (number_of(left) != number_of(target))
@@ -107,7 +108,7 @@ static void add_launch(Factorisation *job, Routine routine, Tile target, Tile le
                            job->tiles[number_of(target)].address,
                            job->tiles[number_of(left)].address,
                            job->tiles[number_of(right)].address,
-                           options->tile_side,
+                           job->side,
                            arithmetic_ns(&shape, STEP_SM_CYCLES)};
     program_enqueue(&job->program, queue,
                     program_shaped_kernel(&job->program, routine_names[routine], shape, run_warp,
@@ -128,38 +129,52 @@ static void add_step(Factorisation *job, uint64_t k)
                        (Tile){column, k});
 }
 
+static void allocate_tiles(Factorisation *job, uint64_t count)
+{
+    for (uint64_t i = 0; i < count; i++) {
+        job->tiles[i] = program_allocate_numbered(&job->program, "tile", i,
+                                                  job->side * job->side * FLOAT_BYTES);
+        TraceItem advice = trace_item(ITEM_ADVISE);
+        advice.range = job->tiles[i];
+        advice.advice.kind = ADVICE_READ_MOSTLY;
+        if (job->options->read_mostly)
+            trace_add(job->program.trace, &advice);
+    }
+}
+
 static bool build(Trace *trace, const void *data, GError **error)
 {
     const Options *options = data;
-    uint64_t side = options->tile_side, count = number_of((Tile){options->tiles, 0});
-    if (side % SQUARE)
-        return fail_input(error, "tile must be a multiple of %d", SQUARE);
-    double launches = (double)(count * (options->tiles + 2)) / 3;
-    if (!program_check_size(launches * 2 * (double)(side * side * side) / SQUARE / SQUARE, launches,
-                            error))
+    uint64_t across = largest_side(options->bytes / FLOAT_BYTES, 2) / SQUARE;
+    uint64_t count = number_of((Tile){options->tiles, 0});
+    if (!across)
+        return fail_input(error, "bytes must be at least %d", SQUARE * SQUARE * FLOAT_BYTES);
+    double passes = (double)options->passes, squares = (double)(across * options->tiles);
+    double products = squares * (squares + 1) * (squares + 2) / 6;
+    if (!program_check_size(passes * products * 2 * SQUARE,
+                            passes * (double)(count * (options->tiles + 2)) / 3, error))
         return false;
     g_autofree AddressRange *tiles = g_new(AddressRange, count);
-    Factorisation job = {program_begin(trace), options, tiles};
-    for (uint64_t i = 0; i < count; i++) {
-        tiles[i] = program_allocate_numbered(&job.program, "tile", i, side * side * FLOAT_BYTES);
-        program_host_write(&job.program, tiles[i]);
-        TraceItem advice = trace_item(ITEM_ADVISE);
-        advice.range = tiles[i];
-        advice.advice.kind = ADVICE_READ_MOSTLY;
-        if (options->read_mostly)
-            trace_add(trace, &advice);
+    Factorisation job = {program_begin(trace), options, across * SQUARE, tiles};
+    allocate_tiles(&job, count);
+    for (uint64_t pass = 0; pass < options->passes; pass++) {
+        for (uint64_t i = 0; i < count; i++)
+            program_host_write(&job.program, tiles[i]);
+        for (uint64_t k = 0; k < options->tiles; k++)
+            add_step(&job, k);
     }
-    for (uint64_t k = 0; k < options->tiles; k++)
-        add_step(&job, k);
     for (uint64_t i = 0; i < count; i++)
         program_host_read(&job.program, tiles[i]);
     return true;
 }
 
 static const Setting parameters[] = {
-    SETTING_COUNT(Options, tiles, "tiles", "4", 1, 128, "Tiles along a side of the matrix"),
-    SETTING_COUNT(Options, tile_side, "tile", "512", SQUARE, 16384,
-                  "Floats along a side of a tile; a multiple of 128"),
+    BYTES_PARAMETER(
+        Options, "1MiB",
+        "Size of each tile, rounded down to a square of floats with a multiple of 128 a side"),
+    SETTING_COUNT(Options, tiles, "tiles", "4", 1, 64, "Tiles along a side of the matrix"),
+    PASSES_PARAMETER(Options, "1",
+                     "Factorisations, before each of which the CPU writes the matrix"),
     SETTING_SWITCH(Options, read_mostly, "read_mostly", "off",
                    "Advise that the tiles are read mostly, so that readers get copies"),
     SETTING_COUNT(Options, gpus, "gpus", "0", 0, TRACE_MOST_GPUS,
