@@ -24,7 +24,8 @@ static PolicyWorld world_of(const Simulation *simulation)
                          .actions = driver->threads.actions,
                          .watchdog = &driver->watchdog,
                          .trace = simulation->plan->trace,
-                         .spreads = simulation->plan->run.spread};
+                         .spreads = simulation->plan->run.spread,
+                         .costs = &driver->config.costs};
 }
 
 /* Policies see an access last, after the caches' coherence and the checker have. */
@@ -77,6 +78,7 @@ void simulation_free(Simulation *simulation)
     driver_free(simulation->driver);
     machine_free(simulation->machine);
     event_queue_free(simulation->queue);
+    g_free(simulation->launch_times_ps);
     g_free(simulation);
 }
 

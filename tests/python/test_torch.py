@@ -17,6 +17,7 @@ if not find_spec("torch"):
     sys.exit(77)
 
 import torch
+import torch.utils.checkpoint
 from torch import nn
 from torch.nn import functional
 
@@ -115,6 +116,17 @@ class RecorderTest(unittest.TestCase):
         self.assertLess(peak_bytes_of(self.path), 2 * 2048 * 2048)
         names = {kernel["name"] for kernel in umsim.run(self.path)["kernels"]}
         self.assertLessEqual({"attention", "attention_backward"}, names)
+
+    def test_attention_is_fused_within_modules_checkpoints_and_inference(self):
+        layer = nn.TransformerEncoderLayer(64, 4, batch_first=True, device="meta")
+        batch = torch.empty(2, 32, 64, device="meta", requires_grad=True)
+        with umsim.torch.record(self.path):
+            torch.utils.checkpoint.checkpoint(layer, batch, use_reentrant=False).sum().backward()
+            with torch.inference_mode():
+                layer.eval()(batch)
+        operators = operators_of(self.path)
+        self.assertEqual(operators.count("_scaled_dot_product_flash_attention_for_cpu"), 3)
+        self.assertFalse({"linear", "dropout", "bmm"} & set(operators))
 
     def test_a_value_is_made_up_with_a_warning(self):
         with self.assertWarnsRegex(umsim.UmsimWarning, "value"), umsim.torch.record(self.path):

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
-from torch.nn import functional
 from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import _get_current_dispatch_mode
 
+_aten = torch.ops.aten
 _ATTENTION_DIMENSIONS = 4
 
 
@@ -31,23 +34,37 @@ def _attention(
         and not (attn_mask is not None and attn_mask.requires_grad)
     )
     if not is_fused:
-        return functional.scaled_dot_product_attention(
-            query, key, value, attn_mask, dropout_p, is_causal, **options
-        )
-    if torch.is_autocast_enabled("cpu"):
-        query, key, value = (t.to(torch.get_autocast_dtype("cpu")) for t in (query, key, value))
+        return NotImplemented
     if attn_mask is not None:
         attn_mask = attn_mask.to(query.dtype)
-    return torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(
+    return _aten._scaled_dot_product_flash_attention_for_cpu(
         query, key, value, 0.0, is_causal, attn_mask=attn_mask, scale=options.get("scale")
     )[0]
 
 
-def _dropout(input: Any, p: float = 0.5, training: bool = True, inplace: bool = False) -> Any:
+def _dropout(input: Any, p: float, train: bool) -> Any:
     """On the CPU it is three kernels, and its mask is as wide as the input."""
-    if training and not inplace and 0 < p < 1:
-        return torch.native_dropout(input, p, True)[0]
-    return functional.dropout(input, p, training, inplace)
+    return torch.native_dropout(input, p, True)[0] if train and 0 < p < 1 else NotImplemented
+
+
+_GPU_FORMS: dict[Any, Callable[..., Any]] = {
+    _aten.scaled_dot_product_attention.default: _attention,
+    _aten.dropout.default: _dropout,
+}
+
+
+def expand(operator: Any, *args: Any, **kwargs: Any) -> Any:
+    """Calls the operators that a composite one consists of. Any other gives NotImplemented."""
+    # Another thread may be computing in earnest.
+    if operator in _GPU_FORMS and _get_current_dispatch_mode():
+        result = _GPU_FORMS[operator](*args, **kwargs)
+        if result is not NotImplemented:
+            return result
+    if not torch._C._dispatch_has_kernel_for_dispatch_key(
+        operator.name(), "CompositeImplicitAutograd"
+    ):
+        return NotImplemented
+    return operator._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
 
 
 def _without_cuda(value: object) -> object:
@@ -55,7 +72,9 @@ def _without_cuda(value: object) -> object:
     return "cpu" if is_cuda else value
 
 
-class AsOnGpuMode(TorchFunctionMode):
+class _AbsentGpuMode(TorchFunctionMode):
+    """Lets a program name a GPU that is not there."""
+
     def __init__(self) -> None:
         super().__init__()
         self._has_cuda = torch.cuda.is_available()
@@ -68,10 +87,6 @@ class AsOnGpuMode(TorchFunctionMode):
         kwargs: Mapping[str, Any] | None = None,
     ) -> Any:
         kwargs = kwargs or {}
-        if function is functional.scaled_dot_product_attention:
-            return _attention(*args, **kwargs)
-        if function is functional.dropout:
-            return _dropout(*args, **kwargs)
         if not self._has_cuda:
             if function is torch.Tensor.cuda:
                 return args[0]
@@ -80,3 +95,18 @@ class AsOnGpuMode(TorchFunctionMode):
             if "device" in kwargs:
                 kwargs = {**kwargs, "device": _without_cuda(kwargs["device"])}
         return function(*args, **kwargs)
+
+
+@contextmanager
+def as_on_gpu() -> Iterator[None]:
+    """The forms go into the dispatcher, which a checkpoint's second forward pass reaches too."""
+    uses_mkldnn = torch.backends.mkldnn.enabled
+    with torch.library._scoped_library("aten", "IMPL") as library, _AbsentGpuMode():
+        for operator in _GPU_FORMS:
+            for key in "AutogradCPU", "AutogradMeta":
+                library.impl(operator, partial(expand, operator), key)
+        torch.backends.mkldnn.enabled = False
+        try:
+            yield
+        finally:
+            torch.backends.mkldnn.enabled = uses_mkldnn

@@ -12,6 +12,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.flop_counter import flop_registry
 
 from .._errors import InputError
+from ._as_on_gpu import expand
 from ._originals import Originals
 from ._storages import Storages
 from ._trace_file import TraceFile
@@ -64,6 +65,11 @@ class OperatorMode(TorchDispatchMode):
         kwargs = kwargs or {}
         if operator.namespace in ("prim", "profiler"):
             return operator(*args, **kwargs)
+        # Under inference_mode, autograd has not taken composite operators apart.
+        with self:
+            result = expand(operator, *args, **kwargs)
+        if result is not NotImplemented:
+            return result
         self._storages.write_frees()
         inputs = _tensors_in([args, list(kwargs.values())])
         for tensor in [] if operator in _FROM_HOST else inputs:

@@ -19,7 +19,7 @@ from torch.optim.optimizer import (
 
 from .._errors import InputError, UmsimWarning
 from .._program import PathLike
-from ._as_on_gpu import AsOnGpuMode
+from ._as_on_gpu import as_on_gpu
 from ._operators import OperatorMode
 from ._originals import Originals
 from ._storages import Storages
@@ -83,7 +83,7 @@ def record(path: PathLike, *, advised: bool = False) -> Iterator[Recording]:
                 FakeTensorMode(allow_non_fake_inputs=True)
             )
             operators = OperatorMode(file, storages, originals, fakes)
-            with operators, AsOnGpuMode():
+            with operators, as_on_gpu():
                 yield Recording(file, storages)
         if not operators.operators:
             raise InputError(f"the block called no operator, so {path} was not written")
