@@ -126,7 +126,7 @@ class RecorderTest(unittest.TestCase):
                 layer.eval()(batch)
         operators = operators_of(self.path)
         self.assertEqual(operators.count("_scaled_dot_product_flash_attention_for_cpu"), 3)
-        self.assertFalse({"linear", "dropout", "bmm"} & set(operators))
+        self.assertFalse({"linear", "dropout", "_safe_softmax"} & set(operators))
 
     def test_a_value_is_made_up_with_a_warning(self):
         with self.assertWarnsRegex(umsim.UmsimWarning, "value"), umsim.torch.record(self.path):

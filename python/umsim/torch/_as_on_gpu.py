@@ -60,9 +60,8 @@ def expand(operator: Any, *args: Any, **kwargs: Any) -> Any:
         result = _GPU_FORMS[operator](*args, **kwargs)
         if result is not NotImplemented:
             return result
-    if not torch._C._dispatch_has_kernel_for_dispatch_key(
-        operator.name(), "CompositeImplicitAutograd"
-    ):
+    has_kernel = partial(torch._C._dispatch_has_kernel_for_dispatch_key, operator.name())
+    if not has_kernel("CompositeImplicitAutograd") or has_kernel("CPU"):
         return NotImplemented
     return operator._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
 

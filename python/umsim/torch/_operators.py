@@ -19,6 +19,7 @@ from ._trace_file import TraceFile
 
 _aten = torch.ops.aten
 _FROM_HOST = (_aten.lift_fresh.default, _aten.lift_fresh_copy.default)
+_UNDECLARED_VIEWS = (_aten._unsafe_view, _aten.unsafe_split, _aten.unsafe_split_with_sizes)
 _OPTIONS = {"accumulate", "groups", "is_causal", "output_mask", "training", "transposed"}
 _VALUE_WARNING = (
     "the program read a tensor's value, which a recording does not have, and was given 1; "
@@ -37,7 +38,7 @@ def _is_fake(tensor: Any) -> bool:
 
 
 def _is_view(operator: Any) -> bool:
-    if operator.is_view or operator is _aten._unsafe_view.default:
+    if operator.is_view or operator.overloadpacket in _UNDECLARED_VIEWS:
         return True
     changes_storage = operator.overloadpacket in (_aten.resize_, _aten.resize_as_, _aten.set_)
     return torch.Tag.inplace_view in operator.tags and not changes_storage
