@@ -66,6 +66,7 @@
     <file>policies/profile-oracle.ini</file>
     <file>policies/reactive-nuca.ini</file>
     <file>policies/reactive-numa.ini</file>
+    <file>policies/rent-or-buy.ini</file>
     <file>policies/selective-caching.ini</file>
     <file>policies/shoal.ini</file>
     <file>policies/suv.ini</file>

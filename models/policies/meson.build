@@ -53,6 +53,7 @@ policies = [
   'remote_cache/line_caches: remote_l15 carve umh',
   'remote_cache/reactive_numa',
   'remote_cache/selective_caching',
+  'rent_or_buy/rent_or_buy',
   'replication/gps',
   'replication/on_read',
   'replication/proact',
@@ -79,4 +80,5 @@ endforeach
 configure_file(input: 'builtin_policies.inc.in', output: 'builtin_policies.inc',
   configuration: {'POLICIES': ' '.join(registry)})
 sources += files('accord/look_ahead.c', 'accord/rent.c', 'builtin.c')
+sources += files('rent_or_buy/look_ahead.c', 'rent_or_buy/rent.c')
 includes += include_directories('.')
