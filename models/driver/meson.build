@@ -1,6 +1,7 @@
 sources += files(
   'driver.c',
   'driver_config.c',
+  'move_cost.c',
   'migration/block_op.c',
   'migration/cached_lines.c',
   'migration/direct_move.c',

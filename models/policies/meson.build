@@ -80,6 +80,8 @@ foreach policy : policies
 endforeach
 configure_file(input: 'builtin_policies.inc.in', output: 'builtin_policies.inc',
   configuration: {'POLICIES': ' '.join(registry)})
-sources += files('accord/look_ahead.c', 'accord/rent.c', 'builtin.c')
+sources += files('builtin.c', 'shared/blocks.c', 'shared/cpu_sweep.c')
+sources += files('accord/estimate.c', 'accord/mover.c', 'accord/plan.c', 'accord/rent_meter.c',
+  'accord/victims.c')
 sources += files('rent_or_buy/look_ahead.c', 'rent_or_buy/rent.c')
 includes += include_directories('.')

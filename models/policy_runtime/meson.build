@@ -1,6 +1,7 @@
 sources += files(
   'catalog.c',
   'context.c',
+  'decision_log.c',
   'frame_queues.c',
   'plugin.c',
   'runtime.c',

@@ -114,6 +114,7 @@ void runtime_free(PolicyRuntime *runtime)
         context_free(runtime->all[i]);
     }
     timers_clear(&runtime->timers);
+    decision_log_clear(&runtime->decisions);
     program_index_free(runtime->program);
     future_free(runtime->future);
     g_free(runtime);

@@ -2,6 +2,7 @@
  * and api/ has the functions that they call. */
 #pragma once
 
+#include "models/policy_runtime/decision_log.h"
 #include "models/policy_runtime/oracle/future.h"
 #include "models/policy_runtime/oracle/program_index.h"
 #include "models/policy_runtime/timers.h"
@@ -33,6 +34,7 @@ struct PolicyRuntime {
     UmsimContext *roles[POLICY_ROLES]; /* null for none */
     UmsimContext *invalidator; /* of the one or two translation policies, that with `invalidate` */
     Timers timers;
+    DecisionLog decisions;
 
     /* The hooks that are running, if a thread waits for them: see runtime_open_toll. */
     Waiter waiter;

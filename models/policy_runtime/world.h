@@ -5,6 +5,7 @@
 
 typedef struct {
     UmsimMachine description;
+    const DriverCosts *costs;
     Machine *machine;
     VaSpace *space;
     FramePool *pools; /* by processor */

@@ -17,6 +17,7 @@ static PolicyWorld world_of(const Simulation *simulation)
                                          .pages_per_gpu_page = driver->pager.pages_per_gpu_page,
                                          .has_access_counters = spec->config.counters.enabled,
                                          .policy_step_ps = driver->config.costs.policy_step_ps},
+                         .costs = &driver->config.costs,
                          .machine = simulation->machine,
                          .space = &driver->space,
                          .pools = driver->pools,

@@ -121,6 +121,7 @@ json_t *result_json(const ResultSources *sources, const char *system, const char
     json_object_set_new(result, "energy", energy_json(sources->machine, sources->driver));
     json_object_set_new(result, "job", job_window_json(sources->job, sources));
     json_object_set_new(result, "counters", runtime_counters_json(sources->policies));
+    decision_log_put(&sources->policies->decisions, result);
     put_lists(result, sources);
     put_name(result, "regime", regime_of_result(result));
     json_object_set_new(result, "history", history_json(sources->observers));

@@ -112,6 +112,24 @@ UmsimProcessor umsim_deal_bytes(const UmsimContext *context, uint64_t offset, ui
 /* From `start`: refuses the configuration unless every GPU can map every other's memory. */
 bool umsim_require_peers(UmsimContext *context);
 
+/* What moving a whole block takes, by the machine's `cost.*` and link keys. A real driver could
+ * measure these when it loads. */
+typedef struct {
+    uint64_t copy_ps;    /* on the link */
+    uint64_t work_ps;    /* of the driver's thread, which overlaps the copies of other blocks */
+    uint64_t serial_ps;  /* the part of that work at which all threads take turns */
+    uint64_t cpu_map_ps; /* more, if the CPU then touches the block */
+} UmsimMoveCost;
+
+/* It is zero unless the two are different processors of this machine. */
+UmsimMoveCost umsim_move_cost(const UmsimContext *context, UmsimMemoryKind kind,
+                              UmsimProcessor from, UmsimProcessor to);
+
+/* Adds to the result's `decisions`, which the report draws: from now on, the policy treats the
+ * allocation in this way, for this reason. Both are a few words. */
+void umsim_note_decision(UmsimContext *context, const UmsimAllocation *allocation,
+                         const char *treatment, const char *reason);
+
 /* ---- Actions ---- */
 
 typedef enum {

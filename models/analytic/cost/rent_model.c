@@ -1,10 +1,10 @@
 #include "models/analytic/cost/rent_model.h"
 
-#include "models/policies/accord/defaults.h"
+#include "models/pattern/strategy.h"
 
 /* The policy's defaults, as shares of a move's price. */
-#define BURST_RENT (ACCORD_BURST_RENT_PERCENT / 100.0)
-#define RENT_WITH_ROOM (ACCORD_RENT_WITH_ROOM_PERCENT / 100.0)
+#define BURST_RENT (BURST_RENT_PERCENT / 100.0)
+#define RENT_WITH_ROOM (RENT_WITH_ROOM_PERCENT / 100.0)
 #define RENT_WHEN_FULL 1.0
 
 /* Its look-ahead moves part of a CPU's sweep in the background. The half that the CPU still waits

@@ -3,9 +3,10 @@
 #pragma once
 
 #include "models/analytic/profile/pattern.h"
+#include "models/pattern/trend.h"
 #include "sim/engine/address_map.h"
 
-enum { PAGES_PER_LEAF = 16, HELD_BY_CPU = TRACE_MOST_GPUS, RECENT_STEPS = 4 };
+enum { PAGES_PER_LEAF = 16, HELD_BY_CPU = TRACE_MOST_GPUS };
 
 /* Sets of GPUs and of PageMarks are bit masks. */
 typedef struct {
@@ -15,13 +16,6 @@ typedef struct {
     uint8_t home, holder; /* who touched it first, and last */
     uint8_t launch_marks, marks;
 } PageState;
-
-/* The order of one GPU's visits to an allocation, within a launch. */
-typedef struct {
-    uint64_t first_page, last_page, steps[RECENT_STEPS];
-    uint32_t next_step;
-    double count, sum, sum_of_squares, sum_by_order;
-} Trend;
 
 typedef struct {
     AddressRange range; /* first, to be its own key */

@@ -1,16 +1,5 @@
 #include "models/analytic/profile/pattern.h"
 
-/* The first is the threshold of Forest (ISCA 2025); the others are this project's own. */
-#define LEAST_LINEARITY 0.8
-#define LEAST_REGULARITY 0.6
-#define LEAST_DENSITY 0.5
-#define LEAST_REPETITION (1.0 / 3)
-#define LEAST_SHARED 0.1
-#define STRIDED_PAGES_PER_ACCESS 2.0
-
-const char *const sharing_class_names[] = {"private", "with-cpu", "read-shared", "migratory",
-                                           "write-shared"};
-
 static void pattern_counts_clear(PatternCounts *counts)
 {
     for (Granule granule = 0; granule < GRANULES; granule++)
@@ -74,18 +63,6 @@ void pattern_counts_merge(PatternCounts *into, const PatternCounts *from)
     }
 }
 
-static SpatialClass spatial_class(const PatternMetrics *metrics, ProfileSource source)
-{
-    bool is_linear = metrics->linearity >= LEAST_LINEARITY;
-    if (!is_linear && metrics->regularity < LEAST_REGULARITY)
-        return SPATIAL_RANDOM;
-    /* Prefetching hides most of a dense sweep from the driver, so few faults prove nothing. */
-    if (source == FROM_ACCESSES &&
-        (metrics->density < LEAST_DENSITY || metrics->pages_per_access >= STRIDED_PAGES_PER_ACCESS))
-        return SPATIAL_STRIDED;
-    return is_linear ? SPATIAL_LINEAR : SPATIAL_TILED;
-}
-
 PatternMetrics pattern_metrics(const PatternCounts *counts, ProfileSource source)
 {
     if (!counts->visits)
@@ -101,33 +78,8 @@ PatternMetrics pattern_metrics(const PatternCounts *counts, ProfileSource source
         .regularity = share_of(counts->regular_visits, counts->visits),
         .pages_per_access = share_of(counts->page_touches, counts->accesses),
         .duplication = 1 - share_of(counts->visits, counts->page_touches),
-        .repetition =
-            share_of(counts->returns, counts->returns + counts->reuse[GRANULE_PAGE].first_touches),
+        .repetition = repetition_of(counts->returns, counts->reuse[GRANULE_PAGE].first_touches),
     };
-    metrics.spatial = spatial_class(&metrics, source);
-    metrics.is_reused = metrics.repetition >= LEAST_REPETITION;
+    pattern_classify(&metrics, source == FROM_ACCESSES);
     return metrics;
-}
-
-const char *pattern_class_name(const PatternMetrics *metrics)
-{
-    static const char *const names[][2] = {
-        [SPATIAL_UNUSED] = {"unused", "unused"},
-        [SPATIAL_LINEAR] = {"streaming", "cyclic"},
-        [SPATIAL_TILED] = {"tiled", "tiled-reuse"},
-        [SPATIAL_STRIDED] = {"strided", "strided-reuse"},
-        [SPATIAL_RANDOM] = {"random", "random-reuse"},
-    };
-    return names[metrics->spatial][metrics->is_reused];
-}
-
-SharingClass sharing_class(const uint64_t pages[PAGE_MARKS])
-{
-    if (share_of(pages[PAGE_SHARED], pages[PAGE_TOUCHED]) < LEAST_SHARED)
-        return share_of(pages[PAGE_BACK_FROM_CPU], pages[PAGE_TOUCHED]) < LEAST_SHARED
-                   ? SHARING_PRIVATE
-                   : SHARING_WITH_CPU;
-    if (2 * pages[PAGE_CONTENDED] >= pages[PAGE_SHARED])
-        return SHARING_WRITE;
-    return 2 * pages[PAGE_INVALIDATED] >= pages[PAGE_SHARED] ? SHARING_MIGRATORY : SHARING_READ;
 }

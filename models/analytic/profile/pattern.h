@@ -6,6 +6,7 @@
 #pragma once
 
 #include "models/analytic/profile/reuse.h"
+#include "models/pattern/classes.h"
 #include "traces/trace.h"
 
 /* The sizes at which memory is commonly moved and evicted: 4 KiB, 64 KiB and 2 MiB. */
@@ -15,16 +16,6 @@ static inline unsigned granule_shift(Granule granule)
 {
     return granule == GRANULE_PAGE ? 12 : granule == GRANULE_LEAF ? 16 : 21;
 }
-
-typedef enum {
-    PAGE_TOUCHED,
-    PAGE_WRITTEN,
-    PAGE_SHARED,        /* more than one GPU has touched it */
-    PAGE_INVALIDATED,   /* written while another GPU could have held a copy */
-    PAGE_CONTENDED,     /* written, and used by several GPUs, within one launch */
-    PAGE_BACK_FROM_CPU, /* the CPU touched it between two visits */
-    PAGE_MARKS
-} PageMark;
 
 /* Sums over launches. Whatever is distinct is so within one launch. */
 typedef struct {
@@ -88,39 +79,4 @@ double access_profile_misses(const AccessProfile *profile, Granule granule, uint
 
 void pattern_counts_merge(PatternCounts *into, const PatternCounts *from);
 
-typedef enum {
-    SPATIAL_UNUSED,
-    SPATIAL_LINEAR,
-    SPATIAL_TILED,
-    SPATIAL_STRIDED,
-    SPATIAL_RANDOM
-} SpatialClass;
-
-typedef enum {
-    SHARING_PRIVATE,
-    SHARING_WITH_CPU,
-    SHARING_READ,
-    SHARING_MIGRATORY,
-    SHARING_WRITE
-} SharingClass;
-
-typedef struct {
-    double density, page_density, leaf_density;
-    double span, span_bytes;
-    double linearity, regularity, pages_per_access;
-    double duplication, repetition;
-    SpatialClass spatial;
-    bool is_reused;
-} PatternMetrics;
-
 PatternMetrics pattern_metrics(const PatternCounts *counts, ProfileSource source);
-const char *pattern_class_name(const PatternMetrics *metrics);
-
-/* From the `pages` of an allocation or of some counts. */
-SharingClass sharing_class(const uint64_t pages[PAGE_MARKS]);
-extern const char *const sharing_class_names[];
-
-static inline double share_of(uint64_t part, uint64_t whole)
-{
-    return whole ? (double)part / (double)whole : 0;
-}

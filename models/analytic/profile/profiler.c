@@ -51,15 +51,6 @@ Profiler *profiler_new(ProfileSource source, unsigned gpus, uint64_t gpu_memory_
     return profiler;
 }
 
-/* Of the page against the visit's place in order. One page alone is a line too. */
-static double trend_r_squared(const Trend *trend)
-{
-    double n = trend->count;
-    double spread = trend->sum_of_squares - trend->sum * trend->sum / n;
-    double covariance = trend->sum_by_order - trend->sum * (n - 1) / 2;
-    return spread > 0 ? MIN(1, covariance * covariance / (spread * n * (n * n - 1) / 12)) : 1;
-}
-
 static void end_launch(Profiler *profiler)
 {
     for (guint i = 0; i < profiler->in_launch->len; i++) {
@@ -67,7 +58,7 @@ static void end_launch(Profiler *profiler)
         for (Trend *trend = allocation->trends;
              trend < allocation->trends + profiler->profile->gpus; trend++) {
             if (trend->count > 0)
-                allocation->counts->linear_visits += trend->count * trend_r_squared(trend);
+                allocation->counts->linear_visits += trend->count * trend_linearity(trend);
             *trend = (Trend){0};
         }
     }
@@ -210,25 +201,6 @@ static inline void mark_page(LiveAllocation *allocation, PageState *page, PageMa
     page->marks |= bit;
 }
 
-static void note_order(Trend *trend, PatternCounts *counts, uint64_t page_number)
-{
-    if (!(trend->count > 0))
-        trend->first_page = trend->last_page = page_number;
-    uint64_t step = page_number - trend->last_page;
-    bool is_regular = false;
-    for (int i = 0; i < RECENT_STEPS; i++)
-        is_regular |= trend->steps[i] == step;
-    if (!is_regular)
-        trend->steps[trend->next_step++ % RECENT_STEPS] = step;
-    counts->regular_visits += is_regular;
-    trend->last_page = page_number;
-    double offset = (double)(int64_t)(page_number - trend->first_page);
-    trend->sum += offset;
-    trend->sum_of_squares += offset * offset;
-    trend->sum_by_order += offset * trend->count;
-    trend->count += 1;
-}
-
 static void note_extent(Profiler *profiler, LeafPart *part)
 {
     LiveAllocation *allocation = part->allocation;
@@ -296,7 +268,7 @@ G_GNUC_NO_INLINE static void visit(Profiler *profiler, LeafPart *part, uint64_t 
         page->gpus >> profiler->gpu & 1 && (is_new_to_launch || page->round < gpu->previous_round);
     page->round = profiler->round;
     note_sharing(allocation, page, profiler->gpu);
-    note_order(&allocation->trends[profiler->gpu], counts, page_number);
+    counts->regular_visits += trend_add(&allocation->trends[profiler->gpu], page_number);
     uint32_t ids[GRANULES] = {part->leaf_id * PAGES_PER_LEAF + index, part->leaf_id,
                               part->block_part->block->id};
     for (Granule granule = 0; granule < GRANULES; granule++) {

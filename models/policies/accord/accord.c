@@ -1,307 +1,184 @@
-/* GPUs map blocks where they are. A block moves once its remote use has cost a share of the move,
- * and what one block shows is applied to the next ones of its allocation. */
-#include "accord.h"
-#include "defaults.h"
+/* Memory management by access pattern. GPUs map blocks where they are, and their access counters
+ * show how each allocation is used (rent_meter.c, estimate.c). A cost model then chooses its
+ * treatment (plan.c), which is carried out in the background (mover.c, victims.c). This file has
+ * the hooks, and serves the faults. docs/analysis.md gives the design and its reasons. */
+#include "models/policies/shared/blocks.h"
+#include "state.h"
 
 #include <stdlib.h>
-
-enum {
-    PEER_PATIENCE = 4, /* a peer's memory is slower than local memory, but not by much */
-    MOST_PEER_MOVES = 16,
-    PURCHASES_THAT_CONVINCE = 2,
-    CPU_BLOCKS_AHEAD = 2, /* the driver takes about twice as long over a block as a CPU thread */
-};
 
 #define TEXT_OF(number) #number
 #define PERCENT(number) TEXT_OF(number) "%"
 
-#define ASK(delegate, hook, event) umsim_policy_of(delegate)->hook(delegate, event)
-
 static void start(UmsimContext *context)
 {
     Accord *accord = umsim_state(context);
-    accord->migration = umsim_delegate(context, "nvidia-migration");
-    accord->tree = umsim_delegate(context, "nvidia-tree");
-    accord->thrashing = umsim_delegate(context, "nvidia-thrashing");
-    accord->replication = umsim_delegate(context, "read-mostly");
-    accord->lru = umsim_delegate(context, "fault-lru");
+    accord->nvidia = nvidia_rules_start(context);
     accord->counter_threshold =
         strtoull(umsim_setting(context, "access_counters.threshold"), NULL, 0);
 }
 
-/* Without counters a mapping would be a decision that nothing could correct. */
-static bool is_left_to_nvidia(UmsimContext *context, const UmsimFault *fault)
+static void count_known_bytes(UmsimContext *context, uint64_t more, uint64_t fewer)
 {
-    const UmsimAdvice *advice = fault->advice;
-    return !umsim_machine(context)->has_access_counters || advice->read_mostly ||
-           advice->preferred != UMSIM_NOWHERE;
+    Accord *accord = umsim_state(context);
+    const UmsimMachine *machine = umsim_machine(context);
+    uint64_t frames = 0;
+    UMSIM_FOR_EACH_PROCESSOR (gpu, machine->gpus)
+        frames += umsim_frame_capacity(context, gpu);
+    accord->known_bytes += more - fewer;
+    accord->has_spare_memory =
+        accord->known_bytes <= frames * machine->pages_per_frame * machine->page_bytes;
 }
 
-static UmsimPages region_of(const UmsimFault *fault)
+static AccordAllocation *allocation_state(UmsimContext *context, const UmsimAllocation *allocation)
 {
-    return umsim_pages_range(fault->first_page, fault->end_page);
-}
-
-static UmsimPages copied_pages(UmsimContext *context, const UmsimBlock *block)
-{
-    UmsimPages once = {{0}}, twice = {{0}};
-    UMSIM_FOR_EACH_PROCESSOR (holder, umsim_machine(context)->gpus | UMSIM_ONLY(UMSIM_CPU)) {
-        twice = umsim_pages_or(twice, umsim_pages_and(once, umsim_resident(block, holder)));
-        once = umsim_pages_or(once, umsim_resident(block, holder));
+    AccordAllocation *state = umsim_allocation_state(context, allocation);
+    if (!state->is_known) {
+        state->is_known = true;
+        state->estimate.trends =
+            umsim_allocate(context, (umsim_machine(context)->gpu_count + 1) * sizeof(Trend));
+        count_known_bytes(context, allocation->bytes, 0);
     }
-    return twice;
+    return state;
 }
 
 /* The wanted pages go to the processor with `more`, and the block's other users follow them. */
 static void bring(UmsimContext *context, UmsimFault *fault, UmsimProcessor to, UmsimPages more)
 {
-    Accord *accord = umsim_state(context);
     AccordBlock *block = umsim_block_state(context, fault->block);
     UMSIM_FOR_EACH_PAGE (page, &fault->pages)
         fault->destination[page] = (uint8_t)to;
-    accord->prefetch = more;
-    block->must_fit = false;
-    fault->pinned = region_of(fault);
-    fault->sharers = fault->requester == UMSIM_CPU ? 0 : block->users;
-    if (fault->cause == UMSIM_CAUSE_ACCESS_COUNTER)
-        accord_pause_rent(context, fault->requester,
-                          accord_move_price_ps(context, fault->requester, UMSIM_CPU, more));
-}
-
-static void map_at_home(UmsimContext *context, UmsimFault *fault, UmsimProcessor home)
-{
-    Accord *accord = umsim_state(context);
-    UMSIM_FOR_EACH_PAGE (page, &fault->pages)
-        fault->destination[page] = (uint8_t)home;
-    umsim_map_in_place(context, fault, fault->pages);
-    accord->prefetch = umsim_resident(fault->block, home);
-    if (home != UMSIM_CPU)
-        accord->prefetch = umsim_pages_or(
-            accord->prefetch, umsim_pages_without(region_of(fault), umsim_populated(fault->block)));
-    umsim_count(context, MAPPED_BLOCKS, 1);
-}
-
-/* All of the block that is free for the taking, and the wanted pages even if the CPU uses them. */
-static UmsimPages pages_to_take(UmsimContext *context, const UmsimFault *fault)
-{
-    const AccordBlock *block = umsim_block_state(context, fault->block);
-    UmsimPages pages = umsim_pages_without(
-        region_of(fault), umsim_pages_or(accord_on_peers(context, fault->block, fault->requester),
-                                         umsim_resident(fault->block, fault->requester)));
-    bool is_shared_with_cpu = umsim_pages_any(umsim_pages_and(block->taken_back, fault->pages));
-    return is_shared_with_cpu ? pages : umsim_pages_without(pages, block->taken_back);
+    ((Accord *)umsim_state(context))->prefetch = more;
+    block->order.claim = CLAIM_ANY;
+    fault->pinned = fault_region(fault);
+    fault->sharers = fault->requester == UMSIM_CPU ? 0 : block->estimate.users;
 }
 
 /* New pages need no copy, and the host would take longer to clear them than an eviction takes. */
 static void fault_on_new_pages(UmsimContext *context, UmsimFault *fault)
 {
-    UmsimProcessor room = accord_room_for(context, fault->block, fault->requester);
+    UmsimProcessor room = room_for_block(context, fault->block, fault->requester);
     bring(context, fault, room == UMSIM_NOWHERE ? fault->requester : room,
-          umsim_pages_without(region_of(fault), umsim_populated(fault->block)));
+          umsim_pages_without(fault_region(fault), umsim_populated(fault->block)));
     umsim_count(context, NEW_BLOCKS, 1);
-    accord_look_ahead(context, fault, STREAM_POPULATES);
+    plan_for_new_block(context, fault);
 }
 
 static void fault_on_others_pages(UmsimContext *context, UmsimFault *fault, UmsimProcessor home)
 {
+    Accord *accord = umsim_state(context);
     AccordBlock *block = umsim_block_state(context, fault->block);
-    if (umsim_can_reach(context, home) & UMSIM_ONLY(fault->requester)) {
-        map_at_home(context, fault, home);
-        accord_look_ahead(context, fault, STREAM_MAPS);
-    } else {
+    UmsimPages at_home = umsim_resident(fault->block, home);
+    if (!(umsim_can_reach(context, home) & UMSIM_ONLY(fault->requester))) {
         /* GPUs that cannot reach each other share through the host, once both have had a turn. */
-        bring(context, fault, block->peer_moves++ ? UMSIM_CPU : fault->requester,
-              umsim_resident(fault->block, home));
+        bring(context, fault, block->peer_moves ? UMSIM_CPU : fault->requester, at_home);
+        return;
     }
+    UMSIM_FOR_EACH_PAGE (page, &fault->pages)
+        fault->destination[page] = (uint8_t)home;
+    umsim_map_in_place(context, fault, fault->pages);
+    accord->prefetch = at_home;
+    if (home != UMSIM_CPU)
+        accord->prefetch = umsim_pages_or(
+            at_home, umsim_pages_without(fault_region(fault), umsim_populated(fault->block)));
+    umsim_count(context, MAPPED_BLOCKS, 1);
+    mover_order(context, fault, (Order){WORK_MAP, CLAIM_FREE, fault->requester, true, false});
 }
 
-static bool covers(uint64_t rent_ps, uint64_t price_ps, uint64_t share)
+static void note_use(UmsimContext *context, AccordAllocation *allocation, AccordBlock *block,
+                     uint64_t pause_ps)
 {
-    return rent_ps && rent_ps >= price_ps / MILLION * share;
+    Victims *victims = &((Accord *)umsim_state(context))->victims;
+    bool was_streamed = block->as_victim.is_streamed;
+    uint64_t absence_ps = victims_note_use(victims, &block->as_victim, umsim_now_ps(context));
+    victims->has_newcomers |= !allocation->estimate.users;
+    allocation->early_returns += was_streamed && absence_ps && absence_ps < 4 * pause_ps;
+    umsim_count(context, RETURNED_VICTIMS, absence_ps > 0);
 }
 
-static bool everything_fits(UmsimContext *context)
+/* Returns the rent that the event stands for. */
+static double observe(UmsimContext *context, const UmsimFault *fault, UmsimProcessor home)
 {
-    const UmsimMachine *machine = umsim_machine(context);
-    uint64_t frames = 0;
-    UMSIM_FOR_EACH_PROCESSOR (gpu, machine->gpus)
-        frames += umsim_frame_capacity(context, gpu);
-    return ((const Accord *)umsim_state(context))->known_bytes <=
-           frames * machine->pages_per_frame * machine->page_bytes;
-}
-
-/* Dense use by one GPU is reason enough, since a move costs little more than one pass. Where frames
- * are scarce, it must be a second pass. */
-static bool is_swept(UmsimContext *context, const UmsimFault *fault, uint64_t price_ps)
-{
-    const AccordAllocation *allocation = umsim_allocation_state(context, fault->allocation);
-    const AccordBlock *block = umsim_block_state(context, fault->block);
-    uint64_t share = umsim_parameter(context, BURST_RENT);
-    uint64_t earlier_rent_ps = block->rent_ps - block->burst_rent_ps;
-    bool is_convincing = allocation->purchases >= PURCHASES_THAT_CONVINCE;
-    if (block->payers != UMSIM_ONLY(fault->requester))
-        return false;
-    if (everything_fits(context))
-        return is_convincing || fault->allocation->bytes <= UMSIM_BLOCK_BYTES ||
-               covers(block->burst_rent_ps, price_ps, share);
-    return is_convincing ? earlier_rent_ps > 0
-                         : covers(earlier_rent_ps, price_ps, 2 * share) &&
-                               covers(block->burst_rent_ps, price_ps, share);
-}
-
-static bool has_earned_move(UmsimContext *context, const UmsimFault *fault, UmsimPages pages,
-                            uint64_t price_ps, bool has_room)
-{
-    const AccordBlock *block = umsim_block_state(context, fault->block);
-    if (umsim_pages_any(umsim_pages_and(block->taken_back, pages)))
-        return covers(block->rent_ps, price_ps, MILLION);
-    return is_swept(context, fault, price_ps) ||
-           covers(block->rent_ps, price_ps,
-                  has_room ? umsim_parameter(context, RENT_WITH_ROOM) : MILLION);
-}
-
-static bool buy_from_host(UmsimContext *context, UmsimFault *fault)
-{
-    AccordAllocation *allocation = umsim_allocation_state(context, fault->allocation);
+    Accord *accord = umsim_state(context);
+    AccordAllocation *allocation = allocation_state(context, fault->allocation);
     AccordBlock *block = umsim_block_state(context, fault->block);
-    UmsimProcessor gpu = fault->requester, room = accord_room_for(context, fault->block, gpu);
-    UmsimPages pages = pages_to_take(context, fault);
-    uint64_t charge_ps = accord_charge_rent(context, fault, UMSIM_CPU);
-    /* The block's other users stall on a fault while it moves. */
-    uint64_t price_ps = accord_move_price_ps(context, gpu, UMSIM_CPU, pages) +
-                        (uint64_t)__builtin_popcountll(block->payers & ~UMSIM_ONLY(gpu)) *
-                            umsim_parameter(context, MOVE_OVERHEAD) /
-                            (everything_fits(context) ? 2 : 1);
-    bool buys = has_earned_move(context, fault, pages, price_ps, room != UMSIM_NOWHERE);
-    if (room == UMSIM_NOWHERE) {
-        SwapVerdict verdict = accord_judge_swap(context, block, buys, price_ps, charge_ps);
-        if (verdict == SWAP_PAYS)
-            accord_look_ahead(context, fault, STREAM_SWAPS);
-        else if (buys)
-            allocation->window = 0;
-        buys = verdict != SWAP_REFUSED;
-    } else if (buys) {
-        allocation->purchases++;
-        accord_look_ahead(context, fault, STREAM_FILLS);
-    }
-    if (buys) {
-        block->users = block->payers;
-        bring(context, fault, room == UMSIM_NOWHERE ? gpu : room, pages);
-    }
-    return buys;
+    RentMeter *meter = &accord->meters[fault->requester];
+    Observation seen = {.gpu = fault->requester,
+                        .home = fault->cause == UMSIM_CAUSE_ACCESS_COUNTER ? home : UMSIM_NOWHERE,
+                        .block_number = fault->block_address / UMSIM_BLOCK_BYTES,
+                        .time_ps = umsim_now_ps(context),
+                        .pause_ps = 2 * umsim_parameter(context, MOVE_OVERHEAD)};
+    if (seen.home != UMSIM_NOWHERE)
+        seen.rent_ns =
+            rent_meter_read_ns(meter, context, seen.gpu, home, accord->counter_threshold);
+    seen.is_among_moves = umsim_pending_actions_of(context, seen.gpu) > 0;
+    seen.turn_start_ps = meter->turn_start_ps;
+    note_use(context, allocation, block, seen.pause_ps);
+    estimate_observe(&allocation->estimate, &block->estimate, seen);
+    block->order.mappers |= UMSIM_ONLY(seen.gpu);
+    return seen.rent_ns;
 }
 
-/* A counter does not tell reads from writes. A copy is tried first, and a write shows it wrong. */
-static bool buy_from_peer(UmsimContext *context, UmsimFault *fault, UmsimProcessor home)
+/* A write to new pages may only be what initialises them. One that collapses a copy is proof. */
+static UmsimPages copies_to_keep(UmsimContext *context, const UmsimFault *fault)
 {
-    const AccordAllocation *allocation = umsim_allocation_state(context, fault->allocation);
+    UmsimPages copied = pages_with_copies(context, fault->block);
+    if (!umsim_pages_any(umsim_pages_and(copied, fault->writes)))
+        return copied;
+    AllocationEstimate *allocation = &allocation_state(context, fault->allocation)->estimate;
     AccordBlock *block = umsim_block_state(context, fault->block);
-    UmsimProcessor gpu = fault->requester;
-    UmsimPages pages = umsim_pages_and(region_of(fault), umsim_resident(fault->block, home));
-    accord_charge_rent(context, fault, home);
-    uint64_t price_ps = accord_move_price_ps(context, gpu, home, pages) << block->peer_moves;
-    if (umsim_fast_to(context, home) & UMSIM_ONLY(gpu))
-        price_ps *= PEER_PATIENCE;
-    if (!covers(block->rent_ps, price_ps, MILLION) ||
-        accord_room_for(context, fault->block, gpu) != gpu)
-        return false;
-    bring(context, fault, gpu, pages);
-    if (allocation->is_written) {
-        block->peer_moves += block->peer_moves < MOST_PEER_MOVES;
-    } else {
-        ((Accord *)umsim_state(context))->duplicate = pages;
-        umsim_count(context, COPIED_BLOCKS, 1);
-    }
-    return true;
+    estimate_mark(allocation, &block->estimate, PAGE_WRITTEN);
+    estimate_mark(allocation, &block->estimate, PAGE_INVALIDATED);
+    return (UmsimPages){{0}};
 }
 
 static void decide_for_gpu(UmsimContext *context, UmsimFault *fault)
 {
-    Accord *accord = umsim_state(context);
     UmsimProcessor gpu = fault->requester;
     UmsimPages absent = umsim_pages_without(fault->pages, umsim_resident(fault->block, gpu));
-    UmsimPages copied = copied_pages(context, fault->block);
     UmsimProcessor home =
-        umsim_closest_copy(context, fault->block, umsim_pages_next(&absent, 0), gpu);
-    accord_note_use(context, gpu, umsim_block_state(context, fault->block));
-    bool collapses = umsim_pages_any(umsim_pages_and(copied, fault->writes));
-    accord->duplicate = collapses ? (UmsimPages){{0}} : copied;
-    ((AccordAllocation *)umsim_allocation_state(context, fault->allocation))->is_written |=
-        collapses;
-    if (!umsim_pages_any(absent))
+        umsim_pages_any(absent)
+            ? umsim_closest_copy(context, fault->block, umsim_pages_next(&absent, 0), gpu)
+            : UMSIM_NOWHERE;
+    double rent_ns = observe(context, fault, home);
+    ((Accord *)umsim_state(context))->duplicate = copies_to_keep(context, fault);
+    if (!umsim_pages_any(absent)) {
         bring(context, fault, gpu, umsim_resident(fault->block, gpu));
-    else if (home == UMSIM_NOWHERE)
+    } else if (home == UMSIM_NOWHERE) {
         fault_on_new_pages(context, fault);
-    else if (fault->cause == UMSIM_CAUSE_FAULT)
+    } else if (fault->cause == UMSIM_CAUSE_FAULT) {
         fault_on_others_pages(context, fault, home);
-    else if (home == UMSIM_CPU ? buy_from_host(context, fault)
-                               : buy_from_peer(context, fault, home))
-        umsim_count(context, BOUGHT_BLOCKS, 1);
-    else
+    } else {
+        /* An order that found no frame has lapsed by the time that the queue is empty. */
+        AccordBlock *block = umsim_block_state(context, fault->block);
+        block->order.is_queued &= umsim_pending_actions(context) > 0;
+        if (!block->order.is_queued)
+            plan_for_notification(context, fault, home, rent_ns);
         umsim_map_in_place(context, fault, fault->pages);
-}
-
-static UmsimPages allocation_part(UmsimContext *context, const UmsimFault *fault,
-                                  const UmsimBlock *block)
-{
-    return umsim_pages_within(context, block, fault->allocation->address, fault->allocation->bytes);
-}
-
-/* It has faulted its way through the block before, and now enters this one at its start. */
-static bool cpu_is_sweeping(UmsimContext *context, const UmsimFault *fault)
-{
-    if (!fault->allocation->bytes || fault->block_address <= fault->allocation->address ||
-        !umsim_pages_has(&fault->pages, 0))
-        return false;
-    const UmsimBlock *last = umsim_block_at(context, fault->block_address - UMSIM_BLOCK_BYTES);
-    const AccordAllocation *allocation = umsim_allocation_state(context, fault->allocation);
-    return fault->block_address - allocation->cpu_address <=
-               (CPU_BLOCKS_AHEAD + 1) * UMSIM_BLOCK_BYTES &&
-           !umsim_pages_any(umsim_pages_without(allocation_part(context, fault, last),
-                                                umsim_mapped(last, UMSIM_CPU)));
-}
-
-/* The CPU gets what NVIDIA's tree gives it, or in a sweep whole blocks, ahead of its need. */
-static void decide_for_cpu(UmsimContext *context, UmsimFault *fault)
-{
-    bool sweeps = cpu_is_sweeping(context, fault);
-    ((AccordAllocation *)umsim_allocation_state(context, fault->allocation))->cpu_address =
-        fault->block_address;
-    bring(context, fault, UMSIM_CPU,
-          sweeps ? allocation_part(context, fault, fault->block) : (UmsimPages){{0}});
-    for (uint64_t ahead = 1; sweeps && ahead <= CPU_BLOCKS_AHEAD; ahead++) {
-        uint64_t address = fault->block_address + ahead * UMSIM_BLOCK_BYTES;
-        if (address - fault->allocation->address >= fault->allocation->bytes)
-            break;
-        UmsimBlock *block = umsim_block_at(context, address);
-        umsim_act(context, UMSIM_MOVE, block,
-                  umsim_pages_without(allocation_part(context, fault, block),
-                                      umsim_mapped(block, UMSIM_CPU)),
-                  UMSIM_CPU);
     }
 }
 
 static void throttle(UmsimContext *context, UmsimFault *fault)
 {
-    if (is_left_to_nvidia(context, fault))
-        ASK(((Accord *)umsim_state(context))->thrashing, throttle, fault);
+    if (nvidia_rules_apply(context, fault))
+        ASK(((Accord *)umsim_state(context))->nvidia.thrashing, throttle, fault);
 }
 
 static void migrate(UmsimContext *context, UmsimFault *fault)
 {
     Accord *accord = umsim_state(context);
-    accord->prefetch = accord->duplicate = (UmsimPages){{0}};
+    AccordAllocation *allocation = allocation_state(context, fault->allocation);
     AccordBlock *block = umsim_block_state(context, fault->block);
-    AccordAllocation *allocation = umsim_allocation_state(context, fault->allocation);
-    accord->known_bytes += allocation->is_known ? 0 : fault->allocation->bytes;
-    allocation->is_known = true;
-    block->is_left_alone = is_left_to_nvidia(context, fault);
-    /* A decision reads the entries of the block and of its allocation. */
-    umsim_charge_steps(context, block->is_left_alone ? 0 : 2);
-    if (block->is_left_alone)
-        ASK(accord->migration, migrate, fault);
-    else if (fault->requester == UMSIM_CPU)
-        decide_for_cpu(context, fault);
+    accord->prefetch = accord->duplicate = (UmsimPages){{0}};
+    block->is_left_alone = nvidia_rules_apply(context, fault);
+    if (block->is_left_alone) {
+        ASK(accord->nvidia.migration, migrate, fault);
+        return;
+    }
+    /* An event updates the entries of the block and of its allocation. */
+    umsim_charge_steps(context, 2);
+    if (fault->requester == UMSIM_CPU)
+        bring(context, fault, UMSIM_CPU, cpu_sweep_follow(context, &allocation->cpu_sweep, fault));
     else
         decide_for_gpu(context, fault);
 }
@@ -309,8 +186,8 @@ static void migrate(UmsimContext *context, UmsimFault *fault)
 static void replicate(UmsimContext *context, UmsimFault *fault)
 {
     const Accord *accord = umsim_state(context);
-    if (is_left_to_nvidia(context, fault) || fault->cause == UMSIM_CAUSE_EXPLICIT)
-        ASK(accord->replication, replicate, fault);
+    if (nvidia_rules_apply(context, fault) || fault->cause == UMSIM_CAUSE_EXPLICIT)
+        ASK(accord->nvidia.replication, replicate, fault);
     else
         fault->duplicate = accord->duplicate;
 }
@@ -318,53 +195,97 @@ static void replicate(UmsimContext *context, UmsimFault *fault)
 static void prefetch(UmsimContext *context, UmsimFault *fault)
 {
     const Accord *accord = umsim_state(context);
-    if (is_left_to_nvidia(context, fault) || fault->requester == UMSIM_CPU)
-        ASK(accord->tree, prefetch, fault);
+    if (nvidia_rules_apply(context, fault) || fault->requester == UMSIM_CPU)
+        ASK(accord->nvidia.tree, prefetch, fault);
     fault->prefetch = umsim_pages_or(fault->prefetch, accord->prefetch);
+}
+
+static AccordAllocation *allocation_of_block(UmsimContext *context, const UmsimBlock *block,
+                                             UmsimPages pages)
+{
+    uint64_t offset = umsim_pages_next(&pages, 0) * umsim_machine(context)->page_bytes;
+    return allocation_state(context,
+                            umsim_allocation_at(context, umsim_block_address(block) + offset));
 }
 
 static void evict(UmsimContext *context, UmsimEviction *eviction)
 {
+    Accord *accord = umsim_state(context);
     AccordBlock *block = eviction->block ? umsim_block_state(context, eviction->block) : NULL;
-    if (block && block->must_fit)
-        block->must_fit = false;
-    else
-        ASK(((Accord *)umsim_state(context))->lru, evict, eviction);
+    Claim claim = block ? block->order.claim : CLAIM_ANY;
+    if (block)
+        block->order.claim = CLAIM_ANY;
+    if (claim == CLAIM_FREE) {
+        block->order.is_queued = false;
+        return;
+    }
+    if (claim == CLAIM_WINDOW) {
+        block->as_victim.is_streamed = true;
+        allocation_of_block(context, eviction->block, umsim_paged(eviction->block))
+            ->streamed_blocks++;
+        umsim_count(context, STREAMED_BLOCKS, 1);
+        if (victims_pass_through_window(&accord->victims, context, eviction))
+            return;
+    }
+    ASK(accord->nvidia.lru, evict, eviction);
 }
 
 static void on_batch(UmsimContext *context, const UmsimBatch *batch)
 {
-    accord_pause_rent(context, batch->gpu, batch->blocks * umsim_parameter(context, MOVE_OVERHEAD));
+    rent_meter_pause(&((Accord *)umsim_state(context))->meters[batch->gpu],
+                     umsim_now_ps(context) +
+                         batch->blocks * umsim_parameter(context, MOVE_OVERHEAD));
 }
 
 static void on_free(UmsimContext *context, const UmsimAllocation *allocation)
 {
     if (((AccordAllocation *)umsim_allocation_state(context, allocation))->is_known)
-        ((Accord *)umsim_state(context))->known_bytes -= allocation->bytes;
-    accord_end_streams(context, allocation);
+        count_known_bytes(context, 0, allocation->bytes);
+    mover_forget(&((Accord *)umsim_state(context))->mover, context, allocation);
+}
+
+static void learn_from_move(UmsimContext *context, const UmsimMove *move)
+{
+    enum { MOST_PEER_MOVES = 16 };
+    Accord *accord = umsim_state(context);
+    AccordBlock *block = umsim_block_state(context, move->block);
+    AccordAllocation *allocation = allocation_of_block(context, move->block, move->pages);
+    estimate_note_move(&block->estimate);
+    if (move->cause == UMSIM_CAUSE_EVICTION) {
+        victims_note_eviction(&accord->victims, &block->as_victim, umsim_now_ps(context));
+    } else if (move->to == UMSIM_CPU) {
+        block->taken_back = umsim_pages_or(block->taken_back, move->pages);
+        block->take_backs += !block->is_back_with_cpu;
+        estimate_mark(&allocation->estimate, &block->estimate, PAGE_BACK_FROM_CPU);
+    } else {
+        block->as_victim.evicted_ps = 0;
+    }
+    block->is_back_with_cpu = move->to == UMSIM_CPU && move->cause != UMSIM_CAUSE_EVICTION;
+    if (move->from != UMSIM_CPU && move->to != UMSIM_CPU && !move->duplicated) {
+        allocation->peer_moves++;
+        allocation->repeated_peer_moves += block->peer_moves > 0;
+        block->peer_moves += block->peer_moves < MOST_PEER_MOVES;
+    }
 }
 
 static void on_move(UmsimContext *context, const UmsimMove *move)
 {
     AccordBlock *block = umsim_block_state(context, move->block);
+    if (block->is_left_alone || !umsim_machine(context)->has_access_counters)
+        return;
     /* What was learned of memory that has been freed does not hold for its successor. */
-    if (!umsim_pages_any(umsim_populated(move->block)))
-        *block = (AccordBlock){.users = block->users, .is_left_alone = block->is_left_alone};
-    block->rent_ps = 0;
-    block->must_fit = false;
-    if (move->cause == UMSIM_CAUSE_EVICTION)
-        accord_note_eviction(context, block);
-    else if (move->to != UMSIM_CPU)
-        block->evicted_ps = 0;
-    else if (move->from != UMSIM_NOWHERE)
-        block->taken_back = umsim_pages_or(block->taken_back, move->pages);
-    bool is_in_background = move->cause == UMSIM_CAUSE_POLICY;
-    if (block->is_left_alone || !(move->to == UMSIM_CPU || is_in_background))
+    if (!umsim_pages_any(umsim_populated(move->block)) && move->cause != UMSIM_CAUSE_FAULT)
+        *block = (AccordBlock){.order = block->order};
+    if (move->from != UMSIM_NOWHERE)
+        learn_from_move(context, move);
+    block->order.is_queued = false;
+    block->order.claim = CLAIM_ANY;
+    if (move->to != UMSIM_CPU && move->cause != UMSIM_CAUSE_POLICY)
         return;
     /* Any GPU may want what the CPU has made, and mapping it now spares that GPU the faults. */
     if (move->to == UMSIM_CPU && move->from == UMSIM_NOWHERE)
-        block->users = umsim_machine(context)->gpus;
-    UMSIM_FOR_EACH_PROCESSOR (user, block->users & ~UMSIM_ONLY(move->to))
+        block->order.mappers = umsim_machine(context)->gpus;
+    UMSIM_FOR_EACH_PROCESSOR (user, block->order.mappers & ~UMSIM_ONLY(move->to))
         umsim_act(context, UMSIM_MAP, move->block, move->pages, user);
 }
 
@@ -372,28 +293,29 @@ const UmsimPolicy accord_policy = {
     UMSIM_POLICY_HEADER,
     .name = "accord",
     .summary =
-        "Maps blocks where they are, and moves or copies them, with the next of their allocation, "
-        "once remote use has cost a share of the move",
+        "Estimates each allocation's access pattern, and lets a cost model choose whether to "
+        "map, keep, partition, duplicate or stream it",
     .paper = "This project's own, in the spirit of HELM (Jones, Allen and Ge, SC 2025)",
     .parameters =
         (const UmsimParameter[]){
             {"move_overhead", UMSIM_TIME, "60us", 1000000, UINT64_C(1000000000000),
              "What a move costs whatever its size: waking the driver, a fault batch and a replay"},
-            {"burst_rent", UMSIM_RATIO, PERCENT(ACCORD_BURST_RENT_PERCENT), 0, 100 * MILLION,
-             "Of a move's price, what one burst of remote use must cost for a block to move while "
-             "everything fits"},
-            {"rent_with_room", UMSIM_RATIO, PERCENT(ACCORD_RENT_WITH_ROOM_PERCENT), 0,
-             100 * MILLION,
-             "Of a move's price, what remote use must have cost before a block takes a free frame"},
+            {"burst_rent", UMSIM_RATIO, PERCENT(BURST_RENT_PERCENT), 0, 100000000,
+             "Of a move's price, what one visit must cost for an allocation that is swept in order "
+             "to move at once"},
+            {"rent_with_room", UMSIM_RATIO, PERCENT(RENT_WITH_ROOM_PERCENT), 0, 100000000,
+             "Of a move's price, what remote use must have cost before any other takes free "
+             "frames"},
             {"probe_rent", UMSIM_COUNT, "1", 1, 1024,
-             "While swaps do not pay, one is tried after remote use has cost this many moves, and "
-             "then ever more"},
+             "While swaps do not pay, one is tried after remote use has cost four times this many, "
+             "and then ever more"},
             {"look_ahead", UMSIM_COUNT, "32", 0, 1024,
-             "The most blocks that are fetched or mapped beyond a fault"},
+             "The most blocks that are fetched or mapped beyond a fault or a notification"},
             {0},
         },
-    .counters = (const char *const[]){"new_blocks", "mapped_blocks", "bought_blocks",
-                                      "copied_blocks", "blocks_ahead", "returned_victims", NULL},
+    .counters =
+        (const char *const[]){"new_blocks", "mapped_blocks", "bought_blocks", "copied_blocks",
+                              "blocks_ahead", "returned_victims", "streamed_blocks", NULL},
     .state_bytes = sizeof(Accord),
     .allocation_state_bytes = sizeof(AccordAllocation),
     .block_state_bytes = sizeof(AccordBlock),
@@ -405,6 +327,6 @@ const UmsimPolicy accord_policy = {
     .evict = evict,
     .on_move = on_move,
     .on_free = on_free,
-    .on_timer = accord_advance_streams,
+    .on_timer = mover_advance,
     .on_batch = on_batch,
 };

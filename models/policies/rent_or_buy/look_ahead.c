@@ -5,30 +5,6 @@
 
 enum { MOST_PENDING_ACTIONS = 3, MOST_SKIPPED_BLOCKS = 64, TICKS_PER_MOVE = 6 };
 
-UmsimProcessor rent_room_for(UmsimContext *context, const UmsimBlock *block, UmsimProcessor gpu)
-{
-    const UmsimMachine *machine = umsim_machine(context);
-    uint64_t frames = machine->pages_per_block / machine->pages_per_frame;
-    if (umsim_frames_free(context, gpu) >= frames || umsim_pages_any(umsim_resident(block, gpu)))
-        return gpu;
-    UmsimProcessor roomiest = UMSIM_NOWHERE;
-    UMSIM_FOR_EACH_PROCESSOR (peer, machine->gpus)
-        if (umsim_fast_to(context, peer) & UMSIM_ONLY(gpu) &&
-            umsim_frames_free(context, peer) >= frames) {
-            roomiest = peer;
-            frames = umsim_frames_free(context, peer) + 1;
-        }
-    return roomiest;
-}
-
-UmsimPages rent_on_peers(UmsimContext *context, const UmsimBlock *block, UmsimProcessor gpu)
-{
-    UmsimPages pages = {{0}};
-    UMSIM_FOR_EACH_PROCESSOR (peer, umsim_machine(context)->gpus & ~UMSIM_ONLY(gpu))
-        pages = umsim_pages_or(pages, umsim_resident(block, peer));
-    return pages;
-}
-
 /* False if there was nothing to do. */
 static bool treat_block(UmsimContext *context, Stream *stream, UmsimBlock *block)
 {
@@ -47,9 +23,9 @@ static bool treat_block(UmsimContext *context, Stream *stream, UmsimBlock *block
                                                                      ? populated
                                                                      : umsim_resident(block, gpu));
     bool may_evict = stream->kind != STREAM_FILLS;
-    bool is_anothers = umsim_pages_any(rent_on_peers(context, block, gpu)) ||
+    bool is_anothers = umsim_pages_any(pages_on_peers(context, block, gpu)) ||
                        (state->payers && !(state->payers & UMSIM_ONLY(gpu)));
-    if (is_anothers || !(may_evict || rent_room_for(context, block, gpu) == gpu)) {
+    if (is_anothers || !(may_evict || room_for_block(context, block, gpu) == gpu)) {
         stream->end_address = 0;
         return false;
     }

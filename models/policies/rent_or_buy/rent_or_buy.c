@@ -1,7 +1,6 @@
 /* GPUs map blocks where they are. A block moves once its remote use has cost a share of the move,
  * and what one block shows is applied to the next ones of its allocation. */
 #include "rent_or_buy.h"
-#include "defaults.h"
 
 #include <stdlib.h>
 
@@ -9,47 +8,14 @@ enum {
     PEER_PATIENCE = 4, /* a peer's memory is slower than local memory, but not by much */
     MOST_PEER_MOVES = 16,
     PURCHASES_THAT_CONVINCE = 2,
-    CPU_BLOCKS_AHEAD = 2, /* the driver takes about twice as long over a block as a CPU thread */
 };
-
-#define TEXT_OF(number) #number
-#define PERCENT(number) TEXT_OF(number) "%"
-
-#define ASK(delegate, hook, event) umsim_policy_of(delegate)->hook(delegate, event)
 
 static void start(UmsimContext *context)
 {
     RentOrBuy *state = umsim_state(context);
-    state->migration = umsim_delegate(context, "nvidia-migration");
-    state->tree = umsim_delegate(context, "nvidia-tree");
-    state->thrashing = umsim_delegate(context, "nvidia-thrashing");
-    state->replication = umsim_delegate(context, "read-mostly");
-    state->lru = umsim_delegate(context, "fault-lru");
+    state->nvidia = nvidia_rules_start(context);
     state->counter_threshold =
         strtoull(umsim_setting(context, "access_counters.threshold"), NULL, 0);
-}
-
-/* Without counters a mapping would be a decision that nothing could correct. */
-static bool is_left_to_nvidia(UmsimContext *context, const UmsimFault *fault)
-{
-    const UmsimAdvice *advice = fault->advice;
-    return !umsim_machine(context)->has_access_counters || advice->read_mostly ||
-           advice->preferred != UMSIM_NOWHERE;
-}
-
-static UmsimPages region_of(const UmsimFault *fault)
-{
-    return umsim_pages_range(fault->first_page, fault->end_page);
-}
-
-static UmsimPages copied_pages(UmsimContext *context, const UmsimBlock *block)
-{
-    UmsimPages once = {{0}}, twice = {{0}};
-    UMSIM_FOR_EACH_PROCESSOR (holder, umsim_machine(context)->gpus | UMSIM_ONLY(UMSIM_CPU)) {
-        twice = umsim_pages_or(twice, umsim_pages_and(once, umsim_resident(block, holder)));
-        once = umsim_pages_or(once, umsim_resident(block, holder));
-    }
-    return twice;
 }
 
 /* The wanted pages go to the processor with `more`, and the block's other users follow them. */
@@ -61,7 +27,7 @@ static void bring(UmsimContext *context, UmsimFault *fault, UmsimProcessor to, U
         fault->destination[page] = (uint8_t)to;
     state->prefetch = more;
     block->must_fit = false;
-    fault->pinned = region_of(fault);
+    fault->pinned = fault_region(fault);
     fault->sharers = fault->requester == UMSIM_CPU ? 0 : block->users;
     if (fault->cause == UMSIM_CAUSE_ACCESS_COUNTER)
         rent_pause_rent(context, fault->requester,
@@ -76,8 +42,9 @@ static void map_at_home(UmsimContext *context, UmsimFault *fault, UmsimProcessor
     umsim_map_in_place(context, fault, fault->pages);
     state->prefetch = umsim_resident(fault->block, home);
     if (home != UMSIM_CPU)
-        state->prefetch = umsim_pages_or(
-            state->prefetch, umsim_pages_without(region_of(fault), umsim_populated(fault->block)));
+        state->prefetch =
+            umsim_pages_or(state->prefetch,
+                           umsim_pages_without(fault_region(fault), umsim_populated(fault->block)));
     umsim_count(context, MAPPED_BLOCKS, 1);
 }
 
@@ -86,8 +53,8 @@ static UmsimPages pages_to_take(UmsimContext *context, const UmsimFault *fault)
 {
     const RentedBlock *block = umsim_block_state(context, fault->block);
     UmsimPages pages = umsim_pages_without(
-        region_of(fault), umsim_pages_or(rent_on_peers(context, fault->block, fault->requester),
-                                         umsim_resident(fault->block, fault->requester)));
+        fault_region(fault), umsim_pages_or(pages_on_peers(context, fault->block, fault->requester),
+                                            umsim_resident(fault->block, fault->requester)));
     bool is_shared_with_cpu = umsim_pages_any(umsim_pages_and(block->taken_back, fault->pages));
     return is_shared_with_cpu ? pages : umsim_pages_without(pages, block->taken_back);
 }
@@ -95,9 +62,9 @@ static UmsimPages pages_to_take(UmsimContext *context, const UmsimFault *fault)
 /* New pages need no copy, and the host would take longer to clear them than an eviction takes. */
 static void fault_on_new_pages(UmsimContext *context, UmsimFault *fault)
 {
-    UmsimProcessor room = rent_room_for(context, fault->block, fault->requester);
+    UmsimProcessor room = room_for_block(context, fault->block, fault->requester);
     bring(context, fault, room == UMSIM_NOWHERE ? fault->requester : room,
-          umsim_pages_without(region_of(fault), umsim_populated(fault->block)));
+          umsim_pages_without(fault_region(fault), umsim_populated(fault->block)));
     umsim_count(context, NEW_BLOCKS, 1);
     rent_look_ahead(context, fault, STREAM_POPULATES);
 }
@@ -164,7 +131,7 @@ static bool buy_from_host(UmsimContext *context, UmsimFault *fault)
 {
     RentedAllocation *allocation = umsim_allocation_state(context, fault->allocation);
     RentedBlock *block = umsim_block_state(context, fault->block);
-    UmsimProcessor gpu = fault->requester, room = rent_room_for(context, fault->block, gpu);
+    UmsimProcessor gpu = fault->requester, room = room_for_block(context, fault->block, gpu);
     UmsimPages pages = pages_to_take(context, fault);
     uint64_t charge_ps = rent_charge_rent(context, fault, UMSIM_CPU);
     /* The block's other users stall on a fault while it moves. */
@@ -197,13 +164,13 @@ static bool buy_from_peer(UmsimContext *context, UmsimFault *fault, UmsimProcess
     const RentedAllocation *allocation = umsim_allocation_state(context, fault->allocation);
     RentedBlock *block = umsim_block_state(context, fault->block);
     UmsimProcessor gpu = fault->requester;
-    UmsimPages pages = umsim_pages_and(region_of(fault), umsim_resident(fault->block, home));
+    UmsimPages pages = umsim_pages_and(fault_region(fault), umsim_resident(fault->block, home));
     rent_charge_rent(context, fault, home);
     uint64_t price_ps = rent_move_price_ps(context, gpu, home, pages) << block->peer_moves;
     if (umsim_fast_to(context, home) & UMSIM_ONLY(gpu))
         price_ps *= PEER_PATIENCE;
     if (!covers(block->rent_ps, price_ps, MILLION) ||
-        rent_room_for(context, fault->block, gpu) != gpu)
+        room_for_block(context, fault->block, gpu) != gpu)
         return false;
     bring(context, fault, gpu, pages);
     if (allocation->is_written) {
@@ -220,7 +187,7 @@ static void decide_for_gpu(UmsimContext *context, UmsimFault *fault)
     RentOrBuy *state = umsim_state(context);
     UmsimProcessor gpu = fault->requester;
     UmsimPages absent = umsim_pages_without(fault->pages, umsim_resident(fault->block, gpu));
-    UmsimPages copied = copied_pages(context, fault->block);
+    UmsimPages copied = pages_with_copies(context, fault->block);
     UmsimProcessor home =
         umsim_closest_copy(context, fault->block, umsim_pages_next(&absent, 0), gpu);
     rent_note_use(context, gpu, umsim_block_state(context, fault->block));
@@ -241,50 +208,16 @@ static void decide_for_gpu(UmsimContext *context, UmsimFault *fault)
         umsim_map_in_place(context, fault, fault->pages);
 }
 
-static UmsimPages allocation_part(UmsimContext *context, const UmsimFault *fault,
-                                  const UmsimBlock *block)
-{
-    return umsim_pages_within(context, block, fault->allocation->address, fault->allocation->bytes);
-}
-
-/* It has faulted its way through the block before, and now enters this one at its start. */
-static bool cpu_is_sweeping(UmsimContext *context, const UmsimFault *fault)
-{
-    if (!fault->allocation->bytes || fault->block_address <= fault->allocation->address ||
-        !umsim_pages_has(&fault->pages, 0))
-        return false;
-    const UmsimBlock *last = umsim_block_at(context, fault->block_address - UMSIM_BLOCK_BYTES);
-    const RentedAllocation *allocation = umsim_allocation_state(context, fault->allocation);
-    return fault->block_address - allocation->cpu_address <=
-               (CPU_BLOCKS_AHEAD + 1) * UMSIM_BLOCK_BYTES &&
-           !umsim_pages_any(umsim_pages_without(allocation_part(context, fault, last),
-                                                umsim_mapped(last, UMSIM_CPU)));
-}
-
-/* The CPU gets what NVIDIA's tree gives it, or in a sweep whole blocks, ahead of its need. */
 static void decide_for_cpu(UmsimContext *context, UmsimFault *fault)
 {
-    bool sweeps = cpu_is_sweeping(context, fault);
-    ((RentedAllocation *)umsim_allocation_state(context, fault->allocation))->cpu_address =
-        fault->block_address;
-    bring(context, fault, UMSIM_CPU,
-          sweeps ? allocation_part(context, fault, fault->block) : (UmsimPages){{0}});
-    for (uint64_t ahead = 1; sweeps && ahead <= CPU_BLOCKS_AHEAD; ahead++) {
-        uint64_t address = fault->block_address + ahead * UMSIM_BLOCK_BYTES;
-        if (address - fault->allocation->address >= fault->allocation->bytes)
-            break;
-        UmsimBlock *block = umsim_block_at(context, address);
-        umsim_act(context, UMSIM_MOVE, block,
-                  umsim_pages_without(allocation_part(context, fault, block),
-                                      umsim_mapped(block, UMSIM_CPU)),
-                  UMSIM_CPU);
-    }
+    RentedAllocation *allocation = umsim_allocation_state(context, fault->allocation);
+    bring(context, fault, UMSIM_CPU, cpu_sweep_follow(context, &allocation->cpu_sweep, fault));
 }
 
 static void throttle(UmsimContext *context, UmsimFault *fault)
 {
-    if (is_left_to_nvidia(context, fault))
-        ASK(((RentOrBuy *)umsim_state(context))->thrashing, throttle, fault);
+    if (nvidia_rules_apply(context, fault))
+        ASK(((RentOrBuy *)umsim_state(context))->nvidia.thrashing, throttle, fault);
 }
 
 static void migrate(UmsimContext *context, UmsimFault *fault)
@@ -295,11 +228,11 @@ static void migrate(UmsimContext *context, UmsimFault *fault)
     RentedAllocation *allocation = umsim_allocation_state(context, fault->allocation);
     state->known_bytes += allocation->is_known ? 0 : fault->allocation->bytes;
     allocation->is_known = true;
-    block->is_left_alone = is_left_to_nvidia(context, fault);
+    block->is_left_alone = nvidia_rules_apply(context, fault);
     /* A decision reads the entries of the block and of its allocation. */
     umsim_charge_steps(context, block->is_left_alone ? 0 : 2);
     if (block->is_left_alone)
-        ASK(state->migration, migrate, fault);
+        ASK(state->nvidia.migration, migrate, fault);
     else if (fault->requester == UMSIM_CPU)
         decide_for_cpu(context, fault);
     else
@@ -309,8 +242,8 @@ static void migrate(UmsimContext *context, UmsimFault *fault)
 static void replicate(UmsimContext *context, UmsimFault *fault)
 {
     const RentOrBuy *state = umsim_state(context);
-    if (is_left_to_nvidia(context, fault) || fault->cause == UMSIM_CAUSE_EXPLICIT)
-        ASK(state->replication, replicate, fault);
+    if (nvidia_rules_apply(context, fault) || fault->cause == UMSIM_CAUSE_EXPLICIT)
+        ASK(state->nvidia.replication, replicate, fault);
     else
         fault->duplicate = state->duplicate;
 }
@@ -318,8 +251,8 @@ static void replicate(UmsimContext *context, UmsimFault *fault)
 static void prefetch(UmsimContext *context, UmsimFault *fault)
 {
     const RentOrBuy *state = umsim_state(context);
-    if (is_left_to_nvidia(context, fault) || fault->requester == UMSIM_CPU)
-        ASK(state->tree, prefetch, fault);
+    if (nvidia_rules_apply(context, fault) || fault->requester == UMSIM_CPU)
+        ASK(state->nvidia.tree, prefetch, fault);
     fault->prefetch = umsim_pages_or(fault->prefetch, state->prefetch);
 }
 
@@ -329,7 +262,7 @@ static void evict(UmsimContext *context, UmsimEviction *eviction)
     if (block && block->must_fit)
         block->must_fit = false;
     else
-        ASK(((RentOrBuy *)umsim_state(context))->lru, evict, eviction);
+        ASK(((RentOrBuy *)umsim_state(context))->nvidia.lru, evict, eviction);
 }
 
 static void on_batch(UmsimContext *context, const UmsimBatch *batch)
@@ -379,10 +312,10 @@ const UmsimPolicy rent_or_buy_policy = {
         (const UmsimParameter[]){
             {"move_overhead", UMSIM_TIME, "60us", 1000000, UINT64_C(1000000000000),
              "What a move costs whatever its size: waking the driver, a fault batch and a replay"},
-            {"burst_rent", UMSIM_RATIO, PERCENT(BURST_RENT_PERCENT), 0, 100 * MILLION,
+            {"burst_rent", UMSIM_RATIO, "6%", 0, 100 * MILLION,
              "Of a move's price, what one burst of remote use must cost for a block to move while "
              "everything fits"},
-            {"rent_with_room", UMSIM_RATIO, PERCENT(RENT_WITH_ROOM_PERCENT), 0, 100 * MILLION,
+            {"rent_with_room", UMSIM_RATIO, "50%", 0, 100 * MILLION,
              "Of a move's price, what remote use must have cost before a block takes a free frame"},
             {"probe_rent", UMSIM_COUNT, "1", 1, 1024,
              "While swaps do not pay, one is tried after remote use has cost this many moves, and "

@@ -2,7 +2,9 @@
  * reasons. */
 #pragma once
 
-#include <umsim/policy.h>
+#include "models/policies/shared/blocks.h"
+#include "models/policies/shared/cpu_sweep.h"
+#include "models/policies/shared/nvidia_rules.h"
 
 enum { MOVE_OVERHEAD, BURST_RENT, RENT_WITH_ROOM, PROBE_RENT, LOOK_AHEAD };
 enum { NEW_BLOCKS, MAPPED_BLOCKS, BOUGHT_BLOCKS, COPIED_BLOCKS, BLOCKS_AHEAD, RETURNED_VICTIMS };
@@ -27,8 +29,8 @@ typedef struct {
     bool is_known;   /* it is counted in RentOrBuy.known_bytes */
     bool is_written; /* a copy of it was collapsed */
     unsigned purchases;
-    unsigned window;      /* blocks to look ahead */
-    uint64_t cpu_address; /* of the block in which the CPU last faulted */
+    unsigned window; /* blocks to look ahead */
+    CpuSweep cpu_sweep;
 } RentedAllocation;
 
 /* The pace of one GPU's counter notifications, for one kind of link. */
@@ -66,7 +68,7 @@ typedef struct {
 } Stream;
 
 typedef struct {
-    UmsimContext *migration, *tree, *thrashing, *replication, *lru; /* NVIDIA's */
+    NvidiaRules nvidia;
     uint64_t counter_threshold;
     uint64_t known_bytes; /* of the live allocations that have had a fault */
     RentClocks gpus[UMSIM_NOWHERE];
@@ -98,12 +100,6 @@ SwapVerdict rent_judge_swap(UmsimContext *context, const RentedBlock *block, boo
                             uint64_t price_ps, uint64_t charge_ps);
 
 /* ---- look_ahead.c: the background thread's work ---- */
-
-/* Where the GPU can keep the block without an eviction: itself, a fast peer, or UMSIM_NOWHERE. */
-UmsimProcessor rent_room_for(UmsimContext *context, const UmsimBlock *block, UmsimProcessor gpu);
-
-/* Pages of the block of which some GPU but this one has a copy. */
-UmsimPages rent_on_peers(UmsimContext *context, const UmsimBlock *block, UmsimProcessor gpu);
 
 void rent_look_ahead(UmsimContext *context, const UmsimFault *fault, StreamKind kind);
 void rent_advance_streams(UmsimContext *context, uint64_t tag);

@@ -1,5 +1,6 @@
 #include <umsim/policy/paging.h>
 
+#include "models/driver/move_cost.h"
 #include "models/policy_runtime/runtime.h"
 
 UmsimFaultEntry umsim_batch_entry(const UmsimBatch *batch, unsigned index)
@@ -107,4 +108,21 @@ uint64_t umsim_pending_actions_of(const UmsimContext *context, UmsimProcessor gp
 void umsim_hold_fault(UmsimContext *context)
 {
     context->runtime->toll.awaits_actions |= context->runtime->waiter == FAULT_WAITS;
+}
+
+UmsimMoveCost umsim_move_cost(const UmsimContext *context, UmsimMemoryKind kind,
+                              UmsimProcessor from, UmsimProcessor to)
+{
+    const PolicyWorld *world = context->world;
+    if (from == to || !context_has_processor(context, from) || !context_has_processor(context, to))
+        return (UmsimMoveCost){0};
+    return move_cost(world->costs, world->space->topology, world->description.page_bytes, kind,
+                     from, to);
+}
+
+void umsim_note_decision(UmsimContext *context, const UmsimAllocation *allocation,
+                         const char *treatment, const char *reason)
+{
+    decision_log_add(&context->runtime->decisions, umsim_now_ps(context), context->policy.name,
+                     allocation, treatment, reason);
 }
