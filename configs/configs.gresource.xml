@@ -7,6 +7,7 @@
     <file>gpus/h200.ini</file>
     <file>gpus/p100.ini</file>
     <file>gpus/v100.ini</file>
+    <file>papers/grit.ini</file>
     <file>parts/a100-driver.ini</file>
     <file>parts/a10g-driver.ini</file>
     <file>parts/ampere.ini</file>
@@ -61,6 +62,7 @@
     <file>policies/nvidia-uvm.ini</file>
     <file>policies/oasis.ini</file>
     <file>policies/object-paging.ini</file>
+    <file>policies/observuvm.ini</file>
     <file>policies/on-touch.ini</file>
     <file>policies/partial.ini</file>
     <file>policies/proact.ini</file>

@@ -34,6 +34,7 @@ policies = [
   'migration/stay',
   'migration/suv',
   'migration/verghese',
+  'observuvm/observuvm',
   'placement/bandwidth_aware',
   'placement/by_address: interleave chunks',
   'placement/everywhere',
@@ -84,4 +85,5 @@ sources += files('builtin.c', 'shared/blocks.c', 'shared/cpu_sweep.c')
 sources += files('accord/estimate.c', 'accord/mover.c', 'accord/plan.c', 'accord/rent_meter.c',
   'accord/victims.c')
 sources += files('rent_or_buy/look_ahead.c', 'rent_or_buy/rent.c')
+sources += files('observuvm/prefetchers.c', 'observuvm/tournament.c')
 includes += include_directories('.')

@@ -1,6 +1,7 @@
 #include "models/analytic/cost/cost_model.h"
 
-#include "models/analytic/cost/rent_model.h"
+#include "models/analytic/cost/accord_model.h"
+#include "models/analytic/cost/treatments.h"
 
 #include <math.h>
 
@@ -11,7 +12,8 @@
 
 /* Sums over a program's phases. */
 typedef struct {
-    RentModel accord;
+    AccordModel accord;
+    Treatments *treatments;
     double local_ns, peer_ns, remote_ns;
     double fetched_bytes, created_bytes, fetched_blocks; /* by GPUs: from the CPU, or new */
     double cpu_created_bytes, cpu_fetched_bytes;         /* within the job */
@@ -21,7 +23,8 @@ typedef struct {
 static void add_phase(void *user, const Phase *phase)
 {
     Totals *totals = user;
-    rent_model_add(&totals->accord, phase);
+    accord_model_add(&totals->accord, phase);
+    treatments_add(totals->treatments, phase);
     if (!phase->is_in_job)
         return;
     totals->local_ns += phase->local_ns;
@@ -174,14 +177,6 @@ static const RankedPolicy ranked_policies[] = {
     {"duplication", duplication_ns, false}, {"accord", accord_ns, true},
 };
 
-static bool everything_fits(const AccessProfile *profile)
-{
-    double bytes = 0;
-    for (guint i = 0; i < profile->allocations->len; i++)
-        bytes += (double)((AllocationPattern *)profile->allocations->pdata[i])->range.bytes;
-    return bytes <= (double)profile->gpu_memory_bytes * profile->gpus;
-}
-
 /* After any of the same time, so that ties keep the order of the table. */
 static void insert_in_order(json_t *ranking, const char *preset, double time_ns)
 {
@@ -195,16 +190,33 @@ static void insert_in_order(json_t *ranking, const char *preset, double time_ns)
                           json_pack("{s:s, s:I}", "policy", preset, "predicted_time_ns", whole_ns));
 }
 
-json_t *cost_model_rank(const Trace *trace, const AnalyticTarget *target,
-                        const AccessProfile *profile, GError **error)
+static void put_treatments(json_t *allocations, Treatments *treatments, const Inputs *in)
 {
-    Totals totals = {.accord = rent_model_new(target, everything_fits(profile))};
+    for (guint i = 0; i < in->profile->allocations->len; i++) {
+        const AllocationPattern *allocation = in->profile->allocations->pdata[i];
+        PatternMetrics metrics = pattern_metrics(&allocation->counts, in->profile->source);
+        treatments_mark_pattern(treatments, i, metrics.spatial != SPATIAL_RANDOM,
+                                allocation->pages[PAGE_WRITTEN] > 0);
+    }
+    g_autoptr(json_t) names = treatments_json(treatments, in->target);
+    for (size_t i = 0; i < json_array_size(names); i++)
+        json_object_set(json_array_get(allocations, i), "treatment", json_array_get(names, i));
+}
+
+bool cost_model_add(json_t *analysis, const Trace *trace, const AnalyticTarget *target,
+                    const AccessProfile *profile, GError **error)
+{
+    g_autoptr(Treatments) treatments = treatments_new(profile->allocations->len);
+    Totals totals = {.accord = accord_model_new(target, profile), .treatments = treatments};
     Inputs inputs = {target, profile, &totals, driver_prices(target)};
-    json_t *ranking = phases_visit(trace, target, add_phase, &totals, error) ? json_array() : NULL;
-    for (size_t i = 0; ranking && i < G_N_ELEMENTS(ranked_policies); i++)
+    bool is_read = phases_visit(trace, target, add_phase, &totals, error);
+    json_t *ranking = json_array();
+    for (size_t i = 0; is_read && i < G_N_ELEMENTS(ranked_policies); i++)
         if (!ranked_policies[i].needs_counters || target->hardware->counters.available)
             insert_in_order(ranking, ranked_policies[i].preset,
                             ranked_policies[i].predict_ns(&inputs));
-    rent_model_clear(&totals.accord);
-    return ranking;
+    json_object_set_new(analysis, "ranking", ranking);
+    put_treatments(json_object_get(analysis, "allocations"), treatments, &inputs);
+    accord_model_clear(&totals.accord);
+    return is_read;
 }

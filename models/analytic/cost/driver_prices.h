@@ -2,7 +2,8 @@
 #pragma once
 
 #include "models/analytic/kernel/multiplicity.h"
-#include "models/driver/driver_config.h"
+#include "models/driver/move_cost.h"
+#include "models/pattern/strategy.h"
 
 typedef struct {
     double wake_ns, batch_ns;      /* a full batch, and its replay */
@@ -11,6 +12,7 @@ typedef struct {
     double cpu_fault_ns;
     /* For each byte. */
     double copy_ns, peer_copy_ns, cpu_unmap_ns, cpu_map_ns, host_allocate_ns, host_zero_ns;
+    double fault_work_ns, evict_work_ns;
 } DriverPrices;
 
 static inline DriverPrices driver_prices(const AnalyticTarget *target)
@@ -28,6 +30,8 @@ static inline DriverPrices driver_prices(const AnalyticTarget *target)
         .set_up_ns = ns_of_ps(costs->block_setup_ps + costs->frame_ps),
         .gpu_unmap_ns = ns_of_ps(costs->gpu_unmap_ps),
         .evict_ns = ns_of_ps(costs->evict_ps + costs->gpu_unmap_ps),
+        .fault_work_ns = ns_of_ps(costs->fault_page_ps) / page_bytes,
+        .evict_work_ns = ns_of_ps(costs->evict_page_ps) / page_bytes,
         .cpu_fault_ns = ns_of_ps(costs->cpu_fault_ps + costs->block_ps),
         .copy_ns = ns_of_transfer(1, route->bandwidth) / efficiency,
         .peer_copy_ns = ns_of_transfer(1, target_peer_route(target, 0)->bandwidth),
@@ -35,5 +39,21 @@ static inline DriverPrices driver_prices(const AnalyticTarget *target)
         .cpu_map_ns = ns_of_ps(costs->cpu_map_page_ps) / page_bytes,
         .host_allocate_ns = ns_of_ps(costs->host_page_ps) / page_bytes,
         .host_zero_ns = ns_of_transfer(1, host->thread_bandwidth),
+    };
+}
+
+static inline MachineCosts machine_costs(const AnalyticTarget *target)
+{
+    const Topology *topology = target->topology;
+    const DriverCosts *costs = &target->driver->costs;
+    uint64_t page_bytes = target->hardware->host.page_bytes;
+    UmsimProcessor gpu = UMSIM_GPU(0), peer = target->gpus > 1 ? UMSIM_GPU(1) : UMSIM_CPU;
+    return (MachineCosts){
+        move_cost(costs, topology, page_bytes, UMSIM_MEMORY_MANAGED, UMSIM_CPU, gpu),
+        move_cost(costs, topology, page_bytes, UMSIM_MEMORY_MANAGED, gpu, UMSIM_CPU),
+        move_cost(costs, topology, page_bytes, UMSIM_MEMORY_MANAGED, peer, gpu),
+        topology->routes[gpu][UMSIM_CPU].bandwidth,
+        target_peer_route(target, 0)->bandwidth,
+        target->hardware->gpu.memory_bandwidth,
     };
 }

@@ -63,7 +63,7 @@ static void report(const Case *c, Strategy strategy)
         snprintf(reason, sizeof reason, "%s, %s", pattern,
                  sharing_class_names[sharing_class(c->allocation->estimate.blocks)]);
         umsim_note_decision(c->context, c->fault->allocation, strategy_names[strategy], reason);
-        *plan = (AllocationPlan){plan->is_moving_in, strategy, pattern, plan->reports + 1, 0};
+        *plan = (AllocationPlan){plan->choice, strategy, pattern, plan->reports + 1, 0};
     }
 }
 
@@ -203,9 +203,9 @@ static void plan_for_host_block(const Case *c, double rent_ns)
     } else {
         /* Moves disturb the estimate, so only a much lower one may stop them half-way. */
         AllocationUse generous = use;
-        generous.visits *= c->allocation->plan.is_moving_in ? 2 : 1;
+        generous.visits *= c->allocation->plan.choice != STRATEGY_MAP ? 2 : 1;
         strategy = choose_for_allocation(c, &generous, prices);
-        c->allocation->plan.is_moving_in = strategy != STRATEGY_MAP;
+        c->allocation->plan.choice = strategy;
     }
     bool is_exception = strategy == STRATEGY_MAP && !c->block->take_backs &&
                         block_pays(c, use, prices, c->block->estimate.rent_ns);
@@ -242,7 +242,8 @@ static void plan_for_peer_block(const Case *c, UmsimProcessor home)
     bool is_fast = umsim_fast_to(c->context, home) & UMSIM_ONLY(gpu);
     double own_rent_ns = ldexp(c->block->estimate.rent_ns, -(int)c->block->peer_moves) /
                          (is_fast && !copies ? PEER_PATIENCE : 1);
-    bool moves_all = is_misplaced && choose_for_allocation(c, &use, prices) != STRATEGY_MAP;
+    bool moves_all = (copies && allocation->plan.choice == STRATEGY_DUPLICATE) ||
+                     (is_misplaced && choose_for_allocation(c, &use, prices) != STRATEGY_MAP);
     if ((!moves_all && !block_pays(c, use, prices, own_rent_ns)) ||
         room_for_block(c->context, c->fault->block, gpu) != gpu)
         return;

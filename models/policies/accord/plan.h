@@ -4,7 +4,7 @@
 #include "models/pattern/strategy.h"
 
 typedef struct {
-    bool is_moving_in; /* by the latest choice */
+    Strategy choice; /* the latest for its blocks in host memory */
     /* What was last reported. */
     Strategy strategy;
     const char *pattern; /* null before the first report */

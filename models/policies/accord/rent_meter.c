@@ -38,15 +38,15 @@ double rent_meter_read_ns(RentMeter *meter, UmsimContext *context, UmsimProcesso
     /* The policy's own copies take about half of the link. */
     meter->unbilled_ps += umsim_pending_actions_of(context, gpu) ? busy_ps / 2 : busy_ps;
     uint64_t rent_ps = meter->unbilled_ps / INSTALMENTS;
-    meter->unbilled_ps -= rent_ps;
-    double share = 1;
+    uint64_t speed_up =
+        umsim_bandwidth(context, gpu, home) / umsim_bandwidth(context, gpu, UMSIM_CPU);
     /* While both links are in use, it is the host's that the GPU waits for. */
     if (home == UMSIM_CPU)
         meter->latest_from_host_ps = now_ps;
-    else if (now_ps - meter->latest_from_host_ps < longest_ps)
-        share = (double)umsim_bandwidth(context, gpu, UMSIM_CPU) /
-                (double)umsim_bandwidth(context, gpu, home);
-    return (share < 1 ? share : 1) * (double)rent_ps / 1000;
+    else if (now_ps - meter->latest_from_host_ps < longest_ps && speed_up)
+        rent_ps /= speed_up;
+    meter->unbilled_ps -= rent_ps;
+    return (double)rent_ps / 1000;
 }
 
 void rent_meter_pause(RentMeter *meter, uint64_t until_ps)
