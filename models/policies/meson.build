@@ -16,6 +16,11 @@ policies = [
   'eviction/random_eviction',
   'eviction/to_peer',
   'eviction/tree_eviction',
+  'launch/eft',
+  'launch/er_ls',
+  'launch/heft',
+  'launch/least_transfer',
+  'launch/profile_guided',
   'link/finepack',
   'link/lane_reversal',
   'migration/adaptive',
@@ -85,5 +90,5 @@ sources += files('builtin.c', 'shared/blocks.c', 'shared/cpu_sweep.c')
 sources += files('accord/estimate.c', 'accord/mover.c', 'accord/plan.c', 'accord/rent_meter.c',
   'accord/victims.c')
 sources += files('rent_or_buy/look_ahead.c', 'rent_or_buy/rent.c')
-sources += files('observuvm/prefetchers.c', 'observuvm/tournament.c')
+sources += files('launch/plan.c', 'observuvm/prefetchers.c', 'observuvm/tournament.c')
 includes += include_directories('.')

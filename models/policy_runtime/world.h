@@ -5,7 +5,6 @@
 
 typedef struct {
     UmsimMachine description;
-    const DriverCosts *costs;
     Machine *machine;
     VaSpace *space;
     FramePool *pools; /* by processor */
@@ -14,4 +13,5 @@ typedef struct {
     Watchdog *watchdog;
     const Trace *trace;
     bool spreads; /* run.spread */
+    const DriverCosts *costs;
 } PolicyWorld;

@@ -205,17 +205,36 @@ static void end_phase(Phases *phases, Phase phase)
     g_ptr_array_set_size(phases->in_phase, 0);
 }
 
+/* GPUs behind one switch share its link to the host, where their times add up. */
+static double busiest_host_link_ns(const AnalyticTarget *target, const double *alone_ns)
+{
+    double busiest_ns = 0;
+    for (unsigned gpu = 0; gpu < target->gpus; gpu++) {
+        const Route *route = &target->topology->routes[UMSIM_GPU(gpu)][UMSIM_CPU];
+        FOR_EACH_HOP (hop, route) {
+            double shared_ns = 0;
+            for (unsigned other = 0; other < target->gpus; other++)
+                FOR_EACH_HOP (others, &target->topology->routes[UMSIM_GPU(other)][UMSIM_CPU])
+                    shared_ns += others->link == hop->link ? alone_ns[other] : 0;
+            busiest_ns =
+                MAX(busiest_ns, shared_ns * MIN(1, (double)route->bandwidth /
+                                                       (double)hop->link->config.bandwidth));
+        }
+    }
+    return busiest_ns;
+}
+
 /* `round_trips` is how many times each GPU's warps wait for a load, one wait after another. */
 static void end_launch(Phases *phases, double local_ns, const double *round_trips)
 {
     const MachineConfig *hardware = phases->target->hardware;
-    double peer_ns = local_ns;
+    double peer_ns = local_ns, alone_ns[TRACE_MOST_GPUS];
     double remote_ns =
         (double)phases->most_stores_to_a_line * ns_of_ps(hardware->host.same_line_gap_ps);
     for (unsigned gpu = 0; gpu < phases->target->gpus; gpu++) {
         GpuTraffic *traffic = &phases->traffic[gpu];
         double all = 0, sent = 0, served = 0;
-        double host_link_ns = link_ns(&phases->host, traffic->all, &all);
+        double host_link_ns = alone_ns[gpu] = link_ns(&phases->host, traffic->all, &all);
         double sending_ns = link_ns(&phases->peer, traffic->to_peers, &sent);
         double serving_ns = link_ns(&phases->peer, traffic->from_peers, &served);
         double peer_trips = all > 0 ? round_trips[gpu] * sent / all : 0;
@@ -225,6 +244,7 @@ static void end_launch(Phases *phases, double local_ns, const double *round_trip
                       local_ns + peer_trips * phases->peer.latency_ns);
         *traffic = (GpuTraffic){0};
     }
+    remote_ns = MAX(remote_ns, busiest_host_link_ns(phases->target, alone_ns));
     memset(phases->stored_lines, 0, sizeof phases->stored_lines);
     phases->most_stores_to_a_line = 0;
     double start_ns = ns_of_ps(hardware->gpu.launch_gap_ps + hardware->gpu.launch_latency_ps);

@@ -63,7 +63,10 @@ static void report(const Case *c, Strategy strategy)
         snprintf(reason, sizeof reason, "%s, %s", pattern,
                  sharing_class_names[sharing_class(c->allocation->estimate.blocks)]);
         umsim_note_decision(c->context, c->fault->allocation, strategy_names[strategy], reason);
-        *plan = (AllocationPlan){plan->choice, strategy, pattern, plan->reports + 1, 0};
+        plan->strategy = strategy;
+        plan->pattern = pattern;
+        plan->reports++;
+        plan->disagreements = 0;
     }
 }
 
@@ -135,6 +138,19 @@ static Strategy choose_for_allocation(const Case *c, const AllocationUse *use, B
     return strategy_choose(use, &prices);
 }
 
+/* Moves hide the very use that justified them, so the estimate behind them fades only slowly. */
+static Strategy choose_steadily(const Case *c, AllocationUse use, BlockPrices prices)
+{
+    const double fading = 31.0 / 32;
+    AllocationPlan *plan = &c->allocation->plan;
+    double remembered_ns = plan->choice == STRATEGY_MAP ? 0 : fading * plan->expected_rent_ns;
+    plan->expected_rent_ns = fmax(use.visits * use.visit_ns, remembered_ns);
+    use.visit_ns = plan->expected_rent_ns / use.visits;
+    /* Twice the margin is needed to change course half-way. */
+    use.visits *= plan->choice == STRATEGY_MAP ? 1 : 2;
+    return plan->choice = choose_for_allocation(c, &use, prices);
+}
+
 /* A block that is unlike the rest of its allocation can earn a move by its own rent. */
 static bool block_pays(const Case *c, AllocationUse use, BlockPrices prices, double rent_ns)
 {
@@ -171,14 +187,14 @@ static bool pays_between_cpu_turns(const Case *c, AllocationUse use, BlockPrices
 static Strategy plan_without_room(const Case *c, AllocationUse use, BlockPrices prices,
                                   double rent_ns, bool looks_ahead)
 {
+    use.room_blocks = 0;
+    bool streams = choose_for_allocation(
+                       c, &use, with_overhead(prices, c->overhead_ns, use.fill)) == STRATEGY_STREAM;
     SwapVerdict verdict = victims_judge_swap(
         &c->accord->victims,
         (SwapRequest){&c->block->estimate, rent_ns / umsim_machine(c->context)->gpu_count,
                       use.fill * prices.fetch_ns + prices.evict_ns + c->overhead_ns,
-                      umsim_now_ps(c->context), umsim_parameter(c->context, PROBE_RENT)});
-    use.room_blocks = 0;
-    bool streams = choose_for_allocation(
-                       c, &use, with_overhead(prices, c->overhead_ns, use.fill)) == STRATEGY_STREAM;
+                      umsim_now_ps(c->context), umsim_parameter(c->context, PROBE_RENT), streams});
     if (verdict != SWAP_REFUSED)
         mover_order(c->context, c->fault,
                     order_of(c, WORK_FETCH, CLAIM_ANY, looks_ahead && verdict == SWAP_PAYS));
@@ -201,11 +217,7 @@ static void plan_for_host_block(const Case *c, double rent_ns)
         strategy = pays_between_cpu_turns(c, use, prices) ? resident_strategy(c) : STRATEGY_MAP;
         use.can_stream = false;
     } else {
-        /* Moves disturb the estimate, so only a much lower one may stop them half-way. */
-        AllocationUse generous = use;
-        generous.visits *= c->allocation->plan.choice != STRATEGY_MAP ? 2 : 1;
-        strategy = choose_for_allocation(c, &generous, prices);
-        c->allocation->plan.choice = strategy;
+        strategy = choose_steadily(c, use, prices);
     }
     bool is_exception = strategy == STRATEGY_MAP && !c->block->take_backs &&
                         block_pays(c, use, prices, c->block->estimate.rent_ns);

@@ -4,7 +4,8 @@
 #include "models/pattern/strategy.h"
 
 typedef struct {
-    Strategy choice; /* the latest for its blocks in host memory */
+    Strategy choice;         /* the latest for its blocks in host memory */
+    double expected_rent_ns; /* of each block, on which that choice rests */
     /* What was last reported. */
     Strategy strategy;
     const char *pattern; /* null before the first report */

@@ -28,10 +28,10 @@ static bool swap_pays(const Victims *victims, SwapRequest request)
 {
     const BlockEstimate *block = request.block;
     uint64_t away_ps = victims->unmissed_ps ? request.now_ps - victims->unmissed_ps : 0;
-    if (block->visits > 1 && away_ps > victims->absence_ps &&
+    if (block->period_ps && away_ps > victims->absence_ps &&
         (double)away_ps > (double)block->period_ps + 1000 * request.price_ns)
         return true;
-    if (block->rent_ns < request.price_ns)
+    if (request.is_streamed || block->rent_ns < request.price_ns)
         return false;
     /* The victim must pay rent or be fetched again, so half of the gain is counted on. */
     double payback_ps =
@@ -44,9 +44,9 @@ static bool swap_pays(const Victims *victims, SwapRequest request)
 SwapVerdict victims_judge_swap(Victims *victims, SwapRequest request)
 {
     bool pays = swap_pays(victims, request);
-    bool is_reused = request.block->visits > 1 || request.block->rent_ns >= request.price_ns;
+    bool is_reused = request.block->period_ps || request.block->rent_ns >= request.price_ns;
     unsigned failures = victims->has_newcomers ? 1 : victims->failed_probes;
-    victims->refused_rent_ns += request.rent_ns;
+    victims->refused_rent_ns += request.is_streamed ? request.price_ns : request.rent_ns;
     bool is_probe_due =
         is_reused && !victims->unmissed_ps &&
         victims->refused_rent_ns >= request.price_ns * (double)(request.probe_rent << 2 * failures);

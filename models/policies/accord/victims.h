@@ -46,6 +46,7 @@ typedef struct {
     double rent_ns;  /* of this notification, as a share of all GPUs' time */
     double price_ns; /* of a fetch and an eviction */
     uint64_t now_ps, probe_rent;
+    bool is_streamed; /* if it is refused, so that only an idle block is worth evicting for it */
 } SwapRequest;
 
 /* Of a block that would be moved if there were room. */
