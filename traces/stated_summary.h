@@ -53,7 +53,7 @@ typedef bool (*GroupProgram)(const void *arguments, const GroupPosition *at, Sta
 void stated_step_grow(StatedStep *step);
 
 /* Loads are issued in the order in which they are stated. Rows of no bytes are ignored. */
-static inline void state_rows(StatedStep *out, StatedRows rows)
+ALWAYS_INLINE void state_rows(StatedStep *out, StatedRows rows)
 {
     if (G_UNLIKELY(out->row_count == out->row_capacity))
         stated_step_grow(out);

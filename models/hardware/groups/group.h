@@ -9,13 +9,12 @@
 #include "models/hardware/summary/step_reader.h"
 
 typedef struct Group Group;
-typedef struct LaneQueue LaneQueue;
+typedef struct FaultQueue FaultQueue;
 
 typedef struct {
     Resource issue, remote_stores;
     SmUse use;
     SmTlbs tlbs;
-    LaneQueue *utlb;
 } GroupSm;
 
 /* What all the groups of one grid share. */
@@ -32,15 +31,12 @@ typedef struct {
     uint64_t turn_ps[MOST_PROCESSORS]; /* the time of the latest turn on each GPU */
 } GroupShared;
 
-/* One CTA of a group whose slice has met a fault or a locked uTLB: see lanes.h. */
+/* How far some CTAs of a group have come in a slice that faults: see visits.h. */
 typedef struct {
-    GList link;
-    Group *group;
-    GroupSm *sm;
+    uint32_t ctas; /* a bit for each */
     uint32_t touch;
-    uint32_t pending; /* faults */
-    uint8_t index, visit;
-    bool is_queued, is_past_loads, has_more_visits;
+    uint16_t visit;
+    bool has_more_visits;
 } Lane;
 
 struct Group {
@@ -48,6 +44,7 @@ struct Group {
     GroupShared *shared;
     Gpu *gpu;
     GroupSm *sm;
+    FaultQueue *queue;
     StepCursor cursor;
     uint32_t turns_done, slice_turns;
     Share slice;
@@ -57,9 +54,10 @@ struct Group {
     uint32_t capacity;    /* of that array */
     uint32_t first_left;  /* the touches before it are done */
     uint32_t pending;     /* faults */
-    uint8_t lane_count;   /* 0 unless the slice is held up */
-    bool was_throttled, holds_sm;
-    GList link; /* for its grid's queues */
+    uint32_t lanes_end;   /* the touch before which they stop */
+    uint8_t lane_count;
+    bool is_stalled, was_throttled, holds_sm;
+    GList link; /* in one of its grid's queues, or its uTLB's */
     Lane lanes[];
 };
 

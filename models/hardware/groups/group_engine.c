@@ -21,17 +21,17 @@ static GridProgress *start_grid(Engine *engine, const GridPlan *plan, uint64_t t
 
 static void replay_faults(Engine *engine, UmsimProcessor gpu, uint64_t time_ps)
 {
-    lanes_replay_faults(&machine_of(engine)->gpus[gpu].lanes, time_ps);
+    group_faults_replay(&machine_of(engine)->gpus[gpu].faults, time_ps);
 }
 
 static void mark_throttled(Engine *engine, UmsimProcessor gpu, const FaultEntry *entry)
 {
-    lanes_mark_throttled(&machine_of(engine)->gpus[gpu].lanes, entry);
+    group_faults_mark_throttled(&machine_of(engine)->gpus[gpu].faults, entry);
 }
 
 static void describe_faults(const Engine *engine, UmsimProcessor gpu, GString *text)
 {
-    lanes_describe_faults(&((const GroupEngine *)engine)->machine.gpus[gpu].lanes, text);
+    group_faults_describe(&((const GroupEngine *)engine)->machine.gpus[gpu].faults, text);
 }
 
 static void admit_more(Event *event)
@@ -58,9 +58,10 @@ static void free_engine(Engine *engine)
 {
     GroupMachine *machine = machine_of(engine);
     UMSIM_FOR_EACH_PROCESSOR (id, machine->spec->gpus) {
-        lanes_clear(&machine->gpus[id].lanes);
+        group_faults_clear(&machine->gpus[id].faults);
         g_ptr_array_unref(machine->gpus[id].grids);
         g_free(machine->gpus[id].sms);
+        g_free(machine->gpus[id].sm_order);
         g_free(machine->l2s[id]);
     }
     ZSTD_freeDCtx(machine->decompressor);
@@ -74,9 +75,15 @@ static void init_gpu(GroupGpu *gpu, Gpu *hardware, Random random)
                       .gpu = hardware,
                       .sms = g_new0(GroupSm, sms),
                       .grids = g_ptr_array_new()};
-    for (unsigned sm = 0; sm < sms; sm++)
+    gpu->sm_order = g_new0(uint32_t, sms);
+    gpu->random = random;
+    for (unsigned sm = 0; sm < sms; sm++) {
+        uint64_t place = random_below(&gpu->random, sm + 1);
+        gpu->sm_order[sm] = gpu->sm_order[place];
+        gpu->sm_order[place] = sm;
         gpu->sms[sm].tlbs = gmmu_tlbs_of(&hardware->mmu, sm);
-    lanes_init(&gpu->lanes, hardware, gpu->sms, random);
+    }
+    group_faults_init(&gpu->faults, hardware, (Random){random_next(&gpu->random)});
 }
 
 Engine *group_engine_new(Machine *hardware, uint64_t seed, bool bundles_warps)

@@ -9,12 +9,12 @@ typedef struct {
     GroupMachine *machine;
     GridPlan plan;
     StepReader steps;
-    SmUse group_use;
+    SmUse group_use; /* of each of its SMs */
     uint64_t ctas_per_sm;
     GPtrArray *made; /* every Group, running or spare */
     GQueue spare, at_barrier;
     GQueue resuming[MOST_PROCESSORS];   /* past a grid barrier, and waiting for room again */
-    CtaRange assigned[MOST_PROCESSORS]; /* groups that start in these run on that GPU */
+    CtaRange assigned[MOST_PROCESSORS]; /* the groups that each GPU has yet to start */
     uint64_t waiting_for_room, live;
     uint64_t barrier_ps; /* of the latest group to reach the barrier or end */
 } GroupGrid;
@@ -33,14 +33,14 @@ static GroupGpu *gpu_of(const Group *group)
 
 static void run_slice(Group *group)
 {
-    Lanes *lanes = &gpu_of(group)->lanes;
+    GroupFaults *faults = &gpu_of(group)->faults;
     uint64_t time_ps = group->event.time_ps;
-    bool is_locked = sm_is_locked(lanes, group->sm);
+    bool is_locked = fault_queue_is_locked(faults, group->queue);
     group_begin_slice(group, is_locked);
     if (!is_locked && group_use_touches(group, time_ps))
         group_end_slice(group, time_ps);
     else
-        lanes_hold_group(lanes, group, time_ps);
+        group_faults_hold(faults, group, time_ps);
 }
 
 static Group *spare_group(GroupGrid *grid)
@@ -56,19 +56,26 @@ static Group *spare_group(GroupGrid *grid)
     return grid->spare.head->data;
 }
 
+static CtaRange groups_starting_in(const GroupGrid *grid, CtaRange ctas)
+{
+    uint64_t size = grid->steps.shape.ctas_per_group;
+    return (CtaRange){divide_up(ctas.next, size), divide_up(ctas.end, size)};
+}
+
 static Group *next_group(GroupGrid *grid, Gpu *gpu, unsigned sm)
 {
     const GridHooks *hooks = &grid->plan.hooks;
     CtaRange *assigned = &grid->assigned[gpu->id];
-    uint64_t size = grid->steps.shape.ctas_per_group;
     Group *group = spare_group(grid);
-    while (step_reader_seek(&grid->steps, &group->cursor, divide_up(assigned->next, size),
-                            divide_up(assigned->end, size)) == NO_GROUP) {
-        *assigned = hooks->next_ctas(hooks->owner, gpu->id, sm);
-        if (assigned->next >= assigned->end)
+    uint64_t number = 0;
+    while ((number = step_reader_seek(&grid->steps, &group->cursor, assigned->next,
+                                      assigned->end)) == NO_GROUP) {
+        CtaRange ctas = hooks->next_ctas(hooks->owner, gpu->id, sm);
+        if (ctas.next >= ctas.end)
             return NULL;
+        *assigned = groups_starting_in(grid, ctas);
     }
-    assigned->next = group->cursor.at.first_cta + size;
+    assigned->next = number + 1;
     g_queue_unlink(&grid->spare, &group->link);
     group->gpu = gpu;
     group->turns_done = 0;
@@ -88,10 +95,16 @@ static bool has_room(const GroupGpu *gpu, const GroupGrid *grid, const GroupSm *
                                   grid->ctas_per_sm);
 }
 
+/* A group of several SMs takes room on each, and the first stands for them in all else. */
 static bool admit(GroupGpu *gpu, GroupGrid *grid, GroupSm *sm, uint64_t time_ps)
 {
+    uint32_t width = (uint32_t)grid->steps.shape.sms_per_group;
     if (!grid->waiting_for_room || !has_room(gpu, grid, sm))
         return false;
+    sm -= sm->tlbs.sm % width;
+    for (uint32_t i = 0; width > 1 && i < width; i++)
+        if (sm[i].use.ctas && !has_room(gpu, grid, sm + i))
+            return false;
     GList *resuming = grid->resuming[gpu->gpu->id].head
                           ? g_queue_pop_head_link(&grid->resuming[gpu->gpu->id])
                           : NULL;
@@ -100,8 +113,10 @@ static bool admit(GroupGpu *gpu, GroupGrid *grid, GroupSm *sm, uint64_t time_ps)
         return false;
     EventQueue *queue = grid->shared.queue;
     grid->waiting_for_room--;
-    sm_use_change(&sm->use, &grid->group_use, +1);
+    for (uint32_t i = 0; i < width; i++)
+        sm_use_change(&sm[i].use, &grid->group_use, +1);
     group->sm = sm;
+    group->queue = group_faults_queue_of(&gpu->faults, sm->tlbs.sm, &grid->steps.shape);
     group->holds_sm = true;
     if (!resuming && !grid->plan.pace.is_paced)
         time_ps = resource_use(&gpu->starts, queue->now_ps, time_ps,
@@ -114,11 +129,11 @@ static void admit_wave(GroupGpu *gpu, GroupGrid *grid, uint64_t time_ps)
 {
     uint64_t count = gpu->gpu->spec->config.gpu.sms, admitted = 1;
     while (admitted && grid->waiting_for_room) {
-        uint64_t first = random_below(&gpu->lanes.random, count);
+        uint64_t first = random_below(&gpu->random, count);
         admitted = 0;
         for (uint64_t i = first; i < first + count && grid->waiting_for_room; i++)
-            admitted += admit(gpu, grid, &gpu->sms[gpu->lanes.sm_order[i < count ? i : i - count]],
-                              time_ps);
+            admitted +=
+                admit(gpu, grid, &gpu->sms[gpu->sm_order[i < count ? i : i - count]], time_ps);
     }
 }
 
@@ -130,10 +145,13 @@ void group_gpu_admit(GroupGpu *gpu, uint64_t time_ps)
 
 static void vacate_sm(GroupGpu *gpu, GroupSm *sm, const GroupGrid *grid, uint64_t time_ps)
 {
-    sm_use_change(&sm->use, &grid->group_use, -1);
+    GroupSm *end = sm + grid->steps.shape.sms_per_group;
+    for (GroupSm *each = sm; each < end; each++)
+        sm_use_change(&each->use, &grid->group_use, -1);
     for (guint i = 0; i < gpu->grids->len; i++)
-        while (admit(gpu, gpu->grids->pdata[i], sm, time_ps))
-            continue;
+        for (GroupSm *each = sm; each < end; each++)
+            while (admit(gpu, gpu->grids->pdata[i], each, time_ps))
+                continue;
 }
 
 static void finish(Event *event)
@@ -246,8 +264,9 @@ static double issue_ps_of(const GroupGrid *grid, const SummaryShape *shape)
     uint64_t sms = shape->sms * processors_count(grid->plan.gpus),
              ctas = grid->plan.launch->body->counts.ctas;
     return (double)grid->plan.pace.issue_ps * (double)divide_up(ctas, sms) /
-           (double)MAX(1, divide_up(divide_up(ctas, shape->ctas_per_group), sms) *
-                              shape->ctas_per_group);
+           (double)MAX(
+               1, divide_up(divide_up(ctas, shape->ctas_per_group), sms / shape->sms_per_group) *
+                      shape->ctas_per_group);
 }
 
 static void begin(Event *event)
@@ -265,12 +284,15 @@ static void begin(Event *event)
         return;
     }
     SmUse cta_use = sm_use_of_cta(launch);
-    sm_use_change(&grid->group_use, &cta_use, (int)shape.ctas_per_group);
+    sm_use_change(&grid->group_use, &cta_use, (int)(shape.ctas_per_group / shape.sms_per_group));
+    grid->shared.store_sector_ps = transfer_time_ps(
+        SECTOR_BYTES, machine->spec->config.gpu.sm_store_bandwidth * shape.sms_per_group);
     grid->ctas_per_sm = launch_ctas_per_sm(&machine->spec->config.gpu, launch);
     grid->waiting_for_room = grid->steps.groups;
     grid->shared.issue_ps = issue_ps_of(grid, &shape);
     grid->shared.end_ps = event->time_ps + grid->plan.pace.itemless_ps;
     UMSIM_FOR_EACH_PROCESSOR (id, grid->plan.gpus) {
+        grid->assigned[id] = groups_starting_in(grid, grid->assigned[id]);
         grid->shared.turn_ps[id] = END_OF_TIME_PS;
         g_ptr_array_add(machine->gpus[id].grids, grid);
         admit_wave(&grid->machine->gpus[id], grid, event->time_ps);
@@ -292,8 +314,7 @@ GridProgress *group_grid_start(GroupMachine *machine, const GridPlan *plan, uint
         .plan = &grid->plan,
         .progress = &grid->progress,
         .permissions = {PERMIT_READ, PERMIT_WRITE,
-                        spec->atomics_are_system_wide ? PERMIT_ATOMIC : PERMIT_WRITE},
-        .store_sector_ps = transfer_time_ps(SECTOR_BYTES, spec->config.gpu.sm_store_bandwidth)};
+                        spec->atomics_are_system_wide ? PERMIT_ATOMIC : PERMIT_WRITE}};
     grid->event.run = begin;
     event_schedule(machine->queue, &grid->event, time_ps + plan->pace.launch_latency_ps);
     return &grid->progress;

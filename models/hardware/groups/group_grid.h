@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "models/hardware/groups/lanes.h"
+#include "models/hardware/groups/group_faults.h"
 #include "models/hardware/sm/admission_limit.h"
 
 /* The SMs of one GPU. */
@@ -11,7 +11,9 @@ typedef struct {
     bool event_is_scheduled;
     Gpu *gpu;
     GroupSm *sms;
-    Lanes lanes;
+    uint32_t *sm_order; /* in which a wave is dealt */
+    GroupFaults faults;
+    Random random;
     Resource starts;
     AdmissionLimit limit;
     GPtrArray *grids; /* that run on it, oldest first */

@@ -1,16 +1,21 @@
 #include "models/hardware/groups/visits.h"
 
-static uint64_t without_lowest(uint64_t bits, unsigned count)
+void lanes_begin(Group *group, uint32_t end)
 {
-    for (; count && bits; count--)
-        bits &= bits - 1;
-    return bits;
+    const Step *step = group->cursor.step;
+    uint32_t all = UINT32_MAX >> (MOST_CTAS_PER_GROUP - step->ctas),
+             alike = end > step->load_count ? step->load_count : 0;
+    while (alike < end && step->touches[alike].ctas == all)
+        alike++;
+    group->lanes_end = end;
+    group->lane_count = alike == end ? 1 : (uint8_t)step->ctas;
+    for (unsigned i = 0; i < group->lane_count; i++)
+        group->lanes[i] = (Lane){.ctas = alike == end ? all : 1U << i, .touch = group->first_left};
 }
 
-static uint64_t take_bits(uint64_t bits, unsigned skipped, unsigned count)
+static uint64_t lowest_bits(unsigned count)
 {
-    bits = without_lowest(bits, skipped);
-    return bits - without_lowest(bits, count);
+    return UINT64_MAX >> (64 - count);
 }
 
 static uint64_t rotate_right(uint64_t bits, unsigned by)
@@ -18,50 +23,66 @@ static uint64_t rotate_right(uint64_t bits, unsigned by)
     return bits >> by % 64 | bits << (64 - by) % 64;
 }
 
-/* The CTAs' shares are spread evenly over the touch's pages, from the first that was visited. They
- * may overlap, and together they cover all. */
-static uint64_t pages_of_cta(const Touch *touch, uint64_t pages, unsigned cta, unsigned *count)
+/* Those of the pages whose rank is in the set. */
+static uint64_t pages_of_ranks(uint64_t pages, uint64_t ranks)
 {
-    unsigned total = count_bits(pages), sharers = count_bits(touch->ctas);
-    unsigned rank = count_bits(touch->ctas & ((UINT64_C(1) << cta) - 1));
-    *count = CLAMP(touch->pages_per_cta, (total + sharers - 1) / sharers, total);
-    if (*count == total)
-        return pages;
-    return take_bits(pages, (rank * (total - *count) + (sharers - 1) / 2) / (sharers - 1), *count);
+    if (!(pages & (pages + 1)))
+        return pages & ranks;
+    uint64_t chosen = 0;
+    for (; ranks && pages; ranks >>= 1, pages &= pages - 1)
+        chosen |= ranks & 1 ? pages & -pages : 0;
+    return chosen;
 }
 
-static uint64_t pages_of_visit(Lane *lane, const Touch *touch, uint64_t pages_left)
+/* Pages are ranked from the first that was visited. The CTAs' shares are spread evenly over them:
+ * they may overlap, and together they cover all. */
+static Visit visit_of(Lane *lane, const Touch *touch, uint64_t pages_left)
 {
-    unsigned origin = page_in_span(touch->address), count = 0;
-    uint64_t left = rotate_right(pages_left, origin);
-    uint64_t own = pages_of_cta(touch, rotate_right(touch->pages, origin), lane->index, &count);
-    unsigned each = touch->pages_per_visit,
-             visits = MAX(touch->visits_per_cta, (count + each - 1) / each);
-    if (lane->visit >= visits || !(own & left))
-        return 0;
-    own = without_lowest(own, lane->visit * count / visits);
-    lane->has_more_visits |= lane->visit + 1U < visits && own & left;
-    return rotate_right(take_bits(own, 0, each) & left, 64 - origin);
+    unsigned total = count_bits(touch->pages), sharers = count_bits(touch->ctas);
+    unsigned share = CLAMP(touch->pages_per_cta, (total + sharers - 1) / sharers, total);
+    unsigned each = MIN(touch->pages_per_visit, share),
+             visits = MAX(touch->visits_per_cta, (share + each - 1) / each);
+    if (lane->visit >= visits)
+        return (Visit){0};
+    unsigned first = count_bits(touch->ctas & ((lane->ctas & -lane->ctas) - 1));
+    unsigned ctas = lane->ctas == touch->ctas ? sharers : 1;
+    unsigned pitch = share == total ? 0 : ((total - share) << 16) / (sharers - 1);
+    unsigned done = lane->visit ? lane->visit * share / visits : 0;
+    uint64_t starts = 0;
+    for (unsigned rank = first; rank < first + (pitch ? ctas : 1); rank++)
+        starts |= UINT64_C(1) << ((rank * pitch + (1 << 15)) >> 16);
+    uint64_t now = 0, later = 0;
+    FOR_EACH_BIT (start, starts) {
+        now |= lowest_bits(MIN(each, share - done)) << (start + done);
+        later |= lowest_bits(share - done) << (start + done);
+    }
+    unsigned origin = page_in_span(touch->address);
+    uint64_t pages = rotate_right(touch->pages, origin), left = rotate_right(pages_left, origin);
+    if (!lane->has_more_visits && lane->visit + 1U < visits)
+        lane->has_more_visits = pages_of_ranks(pages, later) & left;
+    return (Visit){rotate_right(pages_of_ranks(pages, now) & left, 64 - origin),
+                   ctas == 1 ? 1 : MAX(1, ctas * each / count_bits(now))};
 }
 
-uint64_t lane_find_visit(Lane *lane)
+Visit lane_find_visit(const Group *group, Lane *lane, bool counts_all)
 {
-    const Group *group = lane->group;
     const Step *step = group->cursor.step;
-    uint32_t end = lane->is_past_loads ? step->touch_count : step->load_count;
+    uint32_t first = !counts_all                           ? group->first_left
+                     : group->lanes_end > step->load_count ? step->load_count
+                                                           : 0;
     for (;;) {
-        for (lane->touch = MAX(lane->touch, group->first_left); lane->touch < end; lane->touch++) {
+        for (lane->touch = MAX(lane->touch, first); lane->touch < group->lanes_end; lane->touch++) {
             const Touch *touch = &step->touches[lane->touch];
             uint64_t left = group->pages_left[lane->touch];
-            uint64_t pages =
-                left && touch->ctas >> lane->index & 1 ? pages_of_visit(lane, touch, left) : 0;
-            if (pages)
-                return pages;
+            if (!(touch->ctas & lane->ctas) || (!left && !counts_all))
+                continue;
+            Visit visit = left ? visit_of(lane, touch, left)
+                               : (Visit){0, lane->visit < touch->visits_per_cta};
+            if (counts_all ? visit.ctas_per_page : visit.pages)
+                return visit;
         }
         if (!lane->has_more_visits)
-            return 0;
-        lane->has_more_visits = false;
-        lane->visit++;
-        lane->touch = lane->is_past_loads ? step->load_count : 0;
+            return (Visit){0};
+        *lane = (Lane){.ctas = lane->ctas, .visit = lane->visit + 1};
     }
 }

@@ -12,9 +12,14 @@ SummaryShape summary_shape(const Launch *launch, const ShapeRequest *request)
     uint64_t size = CLAMP(ctas / (FEWEST_GROUPS_PER_SM * sms), 1, MOST_CTAS_PER_GROUP);
     while (fitting % size || request->ctas_dealt_together % size)
         size--;
+    uint64_t width =
+        size == fitting ? CLAMP(ctas / (sms * size), 1, MOST_CTAS_PER_GROUP / size) : 1;
+    while (gpu->sms % width || request->ctas_dealt_together % (width * size))
+        width--;
     uint64_t resident = CLAMP(divide_up(ctas, sms), 1, fitting);
     return (SummaryShape){
-        .ctas_per_group = size,
+        .ctas_per_group = width * size,
+        .sms_per_group = width,
         .warps_per_cta = launch_warps_per_cta(launch),
         .sms = gpu->sms,
         .l1_bytes_per_cta = launch_l1_bytes(request->machine, launch, request->gpus) / resident,

@@ -11,5 +11,5 @@ typedef struct {
     uint64_t ctas_dealt_together; /* no group straddles a multiple of this; 0 if any may */
 } ShapeRequest;
 
-/* A group is as much as fills an SM, if the grid is large enough to give each SM several. */
+/* The larger the grid, the larger its groups: from one CTA to as many as fill a few SMs. */
 SummaryShape summary_shape(const Launch *launch, const ShapeRequest *request);

@@ -60,7 +60,7 @@ static inline size_t step_bytes(const Step *step)
 
 /* All that a summary depends on besides the kernel's body. */
 typedef struct {
-    uint64_t ctas_per_group, warps_per_cta, sms, l1_bytes_per_cta, loads_in_flight;
+    uint64_t ctas_per_group, sms_per_group, warps_per_cta, sms, l1_bytes_per_cta, loads_in_flight;
     uint64_t is_paced, bundles_warps;
 } SummaryShape;
 

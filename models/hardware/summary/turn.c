@@ -88,6 +88,7 @@ ALWAYS_INLINE DraftTouch *visit(Access *access, uint64_t start, uint64_t end)
         draft->last_access = turn->serial;
         draft->first_cta_visits += draft->first_cta_bit == access->cta.bit;
         draft->touch.ctas |= access->cta.bit;
+        draft->touch.flags |= access->flags;
         draft->touch.accesses += access->uncounted;
         access->uncounted = 0;
         access->spans++;

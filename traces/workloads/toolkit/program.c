@@ -163,17 +163,6 @@ TraceItem program_stated_kernel(Program *program, const char *name, Launch shape
     return kernel_item(name, shape, body);
 }
 
-void state_stream(StatedStep *out, const GroupPosition *at, OpKind kind, AddressRange array,
-                  uint64_t bytes_per_warp)
-{
-    uint64_t bytes_per_cta = bytes_per_warp * WARPS_PER_CTA, offset = at->first_cta * bytes_per_cta;
-    uint64_t bytes = MIN(at->ctas * bytes_per_cta, array.bytes - MIN(offset, array.bytes));
-    state_rows(out, (StatedRows){.kind = kind,
-                                 .address = array.address + offset,
-                                 .row_bytes = bytes,
-                                 .accesses = divide_up(bytes, bytes_per_warp)});
-}
-
 TraceItem program_kernel(Program *program, const char *name, uint64_t ctas, uint32_t threads,
                          WarpProgram warp_program, const void *arguments, size_t argument_bytes)
 {

@@ -129,8 +129,16 @@ static inline void emit_floats(Emitter *out, OpKind kind, uint64_t pc, uint64_t 
 }
 
 /* States the group's share of an array through which each warp takes the next `bytes_per_warp`. */
-void state_stream(StatedStep *out, const GroupPosition *at, OpKind kind, AddressRange array,
-                  uint64_t bytes_per_warp);
+ALWAYS_INLINE void state_stream(StatedStep *out, const GroupPosition *at, OpKind kind,
+                                AddressRange array, uint64_t bytes_per_warp)
+{
+    uint64_t bytes_per_cta = bytes_per_warp * WARPS_PER_CTA, offset = at->first_cta * bytes_per_cta;
+    uint64_t bytes = MIN(at->ctas * bytes_per_cta, array.bytes - MIN(offset, array.bytes));
+    state_rows(out, (StatedRows){.kind = kind,
+                                 .address = array.address + offset,
+                                 .row_bytes = bytes,
+                                 .accesses = divide_up(bytes, bytes_per_warp)});
+}
 
 /* Lanes that each take one float, `stride_bytes` after the last. */
 void emit_strided(Emitter *out, OpKind kind, uint64_t pc, uint64_t address, uint32_t lanes,
