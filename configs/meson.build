@@ -1,5 +1,5 @@
 # The presets are compiled in, so that umsim works from anywhere. configs.gresource.xml lists them.
-resources = import('gnome').compile_resources('umsim-configs', 'configs.gresource.xml',
-  c_name: 'umsim_configs')
-configs = static_library('umsim-configs', resources, dependencies: dependencies,
-  override_options: 'warning_level=1')
+config_files = custom_target(input: 'configs.gresource.xml', output: 'config_files.c', depfile: 'config_files.d',
+  command: [embed_files, 'config_files', '@OUTPUT@', '@DEPFILE@'])
+configs = static_library('umsim-configs', config_files, include_directories: includes,
+  gnu_symbol_visibility: 'hidden', override_options: 'warning_level=1')

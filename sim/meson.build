@@ -13,9 +13,12 @@ sources += files(
   'io/csv_reader.c',
   'io/disk_cache.c',
   'io/json_path.c',
+  'io/libarchive.c',
   'io/line_reader.c',
   'io/output_file.c',
   'io/signals.c',
   'io/spill_array.c',
   'io/timeline.c',
 )
+
+embed_files = [find_program('io/embed_files.py'), '@INPUT@']

@@ -1,13 +1,11 @@
 #include "models/setup/presets.h"
 
 #include "sim/config/ini.h"
+#include "sim/io/embedded_files.h"
 
-#include <gio/gio.h>
-#include <stdlib.h>
 #include <string.h>
 
-/* From glib-compile-resources. */
-GResource *umsim_configs_get_resource(void);
+extern const EmbeddedFile config_files[];
 
 enum { DEEPEST_INCLUDE = 8 };
 
@@ -17,26 +15,21 @@ static const char *const included_folders[] = {"systems", "policies", "parts"};
 
 LineReader *builtin_file_open(const char *path)
 {
-    g_autofree char *resource = g_strconcat("/", path, NULL);
-    g_autoptr(GBytes) bytes =
-        g_resource_lookup_data(umsim_configs_get_resource(), resource, 0, NULL);
-    if (!bytes)
+    const EmbeddedFile *file = embedded_file_find(config_files, path);
+    if (!file)
         return NULL;
     g_autofree char *name = g_strconcat(BUILT_IN_ORIGIN, path, NULL);
-    return line_reader_open_memory(name, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    return line_reader_open_memory(name, file->bytes, file->size);
 }
 
 GStrv builtin_folder_list(const char *folder)
 {
-    g_autofree char *resource = g_strconcat("/", folder, NULL);
-    GStrv names = g_resource_enumerate_children(umsim_configs_get_resource(), resource, 0, NULL);
-    qsort(names, g_strv_length(names), sizeof *names, compare_names);
-    return names;
+    g_autofree char *prefix = g_strconcat(folder, "/", NULL);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (const EmbeddedFile *file = config_files; file->path; file++)
+        if (g_str_has_prefix(file->path, prefix))
+            g_strv_builder_add(names, file->path + strlen(prefix));
+    return g_strv_builder_end(names);
 }
 
 static GStrv preset_names(PresetKind kind)

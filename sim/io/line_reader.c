@@ -1,9 +1,8 @@
 #include "sim/io/line_reader.h"
 
 #include "sim/io/claimed_outputs.h"
+#include "sim/io/libarchive.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -13,6 +12,7 @@ enum { READ_BLOCK_BYTES = 1 << 16, TAR_MAGIC_OFFSET = 257 };
 
 struct LineReader {
     char *name;
+    const Libarchive *library;
     struct archive *archive; /* null once everything is in the buffer */
     int descriptor;
     uint64_t line;
@@ -35,7 +35,7 @@ static LineReader *reader_new(const char *name, size_t buffer_bytes)
 
 static bool fail_reading(const LineReader *reader, GError **error)
 {
-    const char *cause = archive_error_string(reader->archive);
+    const char *cause = reader->library->error_string(reader->archive);
     sim_error_set(error, SIM_ERROR_INPUT, "cannot read: %s",
                   cause ? cause : "the data is cut short");
     return fail_at(error, reader->name, reader->line ? reader->line + 1 : 0);
@@ -54,15 +54,18 @@ static LineReader *open_entries(const char *path, bool unpack, GError **error)
         fail_input(error, "%s: %s", path, g_strerror(reader->descriptor < 0 ? errno : EISDIR));
         return NULL;
     }
-    reader->archive = archive_read_new();
-    archive_read_support_filter_all(reader->archive);
-    archive_read_support_format_raw(reader->archive);
-    archive_read_support_format_empty(reader->archive);
+    if (!(reader->library = libarchive_load(error)))
+        return NULL;
+    reader->archive = reader->library->read_new();
+    reader->library->read_support_filter_all(reader->archive);
+    reader->library->read_support_format_raw(reader->archive);
+    reader->library->read_support_format_empty(reader->archive);
     if (unpack) {
-        archive_read_support_format_tar(reader->archive);
-        archive_read_support_format_zip(reader->archive);
+        reader->library->read_support_format_tar(reader->archive);
+        reader->library->read_support_format_zip(reader->archive);
     }
-    if (archive_read_open_fd(reader->archive, reader->descriptor, READ_BLOCK_BYTES) == ARCHIVE_OK)
+    if (reader->library->read_open_fd(reader->archive, reader->descriptor, READ_BLOCK_BYTES) ==
+        ARCHIVE_OK)
         return g_steal_pointer(&reader);
     fail_reading(reader, error);
     return NULL;
@@ -72,14 +75,14 @@ static LineReader *open_entries(const char *path, bool unpack, GError **error)
 static bool next_entry(LineReader *reader, const char **name, GError **error)
 {
     for (struct archive_entry *entry = NULL;;) {
-        int status = archive_read_next_header(reader->archive, &entry);
+        int status = reader->library->read_next_header(reader->archive, &entry);
         *name = NULL;
         if (status == ARCHIVE_EOF)
             return true;
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return fail_reading(reader, error);
-        *name = archive_entry_pathname(entry);
-        if (*name && archive_entry_filetype(entry) == AE_IFREG)
+        *name = reader->library->entry_pathname(entry);
+        if (*name && reader->library->entry_filetype(entry) == AE_IFREG)
             return true;
     }
 }
@@ -93,7 +96,7 @@ LineReader *line_reader_open_member(const char *path, const char *member, GError
             return NULL;
     } while (member && name && strcmp(name, member) != 0);
     if (!name)
-        archive_read_free(g_steal_pointer(&reader->archive));
+        reader->library->read_free(g_steal_pointer(&reader->archive));
     if (member) {
         g_free(reader->name);
         reader->name = g_strdup_printf("%s(%s)", path, member);
@@ -112,7 +115,7 @@ GStrv archive_list_files(const char *path, GError **error)
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open_entries(path, true, error) : NULL;
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (const char *name = NULL; reader && next_entry(reader, &name, error);) {
-        int format = archive_format(reader->archive);
+        int format = reader->library->format(reader->archive);
         if (format == ARCHIVE_FORMAT_RAW || format == ARCHIVE_FORMAT_EMPTY)
             break;
         if (!name)
@@ -134,7 +137,7 @@ LineReader *line_reader_open_memory(const char *name, const void *bytes, size_t 
 void line_reader_close(LineReader *reader)
 {
     if (reader->archive)
-        archive_read_free(reader->archive);
+        reader->library->read_free(reader->archive);
     if (reader->descriptor >= 0)
         close(reader->descriptor);
     g_free(reader->buffer);
@@ -152,13 +155,13 @@ static bool refill(LineReader *reader, GError **error)
         reader->buffer = g_realloc(reader->buffer, reader->buffer_bytes + 1);
     }
     la_ssize_t got =
-        archive_read_data(reader->archive, reader->buffer + reader->end, READ_BLOCK_BYTES);
+        reader->library->read_data(reader->archive, reader->buffer + reader->end, READ_BLOCK_BYTES);
     reader->end += (size_t)MAX(got, 0);
     reader->buffer[reader->end] = '\0';
     if (got < 0)
         return fail_reading(reader, error);
     if (got == 0)
-        archive_read_free(g_steal_pointer(&reader->archive));
+        reader->library->read_free(g_steal_pointer(&reader->archive));
     return true;
 }
 

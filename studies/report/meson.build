@@ -9,7 +9,7 @@ sources += files(
 )
 
 # The page's markup, style and scripts are compiled in.
-report_page = static_library('umsim-report-page',
-  import('gnome').compile_resources('umsim-report-page', 'report.gresource.xml',
-    c_name: 'umsim_report_page'),
-  dependencies: dependencies, override_options: 'warning_level=1')
+page_files = custom_target(input: 'report.gresource.xml', output: 'page_files.c', depfile: 'page_files.d',
+  command: [embed_files, 'report_page_files', '@OUTPUT@', '@DEPFILE@'])
+report_page = static_library('umsim-report-page', page_files, include_directories: includes,
+  gnu_symbol_visibility: 'hidden', override_options: 'warning_level=1')

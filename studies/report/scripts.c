@@ -1,16 +1,13 @@
 #include "studies/report/scripts.h"
 
-#include <gio/gio.h>
+#include "sim/io/embedded_files.h"
 
-/* From glib-compile-resources. */
-GResource *umsim_report_page_get_resource(void);
+extern const EmbeddedFile report_page_files[];
 
 void scripts_append_file(GString *text, const char *path)
 {
-    g_autofree char *resource = g_strconcat("/", path, NULL);
-    g_autoptr(GBytes) bytes =
-        g_resource_lookup_data(umsim_report_page_get_resource(), resource, 0, NULL);
-    g_string_append_len(text, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
+    const EmbeddedFile *file = embedded_file_find(report_page_files, path);
+    g_string_append_len(text, file->bytes, (gssize)file->size);
 }
 
 static void append_scripts(GString *text, const char *folder, const char *const *names)

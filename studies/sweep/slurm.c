@@ -2,7 +2,6 @@
 
 #include "sim/io/output_file.h"
 
-#include <gio/gio.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,15 +1,15 @@
 #include "studies/validate/support.h"
 
 #include "sim/config/setting.h"
+#include "sim/io/embedded_files.h"
 #include "sim/io/json_path.h"
 
-#include <gio/gio.h>
+extern const EmbeddedFile config_files[];
 
 char *support_describe(const char *system, const char *regime)
 {
-    g_autoptr(GBytes) file = g_resources_lookup_data("/support.json", 0, NULL);
-    g_autoptr(json_t) support =
-        json_loadb(g_bytes_get_data(file, NULL), g_bytes_get_size(file), 0, NULL);
+    const EmbeddedFile *file = embedded_file_find(config_files, "support.json");
+    g_autoptr(json_t) support = json_loadb(file->bytes, file->size, 0, NULL);
     const json_t *own =
         json_object_get(json_object_get(json_at(support, "by_system"), system), regime);
     const json_t *all = json_object_get(json_at(support, "by_regime"), regime);

@@ -88,6 +88,8 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
     scratch_folder = g_dir_make_tmp("umsim-test-XXXXXX", NULL);
+    g_autofree char *cache = g_build_filename(scratch_folder, ".cache", NULL);
+    g_setenv("UMSIM_CACHE", cache, TRUE);
     g_autofree char *name = g_path_get_basename(argv[0]);
     Suite *suite = suite_create(name);
     TCase *tests = tcase_create(name);
