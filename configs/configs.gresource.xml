@@ -7,6 +7,8 @@
     <file>gpus/h200.ini</file>
     <file>gpus/p100.ini</file>
     <file>gpus/v100.ini</file>
+    <file>papers/deepum.ini</file>
+    <file>papers/g10.ini</file>
     <file>papers/grit.ini</file>
     <file>parts/a100-driver.ini</file>
     <file>parts/a10g-driver.ini</file>
@@ -77,6 +79,7 @@
     <file>policies/profile-oracle.ini</file>
     <file>policies/reactive-nuca.ini</file>
     <file>policies/reactive-numa.ini</file>
+    <file>policies/rent-or-buy.ini</file>
     <file>policies/selective-caching.ini</file>
     <file>policies/shoal.ini</file>
     <file>policies/suv.ini</file>

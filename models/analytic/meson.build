@@ -1,7 +1,8 @@
 sources += files(
+  'cost/accord_model.c',
   'cost/cost_model.c',
   'cost/phases.c',
-  'cost/rent_model.c',
+  'cost/treatments.c',
   'kernel/bsp.c',
   'kernel/multiplicity.c',
   'kernel/prediction.c',
