@@ -121,6 +121,20 @@ START_TEST(freed_neighbours_merge_and_are_reused)
     ck_assert_uint_eq(range_at(writes, 4).address, range_at(segments, 0).address);
 }
 
+/* Each of three tensors has 128 chunks, and a launch takes 320. */
+START_TEST(a_long_list_of_tensors_takes_several_launches)
+{
+#define WHOLE(id) "[" #id ", 0, 2, [8388608], [1]]"
+    g_autoptr(Trace) trace = open_recording(
+        FOUR OP("_foreach_mul_.Scalar", "'self': [" WHOLE(1) "," WHOLE(2) "," WHOLE(3) "]", "",
+                ", 'writes': ['self']") END);
+    g_autoptr(GPtrArray) kernels = kernels_named(trace, NULL);
+    ck_assert_uint_eq(kernels->len, 2);
+    ck_assert_uint_eq(touched_bytes(trace, kernels->pdata[0], OP_WRITE, "b"), 16 * MIB);
+    ck_assert_uint_eq(touched_bytes(trace, kernels->pdata[1], OP_READ, "b"), 0);
+    ck_assert_uint_eq(touched_bytes(trace, kernels->pdata[1], OP_READ, "c"), 16 * MIB);
+}
+
 #define NEGATE(tensor) FOUR OP("neg.default", "'self': [" tensor "]", T(2, "1", "1"), "") END
 
 static const char *const refusals[][2] = {
@@ -149,6 +163,7 @@ START_TEST(a_bad_line_is_located)
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, an_operator_touches_what_it_computes_with, 0, G_N_ELEMENTS(calls));
+    tcase_add_test(tests, a_long_list_of_tensors_takes_several_launches);
     tcase_add_test(tests, freed_neighbours_merge_and_are_reused);
     tcase_add_loop_test(tests, a_bad_line_is_located, 0, G_N_ELEMENTS(refusals));
 }

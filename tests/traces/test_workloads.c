@@ -161,9 +161,11 @@ START_TEST(the_manual_lists_every_generator_and_parameter)
     ck_assert(g_file_get_contents(path, &manual, NULL, NULL));
     g_autofree char *row_start = g_strdup_printf("\n| `%s` |", workloads[_i]->name);
     assert_contains(manual, row_start);
+    g_autofree char *own_path = source_path("docs/llm.md"), *own_page = NULL;
+    ck_assert(g_file_get_contents(own_path, &own_page, NULL, NULL));
     for (const Setting *setting = workloads[_i]->parameters; setting->name; setting++) {
         g_autofree char *mention = g_strconcat("`", setting->name, NULL);
-        assert_contains(manual, mention);
+        assert_contains(has_parameter(workloads[_i], "config") ? own_page : manual, mention);
     }
 }
 END_TEST

@@ -14,7 +14,6 @@ typedef struct Period {
     uint64_t address, blocks;
     uint64_t first_idle,
         next_use; /* launches; 0 before the first use, and `launches` after the last */
-    uint64_t prefetch_launch;
     uint64_t idle_ps;
 } Period;
 
@@ -22,11 +21,12 @@ typedef struct {
     uint64_t start_ps;
     uint64_t blocks;                                /* planned to be on the GPU while it runs */
     Period *evictions, *prefetches, *last_prefetch; /* to queue as it starts */
+    uint64_t actions_by_arrival; /* the plan's count once its own prefetches were queued, or 0 */
 } Slot;
 
 typedef struct {
     UmsimProcessor gpu;
-    uint64_t launches, period_count;
+    uint64_t launches, period_count, actions;
     Slot *slots; /* one for each launch, and one after the last */
     Period *periods;
 } Plan;
@@ -139,7 +139,9 @@ static void place_moves(Plan *plan, Period *const *periods, uint64_t capacity)
         uint64_t launch = period->next_use;
         if (!period->blocks)
             continue;
-        if (period->next_use < plan->launches) {
+        /* A kernel that does not fit by itself would evict what came for it, so it is left to
+         * fault. */
+        if (period->next_use < plan->launches && plan->slots[launch].blocks <= capacity) {
             while (launch > period->first_idle + (period->first_idle > 0) &&
                    plan->slots[launch - 1].blocks + period->blocks <= capacity)
                 plan->slots[--launch].blocks += period->blocks;
@@ -183,12 +185,15 @@ static void make_plan(UmsimContext *context, Plan *plan)
     place_moves(plan, periods, capacity);
 }
 
-static void queue(UmsimContext *context, const Plan *plan, const Period *period, UmsimAction action)
+static void queue(UmsimContext *context, Plan *plan, const Period *period, UmsimAction action)
 {
     for (uint64_t i = 0; i < period->blocks; i++) {
         UmsimBlock *block = umsim_block_at(context, period->address + i * UMSIM_BLOCK_BYTES);
         umsim_act(context, action, block, umsim_paged(block), plan->gpu);
     }
+    plan->actions += period->blocks;
+    if (action == UMSIM_MOVE)
+        plan->slots[period->next_use].actions_by_arrival = plan->actions;
     umsim_count(context, action == UMSIM_EVICT ? PLANNED_EVICTIONS : PLANNED_PREFETCHES,
                 period->blocks);
 }
@@ -207,6 +212,10 @@ static void on_launch(UmsimContext *context, const UmsimKernelEvent *event)
             queue(context, plan, period, UMSIM_EVICT);
         for (const Period *period = slot->prefetches; period; period = period->next_prefetch)
             queue(context, plan, period, UMSIM_MOVE);
+        /* A kernel that faulted on pages which are on their way would only make more work. */
+        if (slot->actions_by_arrival &&
+            plan->actions - slot->actions_by_arrival < umsim_pending_actions_of(context, gpu))
+            umsim_hold_launch(context);
     }
 }
 

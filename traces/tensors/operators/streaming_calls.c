@@ -11,6 +11,10 @@
     "max_pool3d_with_indices_backward avg_pool2d_backward avg_pool3d_backward "                    \
     "_adaptive_avg_pool2d_backward"
 
+/* A launch on a list of tensors takes this many chunks, as PyTorch's MultiTensorApply.cuh has it
+ * for CUDA 12. */
+enum { CHUNK_ELEMENTS = 65536, CHUNKS_IN_LAUNCH = 320 };
+
 static bool is_read(const Call *call, const Operand *operand)
 {
     if (!operand->name || (operand->is_written && !strcmp(operand->name, "out")))
@@ -31,6 +35,24 @@ static int compare_jobs(const void *a, const void *b)
 {
     const StreamOperand *left = a, *right = b;
     return (left->job > right->job) - (left->job < right->job);
+}
+
+/* Jobs are not cut, so a launch has fewer chunks than PyTorch's, or more if it has one job. */
+static void launch_jobs(Lowering *lowering, const Call *call, const GArray *streams)
+{
+    const StreamOperand *all = &g_array_index(streams, StreamOperand, 0);
+    uint64_t chunk_bytes = CHUNK_ELEMENTS * call_operand(call, 0)->tensor.element_bytes;
+    for (guint first = 0, end = 0; first < streams->len; first = end) {
+        for (uint64_t chunks = 0; end < streams->len; end++) {
+            if (end > first && all[end].job == all[end - 1].job)
+                continue;
+            chunks += divide_up(extent_bytes(&all[end].extent), chunk_bytes);
+            if (end > first && chunks > CHUNKS_IN_LAUNCH)
+                break;
+        }
+        lowering_launch(lowering, streaming_kernel(lowering->kernels, call->name, all + first,
+                                                   end - first, first ? 0 : call->flops));
+    }
 }
 
 /* `table`, which may be null, is accessed as `drawn` instead. */
@@ -58,9 +80,7 @@ static void launch(Lowering *lowering, const Call *call, const Tensor *table, St
     }
     g_array_sort(streams, compare_jobs);
     if (writes)
-        lowering_launch(lowering, streaming_kernel(lowering->kernels, call->name,
-                                                   &g_array_index(streams, StreamOperand, 0),
-                                                   streams->len, call->flops));
+        launch_jobs(lowering, call, streams);
 }
 
 void lower_streaming(Lowering *lowering, const Call *call)
