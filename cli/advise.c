@@ -60,6 +60,15 @@ static void print_advice(const json_t *advice)
         printf("\n%s\n", json_text_or(advice, "modprobe", ""));
 }
 
+static void print_fidelity(const json_t *advice)
+{
+    if (g_str_equal(json_text_at(advice, "fidelity"), "fast"))
+        printf("\nThese times are from fast replays%s; --fidelity detailed searches in detail.\n",
+               g_str_equal(json_text_or(advice, "confirmation.fidelity", ""), "detailed")
+                   ? ", but the other seeds' are detailed"
+                   : "");
+}
+
 static void print_machines(const json_t *machines)
 {
     g_autoptr(Table) table = table_new("machine|memory|>job time|>whole program|note");
@@ -93,7 +102,8 @@ static json_t *advise_on(Subject *subject, const Options *options, const Setup *
     TrialBench bench = {
         subject->trace,
         subject->config,
-        {.setup = setup, .system = system, .policy = options->policy, .check = options->check}};
+        {.setup = setup, .system = system, .policy = options->policy, .check = options->check},
+        fidelity_plan(subject->config, trace_estimate_accesses(subject->trace))};
     g_autoptr(Hints) hints = NULL;
     json_t *advice = advise(&bench, &subject->target, &hints, error);
     g_autofree char *text = advice && hints_file ? hints_text(hints) : NULL;
@@ -142,6 +152,7 @@ static int run(int argc, char **argv, GError **error)
             print_advice(json_array_get(machines, i));
         }
         print_machines(machines);
+        print_fidelity(json_array_get(machines, 0));
     }
     g_autoptr(json_t) advice = json_copy(json_array_get(machines, 0));
     json_object_set(advice, "machines", machines);

@@ -5,6 +5,7 @@
 #include "models/analytic/profile/pattern_json.h"
 #include "models/setup/run_config.h"
 #include "sim/io/json_path.h"
+#include "studies/search/replayed_ranking.h"
 
 #include <stdlib.h>
 
@@ -90,7 +91,10 @@ static void print_curve(const AccessProfile *profile)
 
 static void print_ranking(const json_t *ranking)
 {
-    g_autoptr(Table) table = table_new("policy|>predicted job time|>against the best");
+    bool was_replayed = json_at(ranking, "0.replayed_time_ns");
+    g_autoptr(Table) table = table_new(
+        was_replayed ? "policy|>predicted job time|>against the best|>replayed|engine|>in detail"
+                     : "policy|>predicted job time|>against the best");
     double best_ns = MAX(1, json_number_at(json_array_get(ranking, 0), "predicted_time_ns"));
     for (size_t i = 0; i < json_array_size(ranking); i++) {
         const json_t *entry = json_array_get(ranking, i);
@@ -98,6 +102,15 @@ static void print_ranking(const json_t *ranking)
         table_add(table, "%s", json_text_at(entry, "policy"));
         table_add_quantity(table, time_ns * PS_PER_NS, UNIT_TIME);
         table_add(table, "%.2fx", time_ns / best_ns);
+        if (!was_replayed)
+            continue;
+        table_add_quantity(table, json_number_at(entry, "replayed_time_ns") * PS_PER_NS, UNIT_TIME);
+        table_add(table, "%s", json_text_at(entry, "engine"));
+        if (json_at(entry, "detailed_time_ns"))
+            table_add_quantity(table, json_number_at(entry, "detailed_time_ns") * PS_PER_NS,
+                               UNIT_TIME);
+        else
+            table_add(table, "-");
     }
     table_print(table);
     puts("The cost model ranks only these policies; 'umsim run --policy A,B' replays any.");
@@ -180,6 +193,11 @@ static int run(int argc, char **argv, GError **error)
         return SIM_ERROR_INPUT;
     g_autoptr(json_t) analysis = access_profile_json(profile);
     json_object_set_new(analysis, "ranking", ranking);
+    if (json_array_size(ranking) && config_assignment_order(subject.config, "run.fidelity") &&
+        !ranking_add_replays(
+            &(RankedSubject){subject.trace, setup, options.system, options.overrides}, ranking,
+            error))
+        return SIM_ERROR_INPUT;
     g_autofree char *name = g_utf8_make_valid(options.operands[0], -1);
     json_object_set_new(analysis, "trace", json_pack("{s:s}", "name", name));
     g_autofree char *system = g_utf8_make_valid(options.system, -1);

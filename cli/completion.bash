@@ -18,6 +18,7 @@ _umsim() {
         --gpu-model:*) words="p100 v100 a100 h100 h200 $(_umsim_names systems)" ;;
         --policy:*+* ) words="$(_umsim_names roles) $(_umsim_names policies)" ;;
         --policy:* | --baseline:*) words=$(_umsim_names policies) ;;
+        --fidelity:*) words='detailed fast' ;;
         --set:*) words=$(_umsim_names keys | sed 's/$/=/') ;;
         *:-*) words=$("${COMP_WORDS[0]}" "${command[@]}" --help 2>/dev/null | grep -o -e ' --[a-z-]*' | sort -u) ;;
         esac

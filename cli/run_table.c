@@ -97,10 +97,12 @@ static void print_setting(const json_t *result)
     table_print(table);
 }
 
-static void print_extrapolation(const json_t *result)
+static void print_shortcuts(const json_t *result)
 {
     double launches = json_number_or(result, "extrapolated.launches", 0);
     const char *policy = json_text_at(result, "policy");
+    if (g_str_equal(json_text_at(result, "engine"), "fast"))
+        printf("%s: replayed fast, from page summaries.\n", policy);
     if (!json_at(result, "extrapolated"))
         return;
     if (launches == 0) {
@@ -135,5 +137,5 @@ void print_run_table(const json_t *results)
          "the first row. Moved: bytes copied between memories. Remote: accesses that crossed a "
          "link instead.");
     for (size_t i = 0; i < json_array_size(results); i++)
-        print_extrapolation(json_array_get(results, i));
+        print_shortcuts(json_array_get(results, i));
 }

@@ -81,6 +81,11 @@ static void print_outcome(const json_t *outcome, const char *preset_path)
         print_confirmation(json_at(outcome, "confirmation"));
     printf("\nSpeed-up %.3fx after %.0f runs. ", json_number_at(outcome, "speedup"),
            json_number_at(outcome, "runs"));
+    if (g_str_equal(json_text_at(outcome, "fidelity"), "fast"))
+        printf("They were fast replays%s. ",
+               g_str_equal(json_text_or(outcome, "confirmation.fidelity", ""), "detailed")
+                   ? ", and the other seeds' detailed"
+                   : "");
     if (preset_path)
         printf("Wrote %s, for --policy.\n", preset_path);
     else

@@ -112,7 +112,7 @@ json_t *result_json(const ResultSources *sources, const char *system, const char
     json_t *result = json_pack("{s:i, s:s}", "schema", RESULT_SCHEMA, "version", UMSIM_VERSION);
     put_name(result, "policy", policy);
     put_name(result, "system", system);
-    put_name(result, "fidelity", fidelity_names[sources->fidelity]);
+    put_name(result, "engine", fidelity_names[sources->fidelity]);
     put_trace(result, sources);
     json_object_set_new(result, "config", config_effective_json(config));
     put_times(result, &sources->observers->log);

@@ -445,6 +445,7 @@ json_t *advise(const TrialBench *bench, const AnalyticTarget *target, Hints **ch
         *chosen = hints_of_plan(&search, &search.best, GROUPS);
     }
     json_t *advice = advice_json(&search, *chosen, suggestions_json(&search, profile, without));
+    json_object_set_new(advice, "fidelity", json_string(fidelity_names[bench->fidelity.search]));
     json_object_set_new(advice, "confirmation", confirmation);
     return advice;
 }

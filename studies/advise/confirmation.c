@@ -19,6 +19,8 @@ static Trial *trial_with_seed(const TrialBench *bench, const Hints *hints, unsig
     g_autofree char *seed = g_strdup_printf("%" PRIu64, (first + used + later) & INT64_MAX);
     overrides_add(trial->overrides, "run.seed", seed, "advise", 0);
     overrides_add(trial->overrides, "run.seeds", "1", "advise", 0);
+    overrides_add(trial->overrides, "run.fidelity", fidelity_names[bench->fidelity.confirmation],
+                  "advise", 0);
     return trial;
 }
 
@@ -50,6 +52,7 @@ json_t *confirm_on_other_seeds(const TrialBench *bench, const Hints *hints, doub
         least = MIN(least, speedup);
         wins += speedup * (1 - least_gain) > 1;
     }
-    return json_pack("{s:i, s:o, s:b}", "seeds", SEEDS, "least_speedup", json_ratio(least), "holds",
-                     wins == SEEDS);
+    return json_pack("{s:i, s:o, s:b, s:s}", "seeds", SEEDS, "least_speedup", json_ratio(least),
+                     "holds", wins == SEEDS, "fidelity",
+                     fidelity_names[bench->fidelity.confirmation]);
 }

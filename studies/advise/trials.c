@@ -31,6 +31,7 @@ static void run_trial(const TrialBench *bench, Trial *trial)
     Config *config = config_copy(bench->config);
     /* The memory is sized already, which spares each variant a pass over the trace. */
     config_resolve(config, "run.oversub", SETTING_AUTO);
+    config_use_fidelity(config, bench->fidelity.search);
     for (guint i = 0; i < trial->overrides->len; i++) {
         const Override *override = trial->overrides->pdata[i];
         config_set(config, override->key, override->value, "advise", 0, &trial->error);

@@ -3,11 +3,13 @@
 
 #include "models/replay/replay.h"
 #include "studies/advise/hints.h"
+#include "studies/search/fidelity_plan.h"
 
 typedef struct {
     const Trace *trace;
     const Config *config; /* with the GPUs and their memory resolved */
     ReplayOptions options;
+    FidelityPlan fidelity;
 } TrialBench;
 
 typedef struct {

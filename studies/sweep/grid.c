@@ -9,13 +9,13 @@
 #include <string.h>
 
 /* Short for keys of [run]. */
-static const char *const run_entries[] = {"gpus", "oversub", "warmup",   "spread",
-                                          "seed", "seeds",   "pressure", NULL};
+static const char *const run_entries[] = {"gpus",  "oversub",  "warmup",   "spread",       "seed",
+                                          "seeds", "pressure", "fidelity", "skip_repeats", NULL};
 
 static const char *const sweep_entries[] = {
-    "trace",    "system",  "policy", "config",  "kernels",     "repeat",
-    "gpus",     "oversub", "warmup", "spread",  "seed",        "seeds",
-    "pressure", "pair",    "plugin", "timeout", "description", NULL};
+    "trace",        "system", "policy", "config",  "kernels",     "repeat",   "gpus",
+    "oversub",      "warmup", "spread", "seed",    "seeds",       "pressure", "fidelity",
+    "skip_repeats", "pair",   "plugin", "timeout", "description", NULL};
 
 typedef struct {
     SweepGrid *grid;

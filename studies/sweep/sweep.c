@@ -3,7 +3,6 @@
 #include "models/replay/replay.h"
 #include "studies/sweep/trace_cache.h"
 #include "studies/sweep/workers.h"
-#include "traces/footprint.h"
 #include "traces/selection.h"
 
 #include <stdlib.h>
@@ -88,20 +87,17 @@ static bool select_launches(const SweepGrid *grid, size_t run, Trace *trace, GEr
 }
 
 /* It takes a pass over the trace, which every run would otherwise make for itself. */
-static bool recall_peak_blocks(Sweep *sweep, GError **error)
+static void share_peak_blocks(const Sweep *sweep)
 {
     TraceMemo *memo = sweep->trace->memo;
     const uint64_t *known = g_hash_table_lookup(sweep->peak_blocks, sweep->trace_digest.text);
-    uint64_t blocks = 0;
     if (known) {
         memo->peak_blocks = *known;
         memo->knows_peak_blocks = true;
+    } else if (memo->knows_peak_blocks) {
+        g_hash_table_insert(sweep->peak_blocks, g_strdup(sweep->trace_digest.text),
+                            g_memdup2(&memo->peak_blocks, sizeof memo->peak_blocks));
     }
-    if (!trace_peak_live_blocks(sweep->trace, &blocks, error))
-        return false;
-    g_hash_table_insert(sweep->peak_blocks, g_strdup(sweep->trace_digest.text),
-                        g_memdup2(&blocks, sizeof blocks));
-    return true;
 }
 
 static bool open_trace_of(Sweep *sweep, size_t run, GError **error)
@@ -123,8 +119,10 @@ static bool open_trace_of(Sweep *sweep, size_t run, GError **error)
     sweep->trace_number = trace_number(grid, run);
     sweep->trace_digest = DIGEST(digest.text, sweep_grid_text(grid, run, "kernels", ""),
                                  sweep_grid_text(grid, run, "repeat", ""));
-    return select_launches(grid, run, sweep->trace, error) &&
-           (!sweep_grid_axis(grid, "run.oversub") || recall_peak_blocks(sweep, error));
+    if (!select_launches(grid, run, sweep->trace, error))
+        return false;
+    share_peak_blocks(sweep);
+    return true;
 }
 
 static Replay *build_replay(const Sweep *sweep, size_t run, atomic_uint *progress, Digest *hash,
@@ -139,6 +137,7 @@ static Replay *build_replay(const Sweep *sweep, size_t run, atomic_uint *progres
     Replay *replay = config ? replay_new(sweep->trace, config, &options, error) : NULL;
     if (!replay)
         return NULL;
+    share_peak_blocks(sweep);
     g_autoptr(json_t) effective = config_effective_json(config);
     g_autofree char *keys = json_dumps(effective, JSON_COMPACT);
     *hash = DIGEST(sweep->trace_digest.text, options.system, options.policy, keys,

@@ -28,6 +28,7 @@ static bool replay_one(void *user, size_t task, atomic_uint *progress, GError **
     config_resolve(config, "run.seed",
                    (run.seed + run.seeds + task / 2 / tuning->traces->len) & INT64_MAX);
     config_resolve(config, "run.seeds", 1);
+    config_use_fidelity(config, tuning->fidelity.confirmation);
     confirmation->times_ns[task] =
         tuning_time_ns(tuning, task / 2 % tuning->traces->len, config, progress, error);
     return !*error;
@@ -74,6 +75,7 @@ json_t *tuning_confirm(const Tuning *tuning, json_t *values, GError **error)
         json_array_append_new(speedups, json_ratio(speedup));
     }
     workers_unshare(confirmation.times_ns, tasks * sizeof(double));
-    return ran ? json_pack("{s:i, s:O, s:b}", "seeds", SEEDS, "speedups", speedups, "holds", holds)
+    return ran ? json_pack("{s:i, s:O, s:b, s:s}", "seeds", SEEDS, "speedups", speedups, "holds",
+                           holds, "fidelity", fidelity_names[tuning->fidelity.confirmation])
                : NULL;
 }

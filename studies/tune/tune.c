@@ -45,6 +45,8 @@ json_t *tuning_effective_keys(const Tuning *tuning, const Trace *trace, json_t *
 {
     ReplayOptions options = replay_options(tuning, NULL);
     Config *config = tuning_configure(tuning, values, error);
+    if (config)
+        config_use_fidelity(config, tuning->fidelity.search);
     g_autoptr(Replay) replay = config ? replay_new(trace, config, &options, error) : NULL;
     return replay ? config_effective_json(config) : NULL;
 }
@@ -81,9 +83,11 @@ static bool replay_one(void *user, size_t task, atomic_uint *progress, GError **
     const Tuning *tuning = tuner->tuning;
     Config *config =
         tuning_configure(tuning, json_object_get(trial_of_task(tuner, task), "values"), error);
-    if (config)
-        tuner->times_ns[task] =
-            tuning_time_ns(tuning, task % tuning->traces->len, config, progress, error);
+    if (!config)
+        return false;
+    config_use_fidelity(config, tuning->fidelity.search);
+    tuner->times_ns[task] =
+        tuning_time_ns(tuning, task % tuning->traces->len, config, progress, error);
     return !*error;
 }
 
@@ -203,9 +207,24 @@ static GPtrArray *choose_parameters(const Tuning *tuning, GError **error)
                   : NULL;
 }
 
-json_t *tune(const Tuning *tuning, GError **error)
+/* All the traces get one fidelity, which the largest decides. */
+static bool plan_fidelity(Tuning *tuning, GError **error)
 {
-    g_autoptr(GPtrArray) parameters = choose_parameters(tuning, error);
+    double accesses = 0;
+    for (guint i = 0; i < tuning->traces->len; i++) {
+        double own = trace_estimate_accesses(tuning->traces->pdata[i]);
+        accesses = MAX(accesses, own);
+    }
+    g_autoptr(Config) config = tuning_configure(tuning, NULL, error);
+    if (config)
+        tuning->fidelity = fidelity_plan(config, accesses);
+    return config != NULL;
+}
+
+json_t *tune(Tuning *tuning, GError **error)
+{
+    g_autoptr(GPtrArray) parameters =
+        plan_fidelity(tuning, error) ? choose_parameters(tuning, error) : NULL;
     if (!parameters)
         return NULL;
     g_autofree unsigned *sizes = g_new(unsigned, parameters->len);
@@ -231,9 +250,10 @@ json_t *tune(const Tuning *tuning, GError **error)
         best = 0;
     g_autofree char *policy = g_utf8_make_valid(tuning->policy, -1);
     g_autofree char *system = g_utf8_make_valid(tuning->system, -1);
-    return json_pack("{s:s, s:s, s:I, s:O, s:o, s:o, s:O, s:o*}", "policy", policy, "system",
+    return json_pack("{s:s, s:s, s:I, s:O, s:o, s:o, s:O, s:o*, s:s}", "policy", policy, "system",
                      system, "runs", (json_int_t)trials->len * tuning->traces->len, "speedup",
                      json_at(json_array_get(listed, best), "speedup"), "parameters",
                      parameters_json(parameters, trials->pdata[best]), "traces",
-                     traces_json(&tuner, best), "trials", listed, "confirmation", confirmation);
+                     traces_json(&tuner, best), "trials", listed, "confirmation", confirmation,
+                     "fidelity", fidelity_names[tuning->fidelity.search]);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/setup/setup.h"
-#include "traces/trace.h"
+#include "studies/search/fidelity_plan.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -21,10 +21,11 @@ typedef struct {
     bool check;
     void (*show_progress)(void *user, double share_done);
     void *user;
+    FidelityPlan fidelity; /* set by `tune` */
 } Tuning;
 
 /* Returns what docs/tuning.md describes. */
-json_t *tune(const Tuning *tuning, GError **error);
+json_t *tune(Tuning *tuning, GError **error);
 
 /* The tuning's configuration with `values`, an object of texts by key, on top. May be null. */
 Config *tuning_configure(const Tuning *tuning, json_t *values, GError **error);

@@ -1,4 +1,5 @@
 test_names += [
+  'cli/fidelity',
   'cli/outputs',
   'cli/refusals',
   'cli/run',

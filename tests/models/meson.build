@@ -9,6 +9,7 @@ test_names += [
   'models/driver_rules',
   'models/fabric',
   'models/fault_buffer',
+  'models/fast',
   'models/fault_handling',
   'models/history',
   'models/properties',

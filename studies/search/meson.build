@@ -1,0 +1,1 @@
+sources += files('fidelity_plan.c', 'replayed_ranking.c')
