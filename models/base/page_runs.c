@@ -16,7 +16,9 @@ bool pages_next_run(const UmsimPages *pages, unsigned *first, unsigned *end)
 unsigned pages_count_runs(UmsimPages pages)
 {
     unsigned runs = 0;
-    for (unsigned first = 0, end = 0; pages_next_run(&pages, &first, &end); first = end)
-        runs++;
+    for (unsigned i = 0; i < UMSIM_PAGE_WORDS; i++) {
+        uint64_t word = pages.words[i], before = word << 1 | (i ? pages.words[i - 1] >> 63 : 0);
+        runs += word & ~before ? umsim_count_bits(word & ~before) : 0;
+    }
     return runs;
 }

@@ -71,7 +71,8 @@ static inline void event_schedule(EventQueue *queue, Event *event, uint64_t time
     }
     size_t index = step % WHEEL_STEPS;
     WheelSlot *slot = &queue->slots[index];
-    if (slot->first) {
+    /* The bit is in the simulating core's cache, where a slot that has long been empty is not. */
+    if (queue->occupied[index / 64] >> index % 64 & 1) {
         slot->last->next = event;
         slot->earliest_ps = MIN(slot->earliest_ps, time_ps);
     } else {

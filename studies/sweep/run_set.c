@@ -75,6 +75,8 @@ static void put_scalars(RunSet *set, GPtrArray *row, GString *name, json_t *obje
             put_scalars(set, row, g_string_append_c(name, '.'), value);
         else if (json_is_number(value) || json_is_boolean(value))
             json_dumpb(value, text, sizeof text - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+        else if (json_is_string(value) && g_str_equal(name->str, "engine"))
+            g_strlcpy(text, json_string_value(value), sizeof text);
         if (!*text)
             continue;
         /* A configuration key may have the name of a result. */

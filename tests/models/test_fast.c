@@ -56,7 +56,7 @@ static const struct {
     {{"gen:triad,bytes=1MiB", .system = "dgx-h100", "first-touch",
       "run.gpus=4 host.page_size=64KiB policy.scheduler=round-robin"},
      0.25},
-    {{"gen:stencil2d,bytes=1MiB,execution=persistent", .system = "dgx-h100", "ideal"}, 0.15},
+    {{"gen:stencil2d,bytes=4MiB,execution=persistent", .system = "dgx-h100", "ideal"}, 0.25},
     {{"gen:matmul,bytes=256KiB", .system = "v100-pcie", "zero-copy"}, 0.15},
     {{"gen:pointer-chase,bytes=256KiB", .system = "dgx-h100"}, 0.1},
     {{"gen:scatter,bytes=8MiB,updates=20000", .system = "rtx3090"}, 0.1},

@@ -125,12 +125,21 @@ static inline bool umsim_pages_any(UmsimPages pages)
     return any != 0;
 }
 
+/* The compiler's own is a call into its library, unless the target is known to count bits. */
+static inline unsigned umsim_count_bits(uint64_t bits)
+{
+    bits -= bits >> 1 & UINT64_C(0x5555555555555555);
+    bits = (bits & UINT64_C(0x3333333333333333)) + (bits >> 2 & UINT64_C(0x3333333333333333));
+    bits = (bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+    return (unsigned)(bits * UINT64_C(0x0101010101010101) >> 56);
+}
+
 static inline unsigned umsim_pages_count(UmsimPages pages)
 {
     unsigned count = 0;
     for (unsigned i = 0; i < UMSIM_PAGE_WORDS; i++)
         if (pages.words[i])
-            count += (unsigned)__builtin_popcountll(pages.words[i]);
+            count += pages.words[i] == UINT64_MAX ? 64 : umsim_count_bits(pages.words[i]);
     return count;
 }
 

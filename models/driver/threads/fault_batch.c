@@ -29,14 +29,21 @@ static Demand *demand_for(FaultBatch *batch, UmsimBlock *block)
     return &batch->demands[*position];
 }
 
-static void add_entry(FaultBatch *batch, const FaultEntry *entry)
+/* The entry, and those that repeat it. */
+static void add_entries(FaultBatch *batch, const FaultEntry *entry, uint32_t count)
 {
     PageTable *table = &batch->gpu->page_table;
     Demand *demand = demand_for(batch, page_table_leaf(table, entry->address)->block);
     unsigned page = page_in_block(&table->geometry, entry->address);
-    batch->entries[batch->entry_count++] = *entry;
+    FaultEntry *copies = batch->entries + batch->entry_count;
+    uint64_t gap_ps = batch->gpu->fault_buffer.gap_ps;
+    for (uint32_t i = 0; i < count; i++) {
+        copies[i] = *entry;
+        copies[i].arrival_ps += i * gap_ps;
+    }
+    batch->entry_count += count;
     batch->mixes_launches |= entry->launch != batch->entries->launch;
-    batch->duplicate_count += umsim_pages_has(&demand->pages, page);
+    batch->duplicate_count += count - 1 + umsim_pages_has(&demand->pages, page);
     umsim_pages_add(&demand->pages, page);
     if (entry->needed >= PERMIT_WRITE)
         umsim_pages_add(&demand->writes, page);
@@ -59,8 +66,11 @@ void fault_batch_fetch(FaultBatch *batch, uint64_t time_ps)
         batch->cached_put = fault_buffer_put_at(buffer, time_ps);
     while (buffer->get < batch->cached_put && batch->entry_count < batch->config->batch_faults) {
         FaultEntry entry = fault_buffer_peek(buffer);
-        fault_buffer_skip_to(buffer, buffer->get + 1);
-        add_entry(batch, &entry);
+        uint64_t end = MIN(
+            fault_buffer_end_of_repeats(buffer),
+            MIN(batch->cached_put, buffer->get + batch->config->batch_faults - batch->entry_count));
+        add_entries(batch, &entry, (uint32_t)(end - buffer->get));
+        fault_buffer_skip_to(buffer, end);
     }
     qsort(batch->demands, batch->demand_count, sizeof(Demand), compare_demands);
 }

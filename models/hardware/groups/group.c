@@ -125,8 +125,9 @@ uint64_t group_use_pages(Group *group, uint32_t index, uint64_t pages, uint64_t 
             continue;
         }
         if (use.pages != touch->pages) {
-            unsigned done = count_bits(touch->pages - *left);
-            use.part = share_of(done, done + count_bits(use.pages), count_bits(touch->pages));
+            unsigned done = umsim_count_bits(touch->pages - *left);
+            use.part =
+                share_of(done, done + umsim_count_bits(use.pages), umsim_count_bits(touch->pages));
         }
         *left -= use.pages;
         set_access_bits(&use);

@@ -23,6 +23,7 @@ typedef struct {
     AllocationCounts *allocation_counts;
     L2Estimate *const *l2s;
     const GridPlan *plan;
+    const SummaryShape *shape;
     GridProgress *progress;
     Permission permissions[OP_ATOMIC + 1]; /* that each kind of access needs */
     double issue_ps;

@@ -21,10 +21,18 @@ void group_faults_clear(GroupFaults *faults)
     g_free(faults->queues);
 }
 
+/* Groups of several SMs would leave so few queues that batches became poor in pages. So there are
+ * twice as many, each with half of a group's faults. That was fitted to the detailed engine's
+ * batches; paced kernels did not need it. */
+static uint32_t ctas_per_utlb(const SummaryShape *shape)
+{
+    return shape->sms_per_group > 1 && !shape->is_paced ? 2 : 1;
+}
+
 FaultQueue *group_faults_queue_of(const GroupFaults *faults, unsigned sm, const SummaryShape *shape)
 {
-    uint32_t size = (uint32_t)shape->ctas_per_group,
-             queues = MAX(1, (faults->count + size / 2) / size);
+    uint32_t utlbs = faults->count * ctas_per_utlb(shape);
+    uint32_t size = (uint32_t)shape->ctas_per_group, queues = MAX(1, (utlbs + size / 2) / size);
     return &faults->queues[sm / (uint32_t)(faults->config.sms_per_utlb * shape->sms_per_group) %
                            queues];
 }
@@ -48,7 +56,8 @@ static void append_faults(GroupFaults *faults, GroupFault fault, unsigned count)
     FaultQueue *queue = fault.group->queue;
     if (!queue->fault_count) {
         queue->accesses_left = (int64_t)faults->config.lock_window;
-        queue->width = fault.group->cursor.step->ctas;
+        queue->width =
+            MAX(1, fault.group->cursor.step->ctas / ctas_per_utlb(fault.group->shared->shape));
         faults->used = MAX(faults->used, (uint32_t)(queue - faults->queues) + 1);
     }
     if (queue->fault_count + count > queue->capacity) {
@@ -93,6 +102,7 @@ static void add_faults(GroupFaults *faults, Group *group, const Lane *lane, Visi
                         group->shared->plan->tag,
                         (uint8_t)group->shared->permissions[touch->kind],
                         (uint8_t)MIN(touch->lines_per_page, faults->config.per_page)};
+    visit.ctas_per_page = MAX(1, visit.ctas_per_page / ctas_per_utlb(group->shared->shape));
     FOR_EACH_BIT (page, visit.pages) {
         fault.address = span_of(touch->address) + (page << SMALL_PAGE_SHIFT);
         if (!lane->visit || !join_faults(faults, &fault, visit.ctas_per_page, time_ps))

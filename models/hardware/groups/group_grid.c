@@ -312,6 +312,7 @@ GridProgress *group_grid_start(GroupMachine *machine, const GridPlan *plan, uint
         .allocation_counts = machine->allocation_counts,
         .l2s = machine->l2s,
         .plan = &grid->plan,
+        .shape = &grid->steps.shape,
         .progress = &grid->progress,
         .permissions = {PERMIT_READ, PERMIT_WRITE,
                         spec->atomics_are_system_wide ? PERMIT_ATOMIC : PERMIT_WRITE}};

@@ -38,7 +38,7 @@ ALWAYS_INLINE DramSectors l2_estimate_use(L2Estimate *l2, const Touch *touch, ui
     if (cached->span != span || cached->expiry <= l2->filled_sectors)
         *cached = (CachedSpan){span, 0, l2->filled_sectors + l2->capacity_sectors, 0, 0};
     cached->pages |= pages;
-    uint32_t room = count_bits(cached->pages) * SECTORS_PER_SMALL_PAGE;
+    uint32_t room = umsim_count_bits(cached->pages) * SECTORS_PER_SMALL_PAGE;
     uint32_t missing = MIN(sectors, room - cached->sectors);
     uint32_t dirtied = touch->kind == OP_READ ? 0 : MIN(sectors, room - cached->dirty_sectors);
     cached->sectors += missing;

@@ -158,13 +158,13 @@ static uint64_t use_host_memory(const TouchUse *use, Requests requests, uint64_t
 static void count_requests(const TouchUse *use, uint32_t requests)
 {
     const unsigned pages_per_part = 1 << (BIG_PAGE_SHIFT - SMALL_PAGE_SHIFT);
-    uint32_t total = count_bits(use->pages), seen = 0, counted = 0;
+    uint32_t total = umsim_count_bits(use->pages), seen = 0, counted = 0;
     for (uint64_t left = use->pages; left;) {
         unsigned first = (unsigned)__builtin_ctzll(left);
         uint64_t part = left & ((UINT64_C(1) << pages_per_part) - 1)
                                    << (first & ~(pages_per_part - 1));
         left -= part;
-        seen += count_bits(part);
+        seen += umsim_count_bits(part);
         uint32_t due = (uint32_t)part_of(requests, seen, total);
         access_counter_count(&use->gpu->access_counters, use->leaf,
                              span_of(use->touch->address) + ((uint64_t)first << SMALL_PAGE_SHIFT),

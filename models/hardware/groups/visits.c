@@ -38,13 +38,13 @@ static uint64_t pages_of_ranks(uint64_t pages, uint64_t ranks)
  * they may overlap, and together they cover all. */
 static Visit visit_of(Lane *lane, const Touch *touch, uint64_t pages_left)
 {
-    unsigned total = count_bits(touch->pages), sharers = count_bits(touch->ctas);
+    unsigned total = umsim_count_bits(touch->pages), sharers = umsim_count_bits(touch->ctas);
     unsigned share = CLAMP(touch->pages_per_cta, (total + sharers - 1) / sharers, total);
     unsigned each = MIN(touch->pages_per_visit, share),
              visits = MAX(touch->visits_per_cta, (share + each - 1) / each);
     if (lane->visit >= visits)
         return (Visit){0};
-    unsigned first = count_bits(touch->ctas & ((lane->ctas & -lane->ctas) - 1));
+    unsigned first = umsim_count_bits(touch->ctas & ((lane->ctas & -lane->ctas) - 1));
     unsigned ctas = lane->ctas == touch->ctas ? sharers : 1;
     unsigned pitch = share == total ? 0 : ((total - share) << 16) / (sharers - 1);
     unsigned done = lane->visit ? lane->visit * share / visits : 0;
@@ -61,7 +61,7 @@ static Visit visit_of(Lane *lane, const Touch *touch, uint64_t pages_left)
     if (!lane->has_more_visits && lane->visit + 1U < visits)
         lane->has_more_visits = pages_of_ranks(pages, later) & left;
     return (Visit){rotate_right(pages_of_ranks(pages, now) & left, 64 - origin),
-                   ctas == 1 ? 1 : MAX(1, ctas * each / count_bits(now))};
+                   ctas == 1 ? 1 : MAX(1, ctas * each / umsim_count_bits(now))};
 }
 
 Visit lane_find_visit(const Group *group, Lane *lane, bool counts_all)

@@ -57,7 +57,8 @@ static Cursor *hindmost(const CpuThread *thread)
 /* Moves to the first touch at or after `address`, and returns how many it passed. */
 static uint64_t advance_to(const HostRun *run, Cursor *cursor, uint64_t address)
 {
-    uint64_t touches = divide_up(MIN(address, cursor->end) - cursor->next, run->step_bytes);
+    uint64_t bytes = MIN(address, cursor->end) - cursor->next;
+    uint64_t touches = run->step_bytes == 1 ? bytes : divide_up(bytes, run->step_bytes);
     cursor->next += touches * run->step_bytes;
     return touches;
 }
@@ -82,6 +83,15 @@ static uint64_t touch_mapped(const HostRun *run, Cursor *cursor, PageLeaf *leaf,
 {
     const HostCpu *cpu = run->cpu;
     uint64_t stop = MIN(cursor->end, (cursor->next | (UMSIM_BLOCK_BYTES - 1)) + 1), touches = 0;
+    if (!leaf->ptes && !cpu->ports->observer_count && run->step_bytes <= cpu->config->page_bytes) {
+        const PageGeometry *geometry = &cpu->page_table.geometry;
+        unsigned first = page_in_block(geometry, cursor->next);
+        touches = advance_to(run, cursor, stop);
+        UmsimPages *bits = &leaf->access_bits[run->access->writes];
+        *bits = umsim_pages_or(
+            *bits,
+            umsim_pages_range(first, page_in_block(geometry, cursor->next - run->step_bytes) + 1));
+    }
     while (cursor->next < stop && leaf_pte(leaf, &cpu->page_table.geometry, cursor->next) == pte) {
         if (cpu->ports->observer_count)
             report_touch(run, leaf, pte, cursor->next);

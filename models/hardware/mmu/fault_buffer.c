@@ -20,9 +20,17 @@ static uint64_t end_of_burst(const FaultBuffer *buffer, uint64_t number)
                                            : fault_buffer_burst(buffer, number + 1)->position;
 }
 
+uint64_t fault_buffer_end_of_repeats(const FaultBuffer *buffer)
+{
+    return end_of_burst(buffer, buffer->first_burst);
+}
+
 void fault_buffer_skip_to(FaultBuffer *buffer, uint64_t position)
 {
     buffer->get = position;
+    /* An empty ring starts again at its front, which is still in the simulating core's cache. */
+    if (fault_buffer_is_empty(buffer))
+        buffer->first_burst = buffer->end_burst = 0;
     while (buffer->first_burst != buffer->end_burst &&
            end_of_burst(buffer, buffer->first_burst) <= position)
         buffer->first_burst++;

@@ -88,6 +88,9 @@ static inline FaultEntry fault_buffer_peek(const FaultBuffer *buffer)
     return entry;
 }
 
+/* The position after the entries that repeat the one at `get`. */
+uint64_t fault_buffer_end_of_repeats(const FaultBuffer *buffer);
+
 /* Moves `get` on to the position. */
 void fault_buffer_skip_to(FaultBuffer *buffer, uint64_t position);
 

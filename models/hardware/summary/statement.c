@@ -41,7 +41,8 @@ static uint8_t small_count(float count)
 /* A turn takes an equal piece of each row, and an access covers as many rows as its size allows. */
 static void describe_visits(const Cutter *cutter, const Part *part, unsigned ctas, Touch *touch)
 {
-    float pages = (float)count_bits(part->pages), sharers = cutter->copies > 1 ? 1 : (float)ctas;
+    float pages = (float)umsim_count_bits(part->pages),
+          sharers = cutter->copies > 1 ? 1 : (float)ctas;
     float turn_bytes = (float)part->bytes / (float)cutter->turns,
           visit_bytes = (float)cutter->visit_bytes;
     float page_bytes = MAX(turn_bytes / pages, SECTOR_BYTES), cta_bytes = turn_bytes / sharers;

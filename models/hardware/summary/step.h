@@ -80,15 +80,6 @@ static inline uint64_t pages_of_range(uint64_t address, uint64_t end)
     return (UINT64_C(2) << page_in_span(end - 1)) - (UINT64_C(1) << page_in_span(address));
 }
 
-/* The compiler's own is a call into its library unless the target is known to count bits. */
-static inline unsigned count_bits(uint64_t bits)
-{
-    bits -= bits >> 1 & UINT64_C(0x5555555555555555);
-    bits = (bits & UINT64_C(0x3333333333333333)) + (bits >> 2 & UINT64_C(0x3333333333333333));
-    bits = (bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
-    return (unsigned)(bits * UINT64_C(0x0101010101010101) >> 56);
-}
-
 static inline uint64_t units_in_range(uint64_t address, uint64_t end, uint64_t unit_bytes)
 {
     return (end - 1) / unit_bytes - address / unit_bytes + 1;

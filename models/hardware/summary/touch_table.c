@@ -32,7 +32,7 @@ uint64_t touch_table_count_pages(const TouchTable *table)
 {
     uint64_t pages = 0;
     for (uint32_t i = 0; i < table->count; i++)
-        pages += count_bits(table->drafts[i].touch.pages);
+        pages += umsim_count_bits(table->drafts[i].touch.pages);
     return pages;
 }
 
@@ -41,7 +41,8 @@ bool touch_table_nearly_covers(const TouchTable *step, const TouchTable *turn, u
     uint64_t missing = 0;
     for (uint32_t i = 0, slot = 0; i < turn->count && missing <= most; i++) {
         const DraftTouch *known = touch_table_find(step, turn->drafts[i].key, &slot);
-        missing += count_bits(turn->drafts[i].touch.pages & ~(known ? known->touch.pages : 0));
+        missing +=
+            umsim_count_bits(turn->drafts[i].touch.pages & ~(known ? known->touch.pages : 0));
     }
     return missing <= most;
 }
@@ -74,9 +75,9 @@ void touch_table_merge(TouchTable *step, const TouchTable *turn)
 static Touch finished(const DraftTouch *draft)
 {
     Touch touch = draft->touch;
-    touch.places = (uint8_t)count_bits(draft->place_bits);
-    touch.pages_per_cta = (uint8_t)count_bits(draft->first_cta_pages);
-    touch.pages_per_visit = (uint8_t)count_bits(draft->first_visit_pages);
+    touch.places = (uint8_t)umsim_count_bits(draft->place_bits);
+    touch.pages_per_cta = (uint8_t)umsim_count_bits(draft->first_cta_pages);
+    touch.pages_per_visit = (uint8_t)umsim_count_bits(draft->first_visit_pages);
     touch.visits_per_cta = (uint8_t)MIN(draft->first_cta_visits, UINT8_MAX);
     return touch;
 }

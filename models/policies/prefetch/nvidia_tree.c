@@ -37,23 +37,34 @@ static Tree plant_tree(UmsimContext *context, const UmsimFault *fault)
 static void round_to_big_pages(Tree *tree, const UmsimFault *fault)
 {
     unsigned size = tree->big_page ? tree->big_page : tree->end - tree->first;
-    for (unsigned start = tree->origin; start < tree->end; start += size) {
+    for (unsigned page = umsim_pages_next(&fault->pages, tree->first), start = 0; page < tree->end;
+         page = umsim_pages_next(&fault->pages, start + size)) {
+        start = page - (page - tree->origin) % size;
         UmsimPages region = umsim_pages_range(start > tree->first ? start : tree->first,
                                               start + size < tree->end ? start + size : tree->end);
-        if (umsim_pages_any(umsim_pages_and(region, fault->pages)) &&
-            !umsim_pages_any(umsim_pages_and(region, fault->contended)))
+        if (!umsim_pages_any(umsim_pages_and(region, fault->contended)))
             tree->occupied = umsim_pages_or(tree->occupied, region);
     }
+}
+
+static unsigned count_in_range(const UmsimPages *pages, unsigned start, unsigned end)
+{
+    unsigned count = 0;
+    for (; start < end; start = (start | 63) + 1) {
+        uint64_t word = pages->words[start / 64] >> start % 64;
+        count +=
+            umsim_count_bits(end - start < 64 ? word & ((UINT64_C(1) << (end - start)) - 1) : word);
+    }
+    return count;
 }
 
 /* The largest node above the page that is dense enough, looking past those that are not. */
 static UmsimPages densest_ancestor(const Tree *tree, unsigned page, uint64_t threshold)
 {
     for (unsigned span = UMSIM_MOST_PAGES; span; span /= 2) {
-        unsigned start = tree->origin + (page - tree->origin) / span * span;
+        unsigned start = tree->origin + ((page - tree->origin) & ~(span - 1));
         unsigned end = start + span < tree->end ? start + span : tree->end;
-        uint64_t occupied =
-            umsim_pages_count(umsim_pages_and(tree->occupied, umsim_pages_range(start, end)));
+        uint64_t occupied = count_in_range(&tree->occupied, start, end);
         if (occupied * MILLION > (end - start) * threshold) {
             /* The driver's quirk: a node that starts in the padding loses that many real pages. */
             unsigned padding = tree->first - tree->origin;
