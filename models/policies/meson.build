@@ -60,6 +60,7 @@ policies = [
   'remote_cache/line_caches: remote_l15 carve umh',
   'remote_cache/reactive_numa',
   'remote_cache/selective_caching',
+  'rent_or_buy/rent_or_buy',
   'replication/gps',
   'replication/on_read',
   'replication/proact',
@@ -85,6 +86,9 @@ foreach policy : policies
 endforeach
 configure_file(input: 'builtin_policies.inc.in', output: 'builtin_policies.inc',
   configuration: {'POLICIES': ' '.join(registry)})
-sources += files('accord/look_ahead.c', 'accord/rent.c', 'builtin.c')
+sources += files('builtin.c', 'shared/blocks.c', 'shared/cpu_sweep.c')
+sources += files('accord/estimate.c', 'accord/mover.c', 'accord/plan.c', 'accord/rent_meter.c',
+  'accord/victims.c')
+sources += files('rent_or_buy/look_ahead.c', 'rent_or_buy/rent.c')
 sources += files('launch/plan.c', 'observuvm/prefetchers.c', 'observuvm/tournament.c')
 includes += include_directories('.')

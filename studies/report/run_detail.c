@@ -7,6 +7,7 @@
 #include <math.h>
 
 enum { MOST_LAUNCHES = 128, MOST_ALLOCATIONS = 40, MOST_LINKS = 48, MOST_WARNINGS = 12 };
+enum { MOST_DECISIONS = 200 };
 
 /* What figures get as it is: a name in the detail, and a path in the result. */
 static const char *const copied_fields[][2] = {
@@ -156,6 +157,21 @@ static json_t *warnings_json(const json_t *all)
     return warnings;
 }
 
+static json_t *decisions_json(const json_t *all)
+{
+    json_t *decisions = json_array();
+    for (size_t i = 0; i < MIN(json_array_size(all), MOST_DECISIONS); i++) {
+        const json_t *decision = json_array_get(all, i);
+        json_t *entry = json_pack("{s:f}", "time_ns", json_number_or(decision, "time_ns", 0));
+        for (const char *const *key =
+                 (const char *const[]){"allocation", "address", "treatment", "reason", NULL};
+             *key; key++)
+            json_object_set_new(entry, *key, page_text(json_text_or(decision, *key, "")));
+        json_array_append_new(decisions, entry);
+    }
+    return decisions;
+}
+
 json_t *run_detail_json(const json_t *result)
 {
     const json_t *gpus = json_at(result, "gpus"), *launches = json_at(result, "kernels");
@@ -170,6 +186,8 @@ json_t *run_detail_json(const json_t *result)
         (json_int_t)json_array_size(json_at(result, "allocations")), "faulted_count",
         count_faulted(json_at(result, "allocations")), "allocations", allocations_json(result),
         "links", links_json(result), "warnings", warnings_json(json_at(result, "warnings")));
+    if (json_at(result, "decisions.list"))
+        json_object_set_new(detail, "decisions", decisions_json(json_at(result, "decisions.list")));
     for (size_t i = 0; i < G_N_ELEMENTS(copied_fields); i++)
         json_object_set(detail, copied_fields[i][0], json_at(result, copied_fields[i][1]));
     return json_object_get(detail, "bin_ns") && json_object_get(detail, "traffic")

@@ -33,6 +33,19 @@ START_TEST(means_are_geometric_and_leave_out_runs_that_fit)
 }
 END_TEST
 
+START_TEST(results_of_different_models_are_called_so)
+{
+    start_afresh();
+    g_autofree char *same = shell_output("umsim run gen:triad,bytes=64KiB --json new.json "
+                                         ">/dev/null && umsim compare new.json new.json 2>&1");
+    ck_assert_ptr_null(strstr(same, "models differ"));
+    g_autofree char *other = shell_output(
+        "sed 's/\"version\": *\"[^\"]*\"/\"version\": \"0.1.0\"/' new.json >old.json && "
+        "umsim compare old.json new.json 2>&1");
+    assert_contains(other, "models differ");
+}
+END_TEST
+
 static const struct {
     const char *options, *row;
 } summaries[] = {
@@ -165,6 +178,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, results_of_different_models_are_called_so);
     tcase_add_checked_fixture(tests, write_table, NULL);
     tcase_add_test(tests, means_are_geometric_and_leave_out_runs_that_fit);
     tcase_add_loop_test(tests, options_choose_the_baseline_and_the_runs, 0,

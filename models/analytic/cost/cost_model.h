@@ -5,7 +5,7 @@
 #include "models/analytic/profile/access_order.h"
 #include "models/analytic/profile/pattern.h"
 
-/* Objects with `policy` and `predicted_time_ns`, best first. The profile is of the same trace's
- * accesses on the same target. */
-json_t *cost_model_rank(const Trace *trace, const AnalyticTarget *target,
-                        const AccessProfile *profile, GError **error);
+/* Adds to the profile's JSON a `ranking`, of objects with `policy` and `predicted_time_ns`, best
+ * first; and each allocation's `treatment`. The profile is of the same trace on the same target. */
+bool cost_model_add(json_t *analysis, const Trace *trace, const AnalyticTarget *target,
+                    const AccessProfile *profile, GError **error);

@@ -6,9 +6,12 @@
 
 typedef enum { PHASE_LAUNCH, PHASE_CPU, PHASE_FREE } PhaseKind;
 
+#define NO_ALLOCATION UINT32_MAX
+
 /* Bytes are of whole 4 KiB pages. */
 typedef struct {
     uint32_t block;        /* a dense number */
+    uint32_t allocation;   /* of its first touched page, in program order; or NO_ALLOCATION */
     uint32_t gpus;         /* that touch it in this phase */
     double link_share;     /* of the launch's traffic, were it all remote */
     double bytes;          /* touched; or freed, of those that anyone had touched */

@@ -52,6 +52,8 @@ function detailFigures(study, detail) {
     { id: "kernels", part: "kernels", title: "Kernels", draw(room) { return kernelsChart(detail, room); } },
     detail.allocations.filter(function (allocation) { return allocation.history; })
       .map(function (allocation) { return addressFigure(study, detail, allocation); }),
+    detail.decisions ? { id: "decisions", part: "addresses", title: "What the policy decided for each allocation",
+      draw(room) { return decisionChart(detail, room); } } : [],
     { id: "copied-bytes", part: "traffic", title: "Bytes copied", draw(room) { return trafficChart(detail, "copied_bytes", room); } },
     { id: "remote-bytes", part: "traffic", title: "Bytes accessed remotely", draw(room) { return trafficChart(detail, "remote_bytes", room); } },
     { id: "links", part: "traffic", title: "Link use over time",

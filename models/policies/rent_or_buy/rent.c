@@ -2,7 +2,7 @@
  * that cost, and it stops counting until the driver clears it. So the time between a GPU's
  * notifications is charged to the blocks that they name: microseconds if the link is full, and far
  * more if a few warps wait on each access. */
-#include "accord.h"
+#include "rent_or_buy.h"
 
 enum { MOST_FAILED_PROBES = 3 };
 
@@ -13,23 +13,23 @@ static uint64_t least(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-static AccordGpu *gpu_state(UmsimContext *context, UmsimProcessor gpu)
+static RentClocks *gpu_state(UmsimContext *context, UmsimProcessor gpu)
 {
-    return &((Accord *)umsim_state(context))->gpus[gpu];
+    return &((RentOrBuy *)umsim_state(context))->gpus[gpu];
 }
 
 /* The driver's work on each page takes about as long as its copy. */
-uint64_t accord_move_price_ps(UmsimContext *context, UmsimProcessor gpu, UmsimProcessor home,
-                              UmsimPages pages)
+uint64_t rent_move_price_ps(UmsimContext *context, UmsimProcessor gpu, UmsimProcessor home,
+                            UmsimPages pages)
 {
     double bytes = (double)(umsim_pages_count(pages) * umsim_machine(context)->page_bytes);
     return umsim_parameter(context, MOVE_OVERHEAD) +
            (uint64_t)(2 * bytes * PS_PER_SECOND / (double)umsim_bandwidth(context, gpu, home));
 }
 
-void accord_pause_rent(UmsimContext *context, UmsimProcessor gpu, uint64_t time_ps)
+void rent_pause_rent(UmsimContext *context, UmsimProcessor gpu, uint64_t time_ps)
 {
-    AccordGpu *state = gpu_state(context, gpu);
+    RentClocks *state = gpu_state(context, gpu);
     state->host.latest_ps = state->peer.latest_ps = umsim_now_ps(context) + time_ps;
 }
 
@@ -48,17 +48,16 @@ static uint64_t tick(RentClock *clock, uint64_t now_ps, uint64_t longest_ps, uin
     return clock->typical_gap_ps;
 }
 
-uint64_t accord_charge_rent(UmsimContext *context, const UmsimFault *fault, UmsimProcessor home)
+uint64_t rent_charge_rent(UmsimContext *context, const UmsimFault *fault, UmsimProcessor home)
 {
-    Accord *accord = umsim_state(context);
-    AccordGpu *gpu = gpu_state(context, fault->requester);
+    RentOrBuy *state = umsim_state(context);
+    RentClocks *gpu = gpu_state(context, fault->requester);
     RentClock *clock = home == UMSIM_CPU ? &gpu->host : &gpu->peer;
     uint64_t now_ps = umsim_now_ps(context), overhead_ps = umsim_parameter(context, MOVE_OVERHEAD);
     uint64_t round_trip_ps = 2 * umsim_latency_ps(context, fault->requester, home);
-    uint64_t charge_ps =
-        tick(clock, now_ps, accord->counter_threshold * round_trip_ps + overhead_ps,
-             overhead_ps * 2 / 3);
-    AccordBlock *block = umsim_block_state(context, fault->block);
+    uint64_t charge_ps = tick(clock, now_ps, state->counter_threshold * round_trip_ps + overhead_ps,
+                              overhead_ps * 2 / 3);
+    RentedBlock *block = umsim_block_state(context, fault->block);
     /* What the CPU takes back must repay its move within one turn of the GPU. */
     if (umsim_pages_any(umsim_pages_and(block->taken_back, fault->pages)) &&
         block->rent_since_ps < clock->busy_since_ps)
@@ -79,22 +78,22 @@ uint64_t accord_charge_rent(UmsimContext *context, const UmsimFault *fault, Umsi
     if (!block->rent_ps)
         block->rent_since_ps = now_ps - least(now_ps, charge_ps);
     block->rent_ps += charge_ps;
-    accord->victims.has_newcomers |= !block->payers;
+    state->victims.has_newcomers |= !block->payers;
     block->payers |= UMSIM_ONLY(fault->requester);
     return charge_ps;
 }
 
-void accord_note_eviction(UmsimContext *context, AccordBlock *block)
+void rent_note_eviction(UmsimContext *context, RentedBlock *block)
 {
-    Victims *victims = &((Accord *)umsim_state(context))->victims;
+    Victims *victims = &((RentOrBuy *)umsim_state(context))->victims;
     block->evicted_ps = umsim_now_ps(context);
     if (!victims->unmissed_ps)
         victims->unmissed_ps = block->evicted_ps;
 }
 
-void accord_note_use(UmsimContext *context, UmsimProcessor gpu, AccordBlock *block)
+void rent_note_use(UmsimContext *context, UmsimProcessor gpu, RentedBlock *block)
 {
-    Victims *victims = &((Accord *)umsim_state(context))->victims;
+    Victims *victims = &((RentOrBuy *)umsim_state(context))->victims;
     block->users |= UMSIM_ONLY(gpu);
     if (!block->evicted_ps)
         return;
@@ -106,7 +105,7 @@ void accord_note_use(UmsimContext *context, UmsimProcessor gpu, AccordBlock *blo
 /* A driver cannot see which resident blocks are in use, but it sees how long its victims stay
  * away. A swap pays if the newcomer repays it sooner than that; or if a victim has stayed away for
  * a whole turn of the newcomer's loop, and so is no part of it. */
-static bool swap_pays(const Victims *victims, const AccordBlock *block, uint64_t price_ps,
+static bool swap_pays(const Victims *victims, const RentedBlock *block, uint64_t price_ps,
                       uint64_t now_ps)
 {
     uint64_t away_ps = victims->unmissed_ps ? now_ps - victims->unmissed_ps : 0;
@@ -123,10 +122,10 @@ static bool swap_pays(const Victims *victims, const AccordBlock *block, uint64_t
 
 /* Only a victim can show that the program has moved on, so a few swaps are made all the same: the
  * first soon after new blocks appear, and then at growing intervals. */
-SwapVerdict accord_judge_swap(UmsimContext *context, const AccordBlock *block, bool has_earned_move,
-                              uint64_t price_ps, uint64_t charge_ps)
+SwapVerdict rent_judge_swap(UmsimContext *context, const RentedBlock *block, bool has_earned_move,
+                            uint64_t price_ps, uint64_t charge_ps)
 {
-    Victims *victims = &((Accord *)umsim_state(context))->victims;
+    Victims *victims = &((RentOrBuy *)umsim_state(context))->victims;
     bool pays = has_earned_move && swap_pays(victims, block, price_ps, umsim_now_ps(context));
     victims->refused_rent_ps += charge_ps / umsim_machine(context)->gpu_count;
     unsigned failures =
