@@ -148,10 +148,11 @@ static double first_touch_ns(const Inputs *in)
 }
 
 /* The prefetcher brings a GPU at least 64 KiB, so scattered accesses steal pages that their GPUs do
- * not share. Thrashing control pins a page that keeps moving; how soon is an empirical fit. */
+ * not share. Thrashing control pins a page that keeps moving; how soon, and what a theft costs in
+ * moves of a page, are empirical fits. */
 static double driver_handovers(const Inputs *in)
 {
-    const double moves_before_pin = 16, leaves_per_block = 32;
+    const double moves_before_pin = 16, moves_per_theft = 2.5, leaves_per_block = 32;
     double handovers = 0;
     for (guint i = 0; i < in->profile->allocations->len; i++) {
         const AllocationPattern *allocation = in->profile->allocations->pdata[i];
@@ -160,8 +161,9 @@ static double driver_handovers(const Inputs *in)
         double moves = MIN((double)counts->handovers,
                            moves_before_pin * (double)allocation->pages[PAGE_SHARED]);
         if (pattern_metrics(counts, in->profile->source).spatial == SPATIAL_RANDOM)
-            moves = MAX(moves, MIN((double)counts->visits,
-                                   moves_before_pin * (double)allocation->pages[PAGE_TOUCHED]) *
+            moves = MAX(moves, moves_per_theft *
+                                   MIN((double)counts->visits,
+                                       moves_before_pin * (double)allocation->pages[PAGE_TOUCHED]) *
                                    (1 - leaves_per_block * (double)allocation->blocks / leaf_uses));
         handovers += moves;
     }

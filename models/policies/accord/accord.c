@@ -10,6 +10,8 @@
 #define TEXT_OF(number) #number
 #define PERCENT(number) TEXT_OF(number) "%"
 
+enum { MOST_PEER_MOVES = 16 };
+
 static void start(UmsimContext *context)
 {
     Accord *accord = umsim_state(context);
@@ -129,6 +131,7 @@ static UmsimPages copies_to_keep(UmsimContext *context, const UmsimFault *fault)
     AccordBlock *block = umsim_block_state(context, fault->block);
     estimate_mark(allocation, &block->estimate, PAGE_WRITTEN);
     estimate_mark(allocation, &block->estimate, PAGE_INVALIDATED);
+    block->peer_moves += block->peer_moves < MOST_PEER_MOVES;
     return (UmsimPages){{0}};
 }
 
@@ -246,7 +249,6 @@ static void on_free(UmsimContext *context, const UmsimAllocation *allocation)
 
 static void learn_from_move(UmsimContext *context, const UmsimMove *move)
 {
-    enum { MOST_PEER_MOVES = 16 };
     Accord *accord = umsim_state(context);
     AccordBlock *block = umsim_block_state(context, move->block);
     AccordAllocation *allocation = allocation_of_block(context, move->block, move->pages);

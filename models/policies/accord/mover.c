@@ -22,7 +22,10 @@ static UmsimPages pages_wanted(UmsimContext *context, const Run *run, UmsimBlock
         absent = umsim_pages_without(absent, on_peers);
         return run->takes_cpus_pages ? absent : umsim_pages_without(absent, state->taken_back);
     default:
-        return umsim_pages_and(absent, on_peers);
+        /* Small allocations share a block, and each has its own readers and writers. */
+        return umsim_pages_and(
+            umsim_pages_and(absent, on_peers),
+            umsim_pages_within(context, block, run->allocation->address, run->allocation->bytes));
     }
 }
 
@@ -121,7 +124,7 @@ static Run *run_for(Mover *mover, const UmsimFault *fault)
 {
     Run *runs = mover->runs[fault->requester], *spare = runs;
     for (Run *run = runs; run < runs + RUNS_PER_GPU; run++) {
-        if (run->allocation == fault->allocation->index)
+        if (run->allocation == fault->allocation)
             return run;
         if (run->blocks_left < spare->blocks_left)
             spare = run;
@@ -171,7 +174,7 @@ void mover_order(UmsimContext *context, const UmsimFault *fault, Order order)
     const AccordBlock *block = umsim_block_state(context, fault->block);
     Run run = {.order = order,
                .users = block->estimate.users,
-               .allocation = fault->allocation->index,
+               .allocation = fault->allocation,
                .next_address = fault->block_address,
                .takes_cpus_pages =
                    umsim_pages_any(umsim_pages_and(block->taken_back, fault->pages))};
@@ -192,6 +195,6 @@ void mover_forget(Mover *mover, UmsimContext *context, const UmsimAllocation *al
 {
     UMSIM_FOR_EACH_PROCESSOR (gpu, umsim_machine(context)->gpus)
         for (Run *run = mover->runs[gpu]; run < mover->runs[gpu] + RUNS_PER_GPU; run++)
-            if (run->allocation == allocation->index)
+            if (run->allocation == allocation)
                 run->blocks_left = 0;
 }

@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
     Order order;
     UmsimProcessors users; /* of the block where it began */
-    uint64_t allocation, next_address, first_address, end_address;
+    const UmsimAllocation *allocation;
+    uint64_t next_address, first_address, end_address;
     unsigned blocks_left;
     bool takes_cpus_pages;
 } Run;

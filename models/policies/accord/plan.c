@@ -254,8 +254,9 @@ static void plan_for_peer_block(const Case *c, UmsimProcessor home)
     bool is_fast = umsim_fast_to(c->context, home) & UMSIM_ONLY(gpu);
     double own_rent_ns = ldexp(c->block->estimate.rent_ns, -(int)c->block->peer_moves) /
                          (is_fast && !copies ? PEER_PATIENCE : 1);
-    bool moves_all = (copies && allocation->plan.choice == STRATEGY_DUPLICATE) ||
-                     (is_misplaced && choose_for_allocation(c, &use, prices) != STRATEGY_MAP);
+    bool moves_all =
+        (copies && !c->block->peer_moves && allocation->plan.choice == STRATEGY_DUPLICATE) ||
+        (is_misplaced && choose_for_allocation(c, &use, prices) != STRATEGY_MAP);
     if ((!moves_all && !block_pays(c, use, prices, own_rent_ns)) ||
         room_for_block(c->context, c->fault->block, gpu) != gpu)
         return;

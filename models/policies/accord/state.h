@@ -25,7 +25,8 @@ typedef struct {
     BlockOrder order;
     /* These are accord.c's own. */
     UmsimPages taken_back; /* by the CPU, from a GPU */
-    unsigned take_backs, peer_moves;
+    unsigned take_backs;
+    unsigned peer_moves; /* and collapses of its copies */
     bool is_back_with_cpu;
     bool is_left_alone; /* to NVIDIA's rules */
 } AccordBlock;
