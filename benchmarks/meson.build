@@ -1,9 +1,11 @@
 # Each program, with its arguments. One fails when it misses its target.
 benchmarks = {
   'replay_speed': [umsim, meson.project_source_root() / 'traces/samples'],
+  'fidelity': [umsim, meson.project_source_root() / 'traces/samples'],
   'full_size': [umsim],
   'import_raw': [],
   'policy_speed': [umsim],
+  'repeats': [umsim],
   'scaling': [umsim],
   'sweep': [umsim],
   'trace_format': [meson.project_source_root() / '..' / 'shared' / 'traces' / 'captured'],
