@@ -1,5 +1,6 @@
 #include "models/setup/memory_size.h"
 
+#include "models/setup/run_plan.h"
 #include "models/setup/summary_blocks.h"
 #include "sim/io/json_path.h"
 

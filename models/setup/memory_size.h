@@ -2,10 +2,13 @@
  * and gpu.memories, the one that was set last counts. */
 #pragma once
 
-#include "models/setup/run_plan.h"
+#include "models/base/warnings.h"
+#include "sim/config/config.h"
+
+struct RunPlan;
 
 /* Resolves gpu.memory from run.oversub, if that counts, and warns of what was overridden. */
-bool memory_size_resolve(RunPlan *plan, Config *config, Warnings *warnings, GError **error);
+bool memory_size_resolve(struct RunPlan *plan, Config *config, Warnings *warnings, GError **error);
 
 /* In millionths: run.oversub or run.pressure if one of them counts, and otherwise 0. */
 uint64_t memory_size_ratio(const Config *config);

@@ -1,7 +1,7 @@
 #include "studies/advise/llm/fit.h"
 
+#include "models/analytic/profile/analysis.h"
 #include "models/setup/memory_size.h"
-#include "models/setup/run_plan.h"
 #include "traces/trace_file.h"
 
 /* Left free beside what is placed by hand, for libraries' workspaces and the allocator's waste. */
@@ -13,12 +13,12 @@ uint64_t needed_bytes(const GpuNeeds *needs)
            needs->table_bytes + needs->activation_bytes;
 }
 
-static bool check_run(const Serving *serving, const RunConfig *run, GError **error)
+static bool check_run(const Serving *serving, const AnalyticTarget *target, GError **error)
 {
-    if (run->gpus != serving->outline.options.gpus || run->spread)
+    if (target->gpus != serving->outline.options.gpus || target->spread)
         return fail_input(error, "to advise on several GPUs, give the generator gpus=N, and leave "
                                  "out --gpus and --spread");
-    return !run->warmup_launches ||
+    return g_str_equal(config_text(serving->config, "run.warmup"), "0") ||
            fail_input(error, "advice on gen:llm is for a warm server already; leave out --warmup");
 }
 
@@ -35,21 +35,21 @@ bool serving_survey(Serving *serving, GError **error)
     config_resolve(config, "run.oversub", SETTING_AUTO);
     config_resolve(config, "run.pressure", SETTING_AUTO);
     g_autoptr(Replay) replay = replay_new(trace, config, &serving->options, error);
-    if (!replay || !check_run(serving, &replay_plan(replay)->run, error))
+    if (!replay)
         return false;
-    const RunPlan *plan = replay_plan(replay);
+    AnalyticTarget target = target_of_replay(replay);
     uint64_t ratio = memory_size_ratio(serving->config);
-    uint64_t socket_bytes = plan->spec.config.host.memory_bytes;
+    uint64_t socket_bytes = target.hardware->host.memory_bytes;
     serving->gpu_bytes = UINT64_MAX;
     for (uint64_t gpu = 0; gpu < options->gpus; gpu++)
-        serving->gpu_bytes = MIN(serving->gpu_bytes, plan->spec.config.gpu.memory_bytes_of[gpu]);
+        serving->gpu_bytes = MIN(serving->gpu_bytes, target.hardware->gpu.memory_bytes_of[gpu]);
     if (ratio)
         serving->gpu_bytes =
             (uint64_t)((double)needed_bytes(&serving->outline.needs) * MILLIONTHS / (double)ratio);
     serving->host_bytes =
-        socket_bytes == SETTING_AUTO ? UINT64_MAX : socket_bytes * plan->topology->socket_count;
-    serving->is_coherent = has_native_atomics(plan->topology, UMSIM_GPU(0), UMSIM_CPU);
-    return true;
+        socket_bytes == SETTING_AUTO ? UINT64_MAX : socket_bytes * target.topology->socket_count;
+    serving->is_coherent = has_native_atomics(target.topology, UMSIM_GPU(0), UMSIM_CPU);
+    return check_run(serving, &target, error);
 }
 
 bool serving_fits(const Serving *serving)
