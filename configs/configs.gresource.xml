@@ -12,6 +12,8 @@
     <file>parts/a10g-driver.ini</file>
     <file>parts/ampere.ini</file>
     <file>parts/hopper.ini</file>
+    <file>parts/mgpusim-gpu.ini</file>
+    <file>parts/mmu-faults.ini</file>
     <file>parts/paper-gpu.ini</file>
     <file>parts/pascal.ini</file>
     <file>parts/pcie3.ini</file>
@@ -50,6 +52,7 @@
     <file>policies/griffin.ini</file>
     <file>policies/grit.ini</file>
     <file>policies/hpe.ini</file>
+    <file>policies/ideal-tlb.ini</file>
     <file>policies/ideal.ini</file>
     <file>policies/idyll.ini</file>
     <file>policies/interleave-lines.ini</file>
@@ -70,6 +73,7 @@
     <file>policies/reactive-nuca.ini</file>
     <file>policies/reactive-numa.ini</file>
     <file>policies/selective-caching.ini</file>
+    <file>policies/shadowupdate.ini</file>
     <file>policies/shoal.ini</file>
     <file>policies/suv.ini</file>
     <file>policies/trans-fw.ini</file>
@@ -89,6 +93,7 @@
     <file>systems/dgx1-v100.ini</file>
     <file>systems/dgx2.ini</file>
     <file>systems/gh200.ini</file>
+    <file>systems/gpgpu-sim.ini</file>
     <file>systems/grit-4.ini</file>
     <file>systems/gtx1060.ini</file>
     <file>systems/gtx1080.ini</file>
@@ -97,6 +102,7 @@
     <file>systems/h200-pcie.ini</file>
     <file>systems/iommu-4.ini</file>
     <file>systems/mcm-4.ini</file>
+    <file>systems/mgpusim.ini</file>
     <file>systems/mi250x.ini</file>
     <file>systems/p100-pcie.ini</file>
     <file>systems/rtx2060.ini</file>

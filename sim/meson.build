@@ -7,6 +7,7 @@ sources += files(
   'config/setting.c',
   'engine/address_map.c',
   'engine/event_queue.c',
+  'engine/histogram.c',
   'engine/pool.c',
   'engine/time_histogram.c',
   'io/claimed_outputs.c',

@@ -7,9 +7,9 @@
  *
  * A policy built against this header keeps working in later releases: structs and enums only grow
  * at their ends, and those passed by value or in arrays (UmsimPages, UmsimParameter, UmsimRange,
- * UmsimLineBytes, UmsimFaultEntry) never change. So never make an event yourself; pass on the one
- * that you were given. Expect enum values that are not here yet. Times are picoseconds and sizes
- * are bytes. */
+ * UmsimLineBytes, UmsimFaultEntry, UmsimOrigin) never change. So never make an event yourself; pass
+ * on the one that you were given. Expect enum values that are not here yet. Times are picoseconds
+ * and sizes are bytes. */
 #ifndef UMSIM_POLICY_H
 #define UMSIM_POLICY_H
 

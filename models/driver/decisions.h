@@ -24,6 +24,7 @@ typedef struct {
     /* It leaves an evictable victim, or UMSIM_NO_FRAME. */
     Toll (*choose_victim)(void *policies, UmsimEviction *eviction);
     Toll (*price_invalidation)(void *policies, UmsimInvalidation *invalidation);
+    Toll (*size_copy)(void *policies, UmsimCopy *copy);
 
     Toll (*on_frame)(void *policies, const UmsimFrameEvent *event);
     Toll (*on_move)(void *policies, const UmsimMove *move);

@@ -21,7 +21,11 @@ static CountedRange allocation_at(void *data, const UmsimBlock *block, uint64_t 
 
 static void interrupt(void *data, UmsimProcessor gpu, uint64_t time_ps)
 {
-    fault_thread_interrupt(((Driver *)data)->fault_threads[gpu], time_ps);
+    Driver *driver = data;
+    if (driver->single_faults)
+        single_faults_interrupt(driver->single_faults, &driver->pager.machine->gpus[gpu], time_ps);
+    else
+        fault_thread_interrupt(driver->fault_threads[gpu], time_ps);
 }
 
 static void cpu_fault(void *data, CpuThread *thread, uint64_t address, bool writes,
@@ -45,7 +49,8 @@ Driver *driver_new(Machine *machine, const DriverConfig *config)
     va_space_init(&driver->space, spec, machine->fabric.topology);
     driver->launches = launch_ledger_new();
     driver->workers = (Workers){.queue = machine->queue, .stats = &driver->stats};
-    driver->transfers = transfers_new(machine, &driver->space, &driver->stats, &driver->observers);
+    driver->transfers =
+        transfers_new(machine, &driver->config, &driver->space, &driver->stats, &driver->observers);
     driver->pager = (Pager){.config = &driver->config,
                             .geometry = &spec->geometry,
                             .pages_per_gpu_page = pages_per_gpu_page(config, &spec->geometry),
@@ -66,6 +71,8 @@ Driver *driver_new(Machine *machine, const DriverConfig *config)
         driver->pools[gpu] = frame_pool_new(spec, gpu);
         driver->fault_threads[gpu] = fault_thread_new(&driver->threads, &machine->gpus[gpu]);
     }
+    if (spec->config.faults.are_served_singly)
+        driver->single_faults = single_faults_new(&driver->threads);
     machine->ports.driver =
         (DriverPort){driver, add_leaf, allocation_at, striping_owner, interrupt, cpu_fault};
     return driver;
@@ -77,6 +84,7 @@ void driver_free(Driver *driver)
         fault_thread_free(driver->fault_threads[gpu]);
         frame_pool_clear(&driver->pools[gpu]);
     }
+    g_clear_pointer(&driver->single_faults, single_faults_free);
     actions_free(driver->threads.actions);
     workers_clear(&driver->workers);
     transfers_clear(&driver->transfers);

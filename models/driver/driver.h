@@ -10,6 +10,7 @@
 
 #include "models/driver/threads/gpu_faults.h"
 #include "models/driver/threads/prefetch_calls.h"
+#include "models/driver/threads/single_faults.h"
 
 typedef struct {
     DriverConfig config;
@@ -28,6 +29,7 @@ typedef struct {
     Watchdog watchdog;
     ThreadEnvironment threads;
     FaultThread *fault_threads[MOST_PROCESSORS];
+    SingleFaults *single_faults; /* in their place, with faults.service=singly; or null */
     PrefetchThreads prefetch_threads;
 } Driver;
 

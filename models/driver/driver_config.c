@@ -1,6 +1,7 @@
 #include "models/driver/driver_config.h"
 
 static const char *const fault_replay_names[] = {"block", "batch", "batch-flush", "once", NULL};
+static const char *const first_home_names[] = {"none", "gpu0", NULL};
 
 static const Setting driver_settings[] = {
     SETTING_COUNT(DriverConfig, release, "release", "595", 300, 9999,
@@ -45,6 +46,21 @@ static const Setting driver_settings[] = {
                      "fault_latency", "auto", 0, PS_PER_S,
                      "One cost per fault batch or CPU fault, in place of every cost.* key; copies "
                      "still take their time"),
+    SETTING_TIME(DriverConfig, surcharge_ps, "fault_surcharge", "0ns",
+                 "Added to a kernel's end for each of its faults, with no overlap, as in UVMSmart"),
+    SETTING_CHOICE(first_home_names, DriverConfig, starts_on_first_gpu, "first_home", "none",
+                   "Where managed pages lie before anyone has touched them"),
+    SETTING_SWITCH(DriverConfig, host_copies, "host_copies", "off",
+                   "The CPU reads and writes a GPU's pages by copies, and they stay there"),
+    SETTING_SWITCH(DriverConfig, drains, "drain", "off",
+                   "Pages leave GPUs in rounds that stop the whole machine, as in MGPUSim"),
+    SETTING_COUNT(DriverConfig, drain_batch, "drain_batch", "1", 1, 65536,
+                  "Most moves in one such round"),
+    SETTING_SWITCH(
+        DriverConfig, drain_flushes, "drain_flushes", "on",
+        "A round stops remote accesses, and pauses and flushes the GPUs that lose pages"),
+    SETTING_TIME(DriverConfig, flush_ps, "drain_flush_time", "470ns",
+                 "Flushing such a GPU, and again restarting it"),
     {0},
 };
 

@@ -30,6 +30,8 @@ typedef struct DriverConfig {
     uint64_t migration_bytes, fixed_latency_ps;
     uint64_t counters_move_system_memory, manages_gpu_memory, peer_copies, shares_frames;
     uint64_t release;
+    uint64_t surcharge_ps, starts_on_first_gpu, host_copies;
+    uint64_t drains, drain_batch, drain_flushes, flush_ps;
     DriverCosts costs;
 } DriverConfig;
 

@@ -4,6 +4,7 @@ sources += files(
   'migration/block_op.c',
   'migration/cached_lines.c',
   'migration/direct_move.c',
+  'migration/drain.c',
   'migration/eviction.c',
   'migration/fault_event.c',
   'migration/fault_service.c',
@@ -33,5 +34,6 @@ sources += files(
   'threads/fault_batch.c',
   'threads/gpu_faults.c',
   'threads/prefetch_calls.c',
+  'threads/single_faults.c',
   'threads/watchdog.c',
 )

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/base/locality.h"
+#include "models/driver/fault_latency.h"
 #include "models/hardware/fabric/copy_engine.h"
 
 /* What a driver thread spends its time on. */
@@ -33,6 +34,7 @@ typedef struct {
     uint64_t evicted_bytes, dropped_bytes, explicit_bytes;
     uint64_t work_ps[WORK_CAUSES];
     GpuDriverStats gpus[MOST_PROCESSORS];
+    FaultLatency fault_latency;
 } DriverStats;
 
 static inline uint64_t driver_stats_gpu_faults(const DriverStats *stats)

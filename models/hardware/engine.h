@@ -38,6 +38,12 @@ typedef struct {
     bool overflowed_at_barrier; /* its CTAs did not all fit, and so took turns */
 } GridProgress;
 
+/* The first access that waits for a fault. */
+typedef struct {
+    UmsimOrigin origin;
+    uint64_t issued_ps, walk_ps;
+} FaultSource;
+
 typedef struct Engine Engine;
 
 struct Engine {
@@ -61,4 +67,26 @@ struct Engine {
                             unsigned spare_ctas);
 
     void (*free)(Engine *engine);
+
+    /* The rest may be null. */
+
+    /* As `replay_faults`, but of the faults that remain only those in the range are reported anew.
+     */
+    void (*answer_fault)(Engine *engine, UmsimProcessor gpu, AddressRange served, uint64_t time_ps);
+
+    /* Leaves *source as it is if nothing waits for the fault any more. */
+    void (*find_fault)(Engine *engine, UmsimProcessor gpu, const FaultEntry *entry,
+                       FaultSource *source);
+
+    /* The GPU's SMs issue nothing until then, and lose what their L1 caches hold. */
+    void (*pause)(Engine *engine, UmsimProcessor gpu, uint64_t until_ps);
 };
+
+static inline FaultSource engine_find_fault(Engine *engine, UmsimProcessor gpu,
+                                            const FaultEntry *entry)
+{
+    FaultSource source = {.issued_ps = entry->arrival_ps};
+    if (engine->find_fault)
+        engine->find_fault(engine, gpu, entry, &source);
+    return source;
+}

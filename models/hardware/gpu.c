@@ -1,5 +1,7 @@
 #include "models/hardware/gpu.h"
 
+#include "models/hardware/mmu/page_accesses.h"
+
 void gpu_init(Gpu *gpu, UmsimProcessor id, const GpuSlot *slot)
 {
     const MachineSpec *spec = slot->spec;
@@ -35,6 +37,7 @@ void gpu_reset_stats(Gpu *gpu)
     gpu->sm_stats = (SmStats){0};
     gpu->mmu.stats = (MmuStats){0};
     gpu_memory_reset_stats(&gpu->memory);
+    page_accesses_reset(&gpu->page_table);
     gpu->fault_buffer.stats = (FaultBufferStats){0};
 }
 

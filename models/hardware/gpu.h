@@ -22,6 +22,8 @@ typedef enum {
 typedef struct {
     AccessCounts accesses;
     uint64_t ctas;
+    uint64_t instructions; /* of warps: each launch's, shared out by its CTAs */
+    bool lacks_instructions;
     CacheStats l1;
     double stall_ps[STALL_CAUSES]; /* summed over warps, which can pass 2^64 */
 } SmStats;

@@ -60,6 +60,8 @@ static const Setting gpu_settings[] = {
 static const Setting cache_settings[] = {
     SETTING_BYTES(CacheConfig, l1_bytes, "l1_size", "256KiB", 0, 16 * MIB,
                   "Per SM, shared memory included; 0 for none"),
+    SETTING_SWITCH(CacheConfig, l1_holds_shared_memory, "l1_holds_shared_memory", "on",
+                   "A kernel's shared memory is taken out of L1, as on NVIDIA's GPUs"),
     SETTING_TIME(CacheConfig, l1_latency_ps, "l1_latency", "17ns", "Load that hits L1"),
     SETTING_BYTES(CacheConfig, l2_bytes, "l2_size", "50MiB", 0, 4 * GIB,
                   "Per GPU, for its own memory only; 0 for none"),
@@ -118,6 +120,8 @@ static const Setting tlb_settings[] = {
     SETTING_SWITCH(
         TlbConfig, invalidation_walks, "invalidation_walks", "off",
         "When a page leaves a GPU, every GPU walks its page table to invalidate the PTE"),
+    SETTING_SWITCH(TlbConfig, is_perfect, "perfect", "off",
+                   "A bound: translation takes no time, and no TLB misses"),
     SETTING_COUNT(TlbConfig, ats_entries, "ats_entries", "0", 0, 1 << 20,
                   "Host pages of malloc memory whose translations by the host (ATS) a GPU keeps, "
                   "wherever the pages live; 0 if they cost nothing"),
@@ -127,7 +131,12 @@ static const Setting tlb_settings[] = {
     {0},
 };
 
+static const char *const service_names[] = {"batches", "singly", NULL};
+
 static const Setting fault_settings[] = {
+    SETTING_CHOICE(service_names, FaultConfig, are_served_singly, "service", "batches",
+                   "A driver thread serves faults in batches; or, as in many papers' machines, the "
+                   "host's MMU serves each by itself"),
     SETTING_COUNT(FaultConfig, per_utlb, "per_micro_tlb", "56", 1, 4096,
                   "Pages on which one micro-TLB (uTLB) can have faults pending"),
     SETTING_COUNT(FaultConfig, per_page, "per_page", "16", 1, 4096,
@@ -226,6 +235,9 @@ bool machine_config_read(Config *config, MachineConfig *machine, GError **error)
     config_read(config, "copy", &machine->copy);
     config_read(config, "host", &machine->host);
 
+    if (machine->tlb.is_perfect)
+        machine->tlb.levels[0].latency_ps = machine->tlb.ats_entries = machine->host.iommu_entries =
+            0;
     if (machine->copy.command_gap_ps == SETTING_AUTO)
         machine->copy.command_gap_ps = machine->copy.setup_ps;
     uint64_t page_bytes =

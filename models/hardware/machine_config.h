@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     uint64_t l1_bytes, l1_latency_ps, l2_bytes, l2_latency_ps, l2_bandwidth, l2_write_gap_ps;
-    uint64_t l2_distinct_share, atomic_units, atomic_turn_ps;
+    uint64_t l1_holds_shared_memory, l2_distinct_share, atomic_units, atomic_turn_ps;
 } CacheConfig;
 
 enum { TLB_LEVELS = 3 };
@@ -33,13 +33,14 @@ typedef struct {
     TlbLevelConfig levels[TLB_LEVELS];
     uint64_t table_levels, walkers, walk_step_ps, walk_cache_entries;
     uint64_t host_walks, host_entries, host_ways, host_latency_ps, host_walkers;
-    uint64_t invalidation_walks;
+    uint64_t invalidation_walks, is_perfect;
     uint64_t ats_entries, ats_walkers, ats_latency_ps;
 } TlbConfig;
 
 typedef struct {
     uint64_t per_utlb, per_page, locks_utlb, lock_window, sms_per_utlb, buffer_entries,
         write_gap_ps;
+    uint64_t are_served_singly;
 } FaultConfig;
 
 typedef struct {

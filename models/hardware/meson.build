@@ -36,6 +36,7 @@ sources += files(
   'mmu/gmmu.c',
   'mmu/guest_entries.c',
   'mmu/host_mmu.c',
+  'mmu/page_accesses.c',
   'mmu/page_table.c',
   'mmu/tlb.c',
   'mmu/translation.c',

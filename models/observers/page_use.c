@@ -1,6 +1,7 @@
 #include "models/observers/page_use.h"
 
 #include "models/driver/state/block_table.h"
+#include "models/hardware/mmu/page_accesses.h"
 
 typedef struct {
     CompactPages prefetched;       /* brought unasked, and not yet counted as used or unused */
@@ -207,7 +208,7 @@ static void sort_by_users(const PageUse *use, const UmsimBlock *block, UmsimPage
     }
 }
 
-Sharing page_use_sharing(const PageUse *use)
+Sharing page_use_sharing(const PageUse *use, const Gpu *gpus)
 {
     Sharing sharing = {0};
     for (guint i = 0; i < use->space->blocks->len; i++) {
@@ -220,6 +221,9 @@ Sharing page_use_sharing(const PageUse *use)
             unsigned others = gpu_number(gpu);
             UmsimPages pages = umsim_pages_without(by_more_than[others], by_more_than[others + 1]);
             sharing.pages_by_gpus[others] += umsim_pages_count(pages);
+            UMSIM_FOR_EACH_PROCESSOR (user, umsim_pages_any(pages) ? use->space->spec->gpus : 0)
+                sharing.accesses_by_gpus[others] +=
+                    page_accesses_sum(&gpus[user].page_table, block->on[user].leaf, pages);
             if (block->on[gpu].leaf)
                 written = umsim_pages_or(written, block->on[gpu].leaf->access_bits[DIRTY_BITS]);
         }
@@ -227,5 +231,7 @@ Sharing page_use_sharing(const PageUse *use)
         sharing.read_shared_pages += umsim_pages_count(umsim_pages_without(by_several, written));
         sharing.write_shared_pages += umsim_pages_count(umsim_pages_and(by_several, written));
     }
+    if (use->space->spec->gpu_count == 1)
+        sharing.accesses_by_gpus[0] = access_counts_total(&gpus[UMSIM_GPU(0)].sm_stats.accesses);
     return sharing;
 }

@@ -5,6 +5,7 @@
 
 #include "models/driver/observer.h"
 #include "models/driver/state/va_space.h"
+#include "models/hardware/gpu.h"
 
 typedef struct PageUse PageUse;
 
@@ -33,10 +34,10 @@ uint64_t page_use_footprint_bytes(const PageUse *use, UmsimProcessor gpu);
 /* Counts of the pages that GPUs touched. */
 typedef struct {
     uint64_t private_pages, read_shared_pages, write_shared_pages;
-    uint64_t pages_by_gpus[MOST_PROCESSORS]; /* [0] is for one GPU */
+    uint64_t pages_by_gpus[MOST_PROCESSORS], accesses_by_gpus[MOST_PROCESSORS]; /* [0] is for one */
 } Sharing;
 
-Sharing page_use_sharing(const PageUse *use);
+Sharing page_use_sharing(const PageUse *use, const Gpu *gpus);
 
 /* As it stands: a prefetched page is not counted as used until it leaves. */
 PrefetchUse page_use_prefetches(const PageUse *use);

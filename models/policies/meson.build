@@ -67,6 +67,7 @@ policies = [
   'thrashing/nvidia_thrashing',
   'translation/idyll',
   'translation/least_tlb',
+  'translation/shadowupdate',
   'translation/trans_fw',
   'translation/valkyrie',
 ]

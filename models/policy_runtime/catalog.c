@@ -47,7 +47,7 @@ bool policy_fills_role(const UmsimPolicy *policy, PolicyRole role)
         [ROLE_PREFETCH] = policy->prefetch != NULL,
         [ROLE_EVICTION] = policy->evict != NULL,
         [ROLE_REMOTE_CACHE] = policy->cache != NULL,
-        [ROLE_LINK] = policy->send != NULL,
+        [ROLE_LINK] = policy->send || policy->size_copy,
         [ROLE_TRANSLATION] = policy->translate || policy->invalidate,
         [POLICY_ROLES] = true,
     };
@@ -115,6 +115,14 @@ static bool add_settings(CatalogEntry *entry, GError **error)
     return true;
 }
 
+static unsigned count_names(const char *const *names)
+{
+    unsigned count = 0;
+    while (names && names[count])
+        count++;
+    return count;
+}
+
 bool policy_catalog_add(PolicyCatalog *catalog, const UmsimPolicy *policy, Config *config,
                         GError **error)
 {
@@ -141,8 +149,9 @@ bool policy_catalog_add(PolicyCatalog *catalog, const UmsimPolicy *policy, Confi
         entry->policy.needs |= UMSIM_NEEDS_HARDWARE;
     if (!add_settings(entry, error))
         return fail_at(error, name, 0);
-    while (entry->policy.counters && entry->policy.counters[entry->counter_count])
-        entry->counter_count++;
+    entry->counter_count = count_names(entry->policy.counters);
+    entry->gpu_counter_count = count_names(entry->policy.gpu_counters);
+    entry->histogram_count = count_names(entry->policy.histograms);
     config_declare(config, name, entry->settings);
     g_ptr_array_add(catalog->entries, g_steal_pointer(&entry));
     return true;
@@ -207,6 +216,8 @@ json_t *policy_catalog_json(const PolicyCatalog *catalog)
                 json_array_append_new(roles, json_string(policy_role_settings[role].name));
         for (unsigned counter = 0; counter < entry->counter_count; counter++)
             json_array_append_new(counters, json_string(policy->counters[counter]));
+        for (unsigned counter = 0; counter < entry->gpu_counter_count; counter++)
+            json_array_append_new(counters, json_string(policy->gpu_counters[counter]));
         json_array_append_new(
             list, json_pack("{s:s, s:s, s:s*, s:o, s:o, s:o}", "name", policy->name, "description",
                             policy->summary, "paper", policy->paper, "roles", roles, "parameters",

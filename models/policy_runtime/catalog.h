@@ -24,7 +24,7 @@ extern const Setting policy_role_settings[];
 typedef struct {
     UmsimPolicy policy; /* fields that an older descriptor lacks are null */
     Setting *settings;  /* its struct is an array of values */
-    unsigned parameter_count, counter_count;
+    unsigned parameter_count, counter_count, gpu_counter_count, histogram_count;
 } CatalogEntry;
 
 typedef struct {

@@ -12,7 +12,7 @@ UmsimContext *context_new(const CatalogEntry *entry, const PolicyWorld *world, C
                               .allocation_states = g_ptr_array_new(),
                               .block_states = block_table_new(sizeof(BlockStates))};
     context->parameters = context_allocate(context, entry->parameter_count * sizeof(uint64_t));
-    context->counters = context_allocate(context, entry->counter_count * sizeof(uint64_t));
+    context->figures = policy_figures_new(entry);
     context->state = context_allocate(context, entry->policy.state_bytes);
     config_read(config, entry->policy.name, context->parameters);
     return context;
@@ -25,6 +25,7 @@ void context_free(UmsimContext *context)
         if (context->frame_states[gpu])
             g_array_unref(context->frame_states[gpu]);
     }
+    policy_figures_clear(&context->figures);
     block_table_clear(&context->block_states);
     g_ptr_array_unref(context->allocation_states);
     g_ptr_array_unref(context->owned);

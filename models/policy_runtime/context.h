@@ -1,7 +1,7 @@
 /* One policy within one replay: its descriptor, parameters, counters and private state. */
 #pragma once
 
-#include "models/policy_runtime/catalog.h"
+#include "models/policy_runtime/figures.h"
 #include "models/policy_runtime/frame_queues.h"
 #include "models/policy_runtime/world.h"
 
@@ -19,7 +19,8 @@ struct UmsimContext {
     PolicyRuntime *runtime;
     unsigned index; /* among the runtime's policies */
     bool has_started;
-    uint64_t *parameters, *counters;
+    uint64_t *parameters;
+    PolicyFigures figures;
     Random random;
 
     GPtrArray *owned; /* all that context_allocate gave */

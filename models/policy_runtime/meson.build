@@ -1,6 +1,7 @@
 sources += files(
   'catalog.c',
   'context.c',
+  'figures.c',
   'frame_queues.c',
   'plugin.c',
   'runtime.c',

@@ -122,22 +122,24 @@ void runtime_free(PolicyRuntime *runtime)
 void runtime_reset_counters(PolicyRuntime *runtime)
 {
     for (unsigned i = 0; i < runtime->count; i++)
-        memset(runtime->all[i]->counters, 0,
-               runtime->all[i]->entry->counter_count * sizeof(uint64_t));
+        policy_figures_reset(&runtime->all[i]->figures);
 }
 
-json_t *runtime_counters_json(const PolicyRuntime *runtime)
+json_t *runtime_figures_json(const PolicyRuntime *runtime, FigureKind kind, UmsimProcessor gpu)
 {
     json_t *policies = json_object();
     for (unsigned i = 0; i < runtime->count; i++) {
-        const UmsimContext *context = runtime->all[i];
-        if (!context->entry->counter_count)
-            continue;
-        json_t *counters = json_object();
-        for (unsigned counter = 0; counter < context->entry->counter_count; counter++)
-            json_object_set_new(counters, context->policy.counters[counter],
-                                json_integer((json_int_t)context->counters[counter]));
-        json_object_set_new(policies, context->policy.name, counters);
+        json_t *figures = policy_figures_json(&runtime->all[i]->figures, kind, gpu);
+        if (figures)
+            json_object_set_new(policies, runtime->all[i]->policy.name, figures);
     }
     return policies;
+}
+
+double runtime_energy_pj(const PolicyRuntime *runtime)
+{
+    double energy_pj = 0;
+    for (unsigned i = 0; i < runtime->count; i++)
+        energy_pj += runtime->all[i]->figures.energy_pj;
+    return energy_pj;
 }

@@ -57,8 +57,10 @@ UmsimContext *runtime_bring_in(PolicyRuntime *runtime, const char *name, PolicyR
 
 void runtime_reset_counters(PolicyRuntime *runtime);
 
-/* Each policy's counters, under its name. */
-json_t *runtime_counters_json(const PolicyRuntime *runtime);
+/* Each policy's figures of one kind, under its name. `gpu` is for FIGURES_OF_GPU. */
+json_t *runtime_figures_json(const PolicyRuntime *runtime, FigureKind kind, UmsimProcessor gpu);
+
+double runtime_energy_pj(const PolicyRuntime *runtime);
 
 /* What hooks charge between these two calls makes up the toll. */
 static inline void runtime_open_toll(PolicyRuntime *runtime, Waiter waiter)

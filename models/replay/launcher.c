@@ -6,8 +6,10 @@
 #include "models/policy_runtime/oracle/items.h"
 #include "models/replay/fill_copy.h"
 
+#include <math.h>
+
 struct Launcher {
-    Event held_start;
+    Event held_start, late_end;
     uint64_t decided_ps; /* when the policies' own work on the launch is done */
     Simulation *simulation;
     LaunchOrder order;
@@ -56,6 +58,18 @@ static void warn_of_impossible_launch(const Launcher *launcher)
              launcher->record.name);
 }
 
+static void count_instructions(const Launcher *launcher)
+{
+    const Launch *launch = launcher->plan.launch;
+    UMSIM_FOR_EACH_PROCESSOR (gpu, launcher->plan.gpus) {
+        SmStats *stats = &launcher->simulation->machine->gpus[gpu].sm_stats;
+        uint64_t ctas = launcher->grid->ctas_started[gpu];
+        double share = (double)ctas / (double)MAX(launcher->record.ctas, 1);
+        stats->instructions += (uint64_t)round(share * (double)launch->instructions);
+        stats->lacks_instructions |= ctas && !launch->instructions;
+    }
+}
+
 static void end_kernel(Launcher *launcher, uint64_t time_ps)
 {
     Simulation *simulation = launcher->simulation;
@@ -63,6 +77,7 @@ static void end_kernel(Launcher *launcher, uint64_t time_ps)
     KernelRecord *record = &launcher->record;
     record->gpu_faults = driver_stats_gpu_faults(stats) - record->gpu_faults;
     record->copied_bytes = driver_stats_copied_bytes(stats) - record->copied_bytes;
+    count_instructions(launcher);
     record->end_ps = time_ps;
     record->accesses = launcher->grid->accesses;
     run_log_end_kernel(&simulation->observers->log, launcher->order.program, record);
@@ -71,9 +86,8 @@ static void end_kernel(Launcher *launcher, uint64_t time_ps)
     kernel_hooks_end(&launcher->hooks);
 }
 
-static void ended(void *owner, uint64_t time_ps)
+static void end(Launcher *launcher, uint64_t time_ps)
 {
-    Launcher *launcher = owner;
     const Observers *observers = launcher->simulation->observers;
     const KernelRecord *record = &launcher->record;
     if (observers->checker)
@@ -83,6 +97,25 @@ static void ended(void *owner, uint64_t time_ps)
     spans_add_grid(observers->timeline, record->name, launcher->order.item->stream,
                    launcher->plan.gpus, launcher->grid, record->start_ps, time_ps);
     launcher->order.done(launcher->order.owner, time_ps);
+}
+
+static void end_late(Event *event)
+{
+    end(CONTAINER_OF(event, Launcher, late_end), event->time_ps);
+}
+
+static void ended(void *owner, uint64_t time_ps)
+{
+    Launcher *launcher = owner;
+    const Driver *driver = launcher->simulation->driver;
+    uint64_t faults = launch_ledger_get(&driver->launches, launcher->plan.tag).faults;
+    double surcharge_ps = (double)faults * (double)driver->config.surcharge_ps;
+    launcher->late_end.run = end_late;
+    if (surcharge_ps > 0)
+        event_schedule(launcher->simulation->queue, &launcher->late_end,
+                       time_ps + (uint64_t)MIN(surcharge_ps, (double)END_OF_TIME_PS));
+    else
+        end(launcher, time_ps);
 }
 
 static void start_grid(Launcher *launcher, uint64_t time_ps)

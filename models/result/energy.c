@@ -7,10 +7,11 @@ static json_int_t nanojoules(double bytes, uint64_t millionths_of_pj_per_byte)
     return (json_int_t)round(bytes * (double)millionths_of_pj_per_byte / MILLIONTHS / 1000);
 }
 
-json_t *energy_json(const Machine *machine, const DriverStats *driver)
+json_t *energy_json(const ResultSources *sources)
 {
+    const Machine *machine = sources->machine;
     const Topology *topology = machine->fabric.topology;
-    const CopyStats *copies = driver->copies;
+    const CopyStats *copies = sources->driver->copies;
     double host_bytes = (double)copies[COPY_TO_GPU].bytes + (double)copies[COPY_TO_HOST].bytes;
     double gpu_bytes =
         host_bytes + 2 * (double)copies[COPY_TO_PEER].bytes + (double)copies[COPY_ZERO].bytes;
@@ -28,6 +29,9 @@ json_t *energy_json(const Machine *machine, const DriverStats *driver)
     }
     json_int_t gpu_memory = nanojoules(gpu_bytes, machine->spec.config.gpu.memory_energy);
     json_int_t host_memory = nanojoules(host_bytes, machine->spec.config.host.memory_energy);
-    return json_pack("{s:I, s:I, s:I, s:I}", "total_nj", gpu_memory + host_memory + links,
-                     "gpu_memory_nj", gpu_memory, "host_memory_nj", host_memory, "links_nj", links);
+    json_int_t policies =
+        (json_int_t)MIN(round(runtime_energy_pj(sources->policies) / 1000), 0x1p61);
+    return json_pack("{s:I, s:I, s:I, s:I, s:I}", "total_nj",
+                     gpu_memory + host_memory + links + policies, "gpu_memory_nj", gpu_memory,
+                     "host_memory_nj", host_memory, "links_nj", links, "policies_nj", policies);
 }

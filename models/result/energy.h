@@ -1,7 +1,6 @@
 /* The energy of moving data: the bytes through each memory and link, times its key. */
 #pragma once
 
-#include "models/driver/stats.h"
-#include "models/hardware/machine.h"
+#include "models/result/sources.h"
 
-json_t *energy_json(const Machine *machine, const DriverStats *driver);
+json_t *energy_json(const ResultSources *sources);

@@ -14,7 +14,7 @@ static json_t *counters_now(const ResultSources *sources)
     json_t *counters = json_object();
     put_paging_totals(counters, sources);
     put_time_totals(counters, sources);
-    json_object_set_new(counters, "energy", energy_json(sources->machine, sources->driver));
+    json_object_set_new(counters, "energy", energy_json(sources));
     json_object_del(counters, "accesses");
     json_object_del(counters, "stalls");
     return counters;

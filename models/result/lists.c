@@ -1,6 +1,7 @@
 #include "models/result/lists.h"
 
 #include "models/result/fields.h"
+#include "models/result/misses.h"
 #include "models/result/totals.h"
 
 json_t *programs_json(const ResultSources *sources)
@@ -96,6 +97,10 @@ json_t *gpus_json(const ResultSources *sources, bool *oversubscribed)
         put(entry, "memory_traffic_bytes", gpu->memory.stats.dram_bytes);
         put_caches(entry, machine, gpu);
         put_stalls(entry, gpu->sm_stats.stall_ps);
+        put_tlb(entry, &gpu->mmu.stats);
+        put_misses(entry, sources, UMSIM_ONLY(id));
+        json_object_set_new(entry, "counters",
+                            runtime_figures_json(sources->policies, FIGURES_OF_GPU, id));
     }
     return gpus;
 }

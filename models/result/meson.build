@@ -4,6 +4,7 @@ sources += files(
   'idle_keys.c',
   'job_window.c',
   'lists.c',
+  'misses.c',
   'outcome_warnings.c',
   'regime.c',
   'result.c',

@@ -6,6 +6,7 @@
 #include "models/result/idle_keys.h"
 #include "models/result/job_window.h"
 #include "models/result/lists.h"
+#include "models/result/misses.h"
 #include "models/result/outcome_warnings.h"
 #include "models/result/regime.h"
 #include "models/result/schema.h"
@@ -59,12 +60,13 @@ static void put_prefetches(json_t *result, const ResultSources *sources, Prefetc
 static void put_page_use(json_t *result, const ResultSources *sources)
 {
     put_prefetches(result, sources, page_use_settle_prefetches(sources->observers->page_use));
-    Sharing pages = page_use_sharing(sources->observers->page_use);
+    Sharing pages = page_use_sharing(sources->observers->page_use, sources->machine->gpus);
     json_t *sharing = put_object(result, "sharing");
     put(sharing, "private_pages", pages.private_pages);
     put(sharing, "read_shared_pages", pages.read_shared_pages);
     put(sharing, "write_shared_pages", pages.write_shared_pages);
     put_list(sharing, "pages_by_gpus", pages.pages_by_gpus, sources->machine->spec.gpu_count);
+    put_list(sharing, "accesses_by_gpus", pages.accesses_by_gpus, sources->machine->spec.gpu_count);
 }
 
 static void put_lists(json_t *result, const ResultSources *sources)
@@ -96,9 +98,11 @@ json_t *result_so_far_json(const ResultSources *sources, uint64_t time_ps)
     put(put_object(result, "moved"), "bytes", driver_stats_copied_bytes(sources->driver));
     put_time_totals(result, sources);
     put_prefetches(result, sources, page_use_prefetches(sources->observers->page_use));
-    json_object_set_new(result, "energy", energy_json(sources->machine, sources->driver));
+    json_object_set_new(result, "energy", energy_json(sources));
     json_object_set_new(result, "job", job_window_json(sources->job, sources));
-    json_object_set_new(result, "counters", runtime_counters_json(sources->policies));
+    json_object_set_new(result, "counters",
+                        runtime_figures_json(sources->policies, FIGURES_COUNTERS, 0));
+    put_misses(result, sources, sources->machine->spec.gpus);
     json_object_set_new(result, "gpus", gpus_json(sources, &oversubscribed));
     json_object_set_new(result, "links", links_json(sources));
     json_object_set_new(result, "allocations", allocations_json(sources->space));
@@ -120,9 +124,16 @@ json_t *result_json(const ResultSources *sources, const char *system, const char
     put_moved(result, sources);
     put_time_totals(result, sources);
     put_page_use(result, sources);
-    json_object_set_new(result, "energy", energy_json(sources->machine, sources->driver));
+    json_object_set_new(result, "energy", energy_json(sources));
     json_object_set_new(result, "job", job_window_json(sources->job, sources));
-    json_object_set_new(result, "counters", runtime_counters_json(sources->policies));
+    json_object_set_new(result, "counters",
+                        runtime_figures_json(sources->policies, FIGURES_COUNTERS, 0));
+    json_object_set_new(result, "histograms",
+                        runtime_figures_json(sources->policies, FIGURES_HISTOGRAMS, 0));
+    json_object_set_new(result, "storage_bytes",
+                        runtime_figures_json(sources->policies, FIGURES_STORAGE, 0));
+    put_misses(result, sources, sources->machine->spec.gpus);
+    put_fault_latency(result, &sources->driver->fault_latency);
     put_lists(result, sources);
     put_name(result, "regime", regime_of_result(result));
     json_object_set_new(result, "history", history_json(sources->observers));

@@ -8,10 +8,9 @@
 
 /* A mark has the first of these. Allocations come last, since more may be made. */
 static const char *const sections[] = {
-    "time_ns",   "kernel_time_ns", "accesses",    "faults",     "migration",
-    "evictions", "job_time_ns",    "moved.bytes", "stalls",     "driver",
-    "tlb",       "prefetch",       "energy",      "job",        "counters",
-    "gpus",      "links",          "traffic",     "allocations"};
+    "time_ns",     "kernel_time_ns", "accesses", "faults", "migration", "evictions",  "job_time_ns",
+    "moved.bytes", "stalls",         "driver",   "tlb",    "prefetch",  "energy",     "job",
+    "counters",    "instructions",   "gpus",     "links",  "traffic",   "allocations"};
 enum { MARK_SECTIONS = 6 };
 
 /* These do not go on growing at the rate that they have. */
@@ -116,9 +115,20 @@ double tally_time_ns(const Tally *tally)
     return tally->len ? g_array_index(tally, double, 0) : 0;
 }
 
+/* The launches that were skipped share their pages as those that were not. */
+static void scale_sharing(json_t *result, double factor)
+{
+    const json_t *list = json_at(result, "sharing.accesses_by_gpus");
+    for (size_t i = 0; i < json_array_size(list); i++)
+        json_integer_set(json_array_get(list, i),
+                         (json_int_t)round(json_number_value(json_array_get(list, i)) * factor));
+}
+
 void tally_add_to_result(const Tally *tally, json_t *result)
 {
+    double accesses = json_number_at(result, "accesses.total");
     visit_sections((Walk){.added = tally}, result, G_N_ELEMENTS(sections));
+    scale_sharing(result, json_number_at(result, "accesses.total") / MAX(accesses, 1));
     const json_t *links = json_at(result, "links");
     for (size_t i = 0; i < json_array_size(links); i++)
         put_ratio(json_array_get(links, i), "utilisation",

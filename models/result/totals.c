@@ -78,20 +78,38 @@ void put_stalls(json_t *object, const double *stall_ps)
         put(stalls, keys[cause], (uint64_t)MIN(round(stall_ps[cause] / PS_PER_NS), 0x1p62));
 }
 
+void put_tlb(json_t *object, const MmuStats *stats)
+{
+    static const char *const miss_keys[TLB_LEVELS] = {"l1_misses", "l2_misses", "l3_misses"};
+    json_t *tlb = put_object(object, "tlb");
+    put(tlb, "lookups", stats->lookups);
+    for (int level = 0; level < TLB_LEVELS; level++)
+        put(tlb, miss_keys[level], stats->misses[level]);
+    put(tlb, "walks", stats->walks);
+    put(tlb, "shootdowns", stats->shootdowns);
+}
+
+void put_fault_latency(json_t *object, const FaultLatency *latency)
+{
+    static const char *const keys[FAULT_STAGES] = {"gpu_walk_ns", "host_walk_ns", "queue_ns",
+                                                   "service_ns",  "copy_ns",      "replay_ns"};
+    json_t *figures = histogram_json(&latency->total_ns, "_ns");
+    json_t *stages = put_object(figures, "stages");
+    double count = (double)MAX(latency->total_ns.count, 1);
+    for (int stage = 0; stage < FAULT_STAGES; stage++)
+        put(stages, keys[stage], (uint64_t)round(latency->stage_ps[stage] / PS_PER_NS / count));
+    json_object_set_new(object, "fault_latency", figures);
+}
+
 void put_time_totals(json_t *object, const ResultSources *sources)
 {
     static const char *const work_keys[WORK_CAUSES] = {"fetch_ns", "unmap_ns",  "allocate_ns",
                                                        "zero_ns",  "copy_ns",   "evict_ns",
                                                        "map_ns",   "replay_ns", "policy_ns"};
-    static const char *const miss_keys[TLB_LEVELS] = {"l1_misses", "l2_misses", "l3_misses"};
     Totals totals = sum_gpus(sources);
     put_stalls(object, totals.sms.stall_ps);
-    json_t *work = put_object(object, "driver"), *tlb = put_object(object, "tlb");
+    json_t *work = put_object(object, "driver");
     for (int cause = 0; cause < WORK_CAUSES; cause++)
         put(work, work_keys[cause], ps_to_ns(sources->driver->work_ps[cause]));
-    put(tlb, "lookups", totals.mmu.lookups);
-    for (int level = 0; level < TLB_LEVELS; level++)
-        put(tlb, miss_keys[level], totals.mmu.misses[level]);
-    put(tlb, "walks", totals.mmu.walks);
-    put(tlb, "shootdowns", totals.mmu.shootdowns);
+    put_tlb(object, &totals.mmu);
 }

@@ -24,6 +24,12 @@ static inline uint64_t resource_use(Resource *resource, uint64_t now_ps, uint64_
     return MAX(ready_ps + service_ps, served_ps);
 }
 
+/* Nothing more is served before then. */
+static inline void resource_hold(Resource *resource, uint64_t until_ps)
+{
+    resource->free_ps = MAX(resource->free_ps, until_ps);
+}
+
 /* How long a request that joins the queue now waits for its turn. */
 static inline uint64_t resource_wait_ps(Resource resource, uint64_t now_ps)
 {

@@ -7,7 +7,8 @@ enum { LARGEST_CIRCLE = 3 };
 
 #define BASE "sim|traces|models/base"
 #define HARDWARE BASE "|models/hardware"
-#define DRIVER_PORTS HARDWARE "|models/driver/(decisions|observer|stats|driver_config)"
+#define DRIVER_PORTS                                                                               \
+    HARDWARE "|models/driver/(decisions|observer|stats|fault_latency|driver_config)"
 #define DRIVER HARDWARE "|models/driver"
 
 /* Each folder, and what it may include. */

@@ -20,6 +20,7 @@ typedef struct {
     bool writes;
     unsigned count; /* of warps that make it together, over adjoining bytes; see run.bundle_warps */
     UmsimRequestKind kind;
+    UmsimOrigin origin;
 } UmsimAccess;
 
 #define UMSIM_LINE_BYTES 128U
@@ -45,6 +46,11 @@ typedef struct {
     bool skips_l1, skips_home_l2;
     /* Decided by `send`, for a store: the policy will deliver it, at the next fence or sooner. */
     bool absorbed;
+
+    UmsimOrigin origin;
+    /* Decided by `send`: what the data takes on the links, headers apart. At first 0, which is all
+     * of its sectors. The memories read and write those all the same. */
+    unsigned wire_bytes;
 } UmsimRequest;
 
 typedef enum {

@@ -16,6 +16,15 @@ uint64_t umsim_parameter(const UmsimContext *context, unsigned index);
 const char *umsim_parameter_text(const UmsimContext *context, unsigned index);
 void umsim_count(UmsimContext *context, unsigned index, uint64_t amount);
 
+/* Adds to one of the descriptor's `gpu_counters`; and a value to one of its `histograms`. */
+void umsim_count_on(UmsimContext *context, UmsimProcessor gpu, unsigned index, uint64_t amount);
+void umsim_sample(UmsimContext *context, unsigned index, uint64_t value);
+
+/* What the design's own hardware costs, on all GPUs together. Each call adds to the result's
+ * `energy.policies_nj`, or to its `storage_bytes`. */
+void umsim_charge_energy(UmsimContext *context, double picojoules);
+void umsim_declare_storage(UmsimContext *context, uint64_t bits);
+
 /* Private state, of the sizes that the descriptor gives, and zeroed at first. */
 void *umsim_state(UmsimContext *context);
 void *umsim_block_state(UmsimContext *context, UmsimBlock *block);
@@ -57,6 +66,18 @@ const UmsimPolicy *umsim_policy_of(const UmsimContext *context);
 /* From `start` only: the text of any key, such as "policy.scheduler". An unknown key fails the
  * replay, and gives "". */
 const char *umsim_setting(UmsimContext *context, const char *key);
+
+/* The instruction behind an access, request, translation or fault. All is zero where there is none,
+ * as for the CPU and for access counters. */
+typedef struct {
+    bool is_known;
+    bool writes;
+    uint32_t launch; /* the kernel's index; UINT32_MAX in a fill or copy */
+    uint32_t pc;     /* its low 32 bits */
+    uint16_t sm;
+    uint16_t warp; /* within the CTA; the first, of several that advance together */
+    uint64_t cta;
+} UmsimOrigin;
 
 /* ---- The machine ---- */
 

@@ -97,6 +97,12 @@ struct UmsimPolicy {
     void (*invalidate)(UmsimContext *context,
                        UmsimInvalidation *invalidation); /* policy.translation */
     void (*on_fence)(UmsimContext *context, UmsimFence *fence);
+
+    void (*size_copy)(UmsimContext *context, UmsimCopy *copy); /* policy.link; in hardware */
+
+    /* Null-terminated, like `counters`. Results give the first for each GPU, and as sums. */
+    const char *const *gpu_counters;
+    const char *const *histograms;
 };
 
 /* Every descriptor begins with this. */

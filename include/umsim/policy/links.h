@@ -30,6 +30,16 @@ typedef struct {
     uint64_t delay_ps; /* a hook may add to it */
 } UmsimFence;
 
+/* Pages are about to be copied over one route. */
+typedef struct {
+    UmsimBlock *block;
+    UmsimPages pages;
+    UmsimProcessor from, to;
+    uint64_t bytes;
+    /* Decided by `size_copy`: what they take on the links. At first `bytes`; at most twice that. */
+    uint64_t wire_bytes;
+} UmsimCopy;
+
 /* The latency of the whole route, one way. */
 uint64_t umsim_latency_ps(const UmsimContext *context, UmsimProcessor from, UmsimProcessor to);
 

@@ -56,6 +56,8 @@ typedef struct {
     /* Decided by `replicate`, for a GPU: pages that get a copy which, like the other GPUs' copies,
      * stays writable. The policy must keep them alike: see umsim_forward_store. */
     UmsimPages mirror;
+
+    UmsimOrigin origin; /* of the first of the block's faults to be reported */
 } UmsimFault;
 
 /* Pages have been given a new copy. */

@@ -28,6 +28,9 @@ typedef struct {
     uint64_t answered_ps; /* at first UMSIM_NEVER */
     bool is_final;        /* the usual way is not tried at all */
     bool skips_host_tlb;  /* the walk's result is not kept there */
+
+    UmsimOrigin origin;
+    uint64_t entry_bytes; /* of address space that `entry` covers */
 } UmsimTranslation;
 
 /* The driver tells a GPU to invalidate the PTEs of pages. TLBs are always shot down at once. */
@@ -40,6 +43,9 @@ typedef struct {
     uint64_t walks;   /* of the GPU's page table */
     uint64_t wait_ps; /* for the GPU's answer */
     bool awaits_walks;
+    /* If the pages are moving to a GPU, these walks write their new mappings too. The GPU can use
+     * them once the copy has arrived. */
+    bool carries_mapping;
 } UmsimInvalidation;
 
 typedef struct UmsimTlb UmsimTlb;
@@ -64,6 +70,12 @@ uint64_t umsim_guest_entry(uint64_t entry);
 
 /* Takes one of the GPU's walkers, and returns when it is done. */
 uint64_t umsim_walk(UmsimContext *context, UmsimProcessor gpu, uint64_t address, uint64_t ready_ps);
+
+/* Starts a walk that brings the address's translation into the SM's last TLB. It takes a walker,
+ * and a lookup that comes before it ends waits for it. Returns false, and does nothing, if the
+ * address is not mapped, the TLB has it already, or too many such walks are under way. */
+bool umsim_prefetch_translation(UmsimContext *context, UmsimProcessor gpu, unsigned sm,
+                                uint64_t address);
 
 UMSIM_END_DECLARATIONS
 

@@ -27,7 +27,11 @@ void block_op_copy(BlockOp *op, UmsimProcessor from, UmsimProcessor to, UmsimPag
                    uint64_t commands)
 {
     const Pager *pager = op->pager;
-    transfer_add_copy(op->transfer, from, to, bytes_of(pager->geometry, pages), commands);
+    uint64_t all_bytes = bytes_of(pager->geometry, pages);
+    UmsimCopy copy = {op->block, pages, from, to, all_bytes, all_bytes}, sized = copy;
+    worker_pay(op->worker, pager->decisions->size_copy(pager->decisions->policies, &sized));
+    copy.wire_bytes = sized.wire_bytes;
+    transfer_add_copy(op->transfer, &copy, commands);
     block_op_spend(op, WORK_COPY, commands * block_op_costs(op)->copy_command_ps);
     while (umsim_pages_any(pages)) {
         UmsimPages share;
@@ -42,7 +46,8 @@ void block_op_copy(BlockOp *op, UmsimProcessor from, UmsimProcessor to, UmsimPag
 void block_op_zero(BlockOp *op, UmsimProcessor gpu, UmsimPages pages)
 {
     uint64_t commands = pages_count_runs(pages);
-    transfer_add_copy(op->transfer, UMSIM_NOWHERE, gpu, bytes_of(op->pager->geometry, pages),
-                      commands);
+    UmsimCopy copy = {op->block, pages, UMSIM_NOWHERE, gpu, bytes_of(op->pager->geometry, pages),
+                      0};
+    transfer_add_copy(op->transfer, &copy, commands);
     block_op_spend(op, WORK_ZERO, commands * block_op_costs(op)->copy_command_ps);
 }

@@ -15,8 +15,9 @@ typedef struct {
     bool evicts; /* then all its time counts as eviction */
     /* Some costs are paid once for each processor, however many pages change. */
     UmsimProcessors unmap_charged, map_charged;
-    uint64_t walking_ps;    /* waited so far for GPUs to invalidate PTEs */
-    uint64_t copy_stage_ps; /* spent so far on queueing copies and adding mappings */
+    UmsimProcessors remapped; /* their invalidations carry the new mappings */
+    uint64_t walking_ps;      /* waited so far for GPUs to invalidate PTEs */
+    uint64_t copy_stage_ps;   /* spent so far on queueing copies and adding mappings */
 } BlockOp;
 
 BlockOp block_op_begin(const Pager *pager, Worker *worker, UmsimBlock *block);
@@ -28,6 +29,11 @@ static inline void block_op_spend(BlockOp *op, WorkCause cause, uint64_t time_ps
     worker_spend(op->worker, op->evicts ? WORK_EVICT : cause, time_ps);
     if (cause == WORK_COPY || cause == WORK_ZERO || cause == WORK_MAP)
         op->copy_stage_ps += time_ps;
+}
+
+static inline bool block_op_serves_singly(const BlockOp *op)
+{
+    return op->pager->machine->spec.config.faults.are_served_singly;
 }
 
 static inline const DriverCosts *block_op_costs(const BlockOp *op)

@@ -182,6 +182,7 @@ static void service_region(BlockOp *op, const Region *region, const Demand *dema
                      umsim_pages_and(umsim_pages_round_out(faulted, granule), paged));
     fault.writes = umsim_pages_and(umsim_pages_round_out(demand->writes, granule), fault.pages);
     fault.atomics = umsim_pages_and(demand->atomics, fault.pages);
+    fault.origin = demand->origin;
     bool has_work = choose_destinations(op, &fault);
     outcome->throttled = umsim_pages_or(outcome->throttled, fault.throttled);
     outcome->retry_ps = MAX(outcome->retry_ps, fault.retry_ps);
@@ -222,6 +223,8 @@ ServiceOutcome service_demand(const Pager *pager, Worker *worker, const Demand *
     }
     uint64_t copied_before = driver_stats_copied_bytes(pager->stats);
     BlockOp op = block_op_begin(pager, worker, block);
+    if (block_op_serves_singly(&op) && cause == UMSIM_CAUSE_FAULT)
+        transfer_note_moving(op.transfer, demand->pages);
     block_op_spend(&op, WORK_FETCH, pager->config->costs.block_ps);
     for (guint i = 0; i < block->regions->len; i++)
         service_region(&op, block_region(block, i), &open, cause, &outcome);

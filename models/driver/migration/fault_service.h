@@ -24,7 +24,17 @@
 typedef struct {
     UmsimBlock *block;
     UmsimPages pages, writes, atomics;
+    UmsimOrigin origin;
 } Demand;
+
+static inline void demand_add(Demand *demand, unsigned page, unsigned needed)
+{
+    umsim_pages_add(&demand->pages, page);
+    if (needed >= PERMIT_WRITE)
+        umsim_pages_add(&demand->writes, page);
+    if (needed == PERMIT_ATOMIC)
+        umsim_pages_add(&demand->atomics, page);
+}
 
 typedef struct {
     UmsimPages throttled;

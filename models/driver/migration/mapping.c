@@ -4,6 +4,7 @@
 #include "models/driver/migration/invalidation.h"
 #include "models/driver/state/mirroring.h"
 #include "models/driver/state/ptes.h"
+#include "models/hardware/mmu/translation.h"
 
 /* Linux removes a process's mappings under one lock, so all GPUs' threads take turns here. */
 static void unmap_from_cpu(BlockOp *op, UmsimPages pages, bool is_first)
@@ -113,6 +114,22 @@ static UmsimPages grant_at_home(BlockOp *op, UmsimProcessor processor, UmsimProc
     return umsim_pages_or(changed, add_permission(state, PERMIT_ATOMIC, atomics));
 }
 
+/* With no driver to write them, new mappings are a message to the GPU, and a walk of its own page
+ * table if it has one. */
+static void send_mappings(BlockOp *op, UmsimProcessor gpu, UmsimPages pages)
+{
+    Machine *machine = op->pager->machine;
+    Gmmu *mmu = &machine->gpus[gpu].mmu;
+    const TlbConfig *tlb = &machine->spec.config.tlb;
+    uint64_t clock_ps = op->worker->clock_ps, written_ps = clock_ps + mmu->host_latency_ps;
+    transfer_note_moving(op->transfer, pages);
+    if (op->map_charged & UMSIM_ONLY(gpu))
+        return;
+    if (tlb->host_walks != HOST_WALKS_ALL && !tlb->is_perfect)
+        written_ps = translation_walk(mmu, op->block->address, written_ps);
+    transfer_delay_mappings(op->transfer, written_ps - clock_ps);
+}
+
 void mapping_grant(BlockOp *op, UmsimProcessor processor, const Grant *grant)
 {
     const VaSpace *space = op->pager->space;
@@ -130,6 +147,8 @@ void mapping_grant(BlockOp *op, UmsimProcessor processor, const Grant *grant)
         return;
     compact_add(&block->on[processor].uncommitted, changed);
     block->has_uncommitted |= UMSIM_ONLY(processor);
+    if (processor != UMSIM_CPU && block_op_serves_singly(op))
+        send_mappings(op, processor, changed);
     if (processor == UMSIM_CPU)
         block_op_spend(op, WORK_MAP, umsim_pages_count(changed) * costs->cpu_map_page_ps);
     else

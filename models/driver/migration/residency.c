@@ -206,6 +206,8 @@ void residency_move(BlockOp *op, const Move *move, UmsimPages pages)
     block->on[move->to].resident = umsim_pages_or(block->on[move->to].resident, pages);
     block->populated = umsim_pages_or(block->populated, pages);
     block_note_taken(block, move->to, changing);
+    UMSIM_FOR_EACH_PROCESSOR (gpu, move->to == UMSIM_CPU ? 0 : op->remapped & ~UMSIM_ONLY(move->to))
+        mapping_grant(op, gpu, &(Grant){.pages = umsim_pages_and(exclusive, changing)});
 }
 
 void residency_discard(BlockOp *op, UmsimPages pages)

@@ -4,7 +4,7 @@
 
 typedef struct {
     UmsimProcessor from, to;
-    uint64_t bytes, commands;
+    uint64_t bytes, wire_bytes, commands;
 } CopyStep;
 
 struct Transfer {
@@ -15,7 +15,8 @@ struct Transfer {
     UmsimBlock *block;
     Transfer *next; /* of the block */
     UmsimPages moving;
-    uint64_t earliest_ps;
+    uint64_t earliest_ps, mapping_delay_ps;
+    DrainTicket ticket; /* with no `start` unless it has joined the drain */
     uint32_t blockers;
     GSList *followers;
     CopyStep *steps;
@@ -28,10 +29,15 @@ typedef struct {
     Transfer *first, *last;
 } TransferQueue;
 
-Transfers transfers_new(Machine *machine, const VaSpace *space, DriverStats *stats,
-                        const DriverObservers *observers)
+Transfers transfers_new(Machine *machine, const DriverConfig *config, const VaSpace *space,
+                        DriverStats *stats, const DriverObservers *observers)
 {
-    return (Transfers){machine, space, stats, observers, block_table_new(sizeof(TransferQueue))};
+    return (Transfers){machine,
+                       space,
+                       stats,
+                       observers,
+                       block_table_new(sizeof(TransferQueue)),
+                       drain_new(machine, config)};
 }
 
 static void transfer_free(Transfer *transfer)
@@ -66,37 +72,61 @@ void transfer_note_moving(Transfer *transfer, UmsimPages pages)
     transfer->moving = umsim_pages_or(transfer->moving, pages);
 }
 
-void transfer_add_copy(Transfer *transfer, UmsimProcessor from, UmsimProcessor to, uint64_t bytes,
-                       uint64_t commands)
+void transfer_delay_mappings(Transfer *transfer, uint64_t delay_ps)
+{
+    transfer->mapping_delay_ps = MAX(transfer->mapping_delay_ps, delay_ps);
+}
+
+void transfer_add_copy(Transfer *transfer, const UmsimCopy *copy, uint64_t commands)
 {
     transfer->steps = g_renew(CopyStep, transfer->steps, transfer->step_count + 1);
-    transfer->steps[transfer->step_count++] = (CopyStep){from, to, bytes, commands};
-    CopyStats *stats = &transfer->transfers->stats->copies[copy_direction(from, to)];
-    stats->bytes += bytes;
+    transfer->steps[transfer->step_count++] =
+        (CopyStep){copy->from, copy->to, copy->bytes, MAX(copy->wire_bytes, 1), commands};
+    CopyStats *stats = &transfer->transfers->stats->copies[copy_direction(copy->from, copy->to)];
+    stats->bytes += copy->bytes;
     stats->commands += commands;
 }
 
-void transfer_follow(Transfer *transfer, const UmsimBlock *other)
+static TransferQueue *queue_of(const Transfer *transfer, const UmsimBlock *block)
 {
-    Transfer *leader = ((TransferQueue *)block_table_at(&transfer->transfers->queues, other))->last;
+    return block_table_at(&transfer->transfers->queues, block);
+}
+
+static void follow(Transfer *transfer, Transfer *leader)
+{
     if (leader && !(leader->followers && leader->followers->data == transfer)) {
         leader->followers = g_slist_prepend(leader->followers, transfer);
         transfer->blockers++;
     }
 }
 
+void transfer_follow(Transfer *transfer, const UmsimBlock *other)
+{
+    follow(transfer, queue_of(transfer, other)->last);
+}
+
+/* Returns the pages that the block's other transfers are moving. */
+static UmsimPages leave_queue(const Transfer *transfer)
+{
+    TransferQueue *queue = queue_of(transfer, transfer->block);
+    UmsimPages still_moving = {0};
+    queue->last = NULL;
+    for (Transfer **link = &queue->first; *link;)
+        if (*link == transfer) {
+            *link = transfer->next;
+        } else {
+            queue->last = *link;
+            still_moving = umsim_pages_or(still_moving, queue->last->moving);
+            link = &queue->last->next;
+        }
+    return still_moving;
+}
+
 static void complete(Transfer *transfer, uint64_t time_ps)
 {
     const Transfers *transfers = transfer->transfers;
     Worker *worker = transfer->worker;
-    TransferQueue *queue = block_table_at(&transfers->queues, transfer->block);
-    queue->first = transfer->next;
-    if (!transfer->next)
-        queue->last = NULL;
-    UmsimPages still_moving = {0};
-    for (const Transfer *later = transfer->next; later; later = later->next)
-        still_moving = umsim_pages_or(still_moving, later->moving);
-    ptes_commit(transfers->space, transfer->block, still_moving);
+    ptes_commit(transfers->space, transfer->block, leave_queue(transfer));
     REPORT(transfers->observers, on_commit, transfer->block);
 
     transfer->followers = g_slist_reverse(transfer->followers);
@@ -124,28 +154,75 @@ static void copy_done(CopyJob *job, uint64_t time_ps)
     take_next_step(transfer, time_ps);
 }
 
-static void take_next_step(Transfer *transfer, uint64_t time_ps)
+static void mappings_arrive(Event *event)
 {
-    if (transfer->steps_done == transfer->step_count) {
+    complete(CONTAINER_OF(event, Transfer, event), event->time_ps);
+}
+
+static void end_copies(Transfer *transfer, uint64_t time_ps)
+{
+    if (transfer->ticket.start)
+        drain_leave(&transfer->transfers->drain, time_ps);
+    if (!transfer->mapping_delay_ps) {
         complete(transfer, time_ps);
         return;
     }
+    transfer->event.run = mappings_arrive;
+    event_schedule(transfer->transfers->machine->queue, &transfer->event,
+                   time_ps + transfer->mapping_delay_ps);
+}
+
+static void take_next_step(Transfer *transfer, uint64_t time_ps)
+{
+    if (transfer->steps_done == transfer->step_count) {
+        end_copies(transfer, time_ps);
+        return;
+    }
     const CopyStep *step = &transfer->steps[transfer->steps_done++];
-    transfer->job =
-        (CopyJob){NULL, step->from, step->to, step->bytes, step->commands, time_ps, copy_done};
+    transfer->job = (CopyJob){NULL,           step->from, step->to,  step->bytes,
+                              step->commands, time_ps,    copy_done, step->wire_bytes};
     machine_submit_copy(transfer->transfers->machine, &transfer->job);
+}
+
+/* Null unless pages leave a GPU on a machine that drains for that. */
+static const CopyStep *step_to_drain_for(const Transfer *transfer)
+{
+    if (!transfer->transfers->drain.config->drains || !umsim_pages_any(transfer->moving))
+        return NULL;
+    for (uint32_t i = 0; i < transfer->step_count; i++)
+        if (transfer->steps[i].from != UMSIM_CPU && transfer->steps[i].from != UMSIM_NOWHERE)
+            return &transfer->steps[i];
+    return NULL;
 }
 
 static void start(Event *event)
 {
-    take_next_step(CONTAINER_OF(event, Transfer, event), event->time_ps);
+    Transfer *transfer = CONTAINER_OF(event, Transfer, event);
+    const CopyStep *step = transfer->ticket.start ? NULL : step_to_drain_for(transfer);
+    if (!step) {
+        take_next_step(transfer, event->time_ps);
+        return;
+    }
+    transfer->ticket = (DrainTicket){.start = event, .from = step->from, .to = step->to};
+    drain_join(&transfer->transfers->drain, &transfer->ticket, event->time_ps);
+}
+
+static void follow_related(Transfer *transfer, const TransferQueue *queue)
+{
+    for (Transfer *earlier = queue->first; earlier; earlier = earlier->next)
+        if (earlier->worker == transfer->worker ||
+            umsim_pages_any(umsim_pages_and(earlier->moving, transfer->moving)))
+            follow(transfer, earlier);
 }
 
 /* It joins the block's queue only now, because evictions that it waits for may be of this block. */
 void transfer_submit(Transfer *transfer)
 {
-    transfer_follow(transfer, transfer->block);
-    TransferQueue *queue = block_table_at(&transfer->transfers->queues, transfer->block);
+    TransferQueue *queue = queue_of(transfer, transfer->block);
+    if (transfer->transfers->machine->spec.config.faults.are_served_singly)
+        follow_related(transfer, queue);
+    else
+        follow(transfer, queue->last);
     *(queue->last ? &queue->last->next : &queue->first) = transfer;
     queue->last = transfer;
     transfer->worker->transfers++;

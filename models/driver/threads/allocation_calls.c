@@ -1,6 +1,7 @@
 #include "models/driver/threads/allocation_calls.h"
 
 #include "models/driver/migration/cached_lines.h"
+#include "models/driver/migration/direct_move.h"
 #include "models/driver/migration/eviction.h"
 #include "models/driver/migration/residency.h"
 #include "models/driver/state/ptes.h"
@@ -79,6 +80,19 @@ static bool reserve_device_memory(const Pager *pager, Worker *caller,
                       gpu_number(allocation->device));
 }
 
+/* The pages stay unplaced, so the first other GPU to want one still counts as its first user. */
+static void start_on_first_gpu(const Pager *pager, Worker *caller, AddressRange range)
+{
+    for (uint64_t address = range.address; address < range.address + range.bytes;
+         address = (address | (UMSIM_BLOCK_BYTES - 1)) + 1) {
+        UmsimBlock *block = va_space_block(pager->space, address);
+        UmsimPages pages = umsim_pages_without(
+            span_pages(block_page_span(pager->space, block, range)), block->populated);
+        direct_move(pager, caller, block, pages, UMSIM_GPU(0), UMSIM_CAUSE_POLICY, false);
+        compact_remove(&block->placed, pages);
+    }
+}
+
 bool allocate_call(const Pager *pager, Worker *caller, const UmsimAllocation *declared,
                    GError **error)
 {
@@ -93,6 +107,8 @@ bool allocate_call(const Pager *pager, Worker *caller, const UmsimAllocation *de
         worker_spend(caller, WORK_ALLOCATE, per_mib_ps(pager->config->costs.pin_mib_ps, &decided));
     for (guint i = 0; i < blocks->len; i++)
         add_to_block(pager, caller, blocks->pdata[i], allocation);
+    if (decided.kind == UMSIM_MEMORY_MANAGED && pager->config->starts_on_first_gpu)
+        start_on_first_gpu(pager, caller, allocation_range(declared));
     return decided.kind != UMSIM_MEMORY_DEVICE ||
            reserve_device_memory(pager, caller, &allocation->public, error);
 }

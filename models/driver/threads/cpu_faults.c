@@ -20,18 +20,28 @@ static void resume(Worker *worker)
 }
 
 /* The CPU cannot touch device memory, so its accesses stand for the cudaMemcpy that they were. */
-static void copy_device_memory(CpuFault *fault, UmsimBlock *block, const Region *region)
+static void copy_in_place(CpuFault *fault, UmsimBlock *block, UmsimProcessor gpu, unsigned end_page)
 {
     const Pager *pager = fault->env->pager;
     fault->copied_to = MIN(cpu_thread_range_end(fault->thread),
-                           block->address + region->end_page * pager->geometry->page_bytes);
+                           block->address + end_page * pager->geometry->page_bytes);
     AddressRange range = {fault->address, fault->copied_to - fault->address};
     BlockOp op = block_op_begin(pager, &fault->worker, block);
-    block_op_copy(&op, fault->writes ? UMSIM_CPU : region->device,
-                  fault->writes ? region->device : UMSIM_CPU,
+    block_op_copy(&op, fault->writes ? UMSIM_CPU : gpu, fault->writes ? gpu : UMSIM_CPU,
                   span_pages(block_page_span(pager->space, block, range)), 1);
     block_op_end(&op);
     pager->machine->queue->progress++;
+}
+
+/* The end of the run of pages, from this one, of which one GPU has the only copy. */
+static unsigned end_of_run_on_gpu(const UmsimBlock *block, const Region *region, unsigned page)
+{
+    UmsimProcessors copies = block_copies(block, page);
+    if (processors_count(copies) != 1 || copies == UMSIM_ONLY(UMSIM_CPU))
+        return page;
+    while (page < region->end_page && block_copies(block, page) == copies)
+        page++;
+    return page;
 }
 
 static void service(Worker *worker);
@@ -50,8 +60,11 @@ static void service(Worker *worker)
     const Region *region = block_region_at(block, page);
     ServiceOutcome outcome = {0};
     watchdog_note_turn(fault->env->watchdog);
+    unsigned end_page = pager->config->host_copies ? end_of_run_on_gpu(block, region, page) : page;
     if (region->advice.kind == UMSIM_MEMORY_DEVICE) {
-        copy_device_memory(fault, block, region);
+        copy_in_place(fault, block, region->device, region->end_page);
+    } else if (end_page > page) {
+        copy_in_place(fault, block, umsim_processors_next(block_copies(block, page), 0), end_page);
     } else {
         Demand demand = {.block = block, .pages = umsim_pages_range(page, page + 1)};
         if (fault->writes)

@@ -2,31 +2,41 @@
 
 #include <stdlib.h>
 
+typedef struct {
+    uint32_t demand, first_entry, last_entry;
+} BatchPosition;
+
 FaultBatch fault_batch_new(Gpu *gpu, const DriverConfig *config)
 {
     return (FaultBatch){.gpu = gpu,
                         .config = config,
                         .entries = g_new(FaultEntry, config->batch_faults),
                         .demands = g_new(Demand, config->batch_faults),
-                        .positions = block_table_new(sizeof(uint32_t))};
+                        .positions = block_table_new(sizeof(BatchPosition)),
+                        .next_entries = g_new(uint32_t, config->batch_faults)};
 }
 
 void fault_batch_clear(FaultBatch *batch)
 {
     g_free(batch->entries);
     g_free(batch->demands);
+    g_free(batch->next_entries);
     block_table_clear(&batch->positions);
 }
 
 /* A position that is left from an earlier batch is recognised by pointing at another block. */
 static Demand *demand_for(FaultBatch *batch, UmsimBlock *block)
 {
-    uint32_t *position = block_table_at(&batch->positions, block);
-    if (*position >= batch->demand_count || batch->demands[*position].block != block) {
-        *position = batch->demand_count++;
-        batch->demands[*position] = (Demand){.block = block};
+    BatchPosition *at = block_table_at(&batch->positions, block);
+    uint32_t entry = batch->entry_count;
+    if (at->demand >= batch->demand_count || batch->demands[at->demand].block != block) {
+        *at = (BatchPosition){batch->demand_count++, entry, entry};
+        batch->demands[at->demand] = (Demand){.block = block};
     }
-    return &batch->demands[*position];
+    batch->next_entries[at->last_entry] = entry;
+    batch->next_entries[entry] = 0;
+    at->last_entry = entry;
+    return &batch->demands[at->demand];
 }
 
 static void add_entry(FaultBatch *batch, const FaultEntry *entry)
@@ -37,11 +47,7 @@ static void add_entry(FaultBatch *batch, const FaultEntry *entry)
     batch->entries[batch->entry_count++] = *entry;
     batch->mixes_launches |= entry->launch != batch->entries->launch;
     batch->duplicate_count += umsim_pages_has(&demand->pages, page);
-    umsim_pages_add(&demand->pages, page);
-    if (entry->needed >= PERMIT_WRITE)
-        umsim_pages_add(&demand->writes, page);
-    if (entry->needed == PERMIT_ATOMIC)
-        umsim_pages_add(&demand->atomics, page);
+    demand_add(demand, page, entry->needed);
 }
 
 static int compare_demands(const void *a, const void *b)
@@ -74,6 +80,28 @@ uint64_t fault_batch_flush(FaultBatch *batch, uint64_t time_ps)
     uint64_t flushed = batch->cached_put - buffer->get;
     fault_buffer_skip_to(buffer, batch->cached_put);
     return flushed;
+}
+
+const FaultEntry *fault_batch_first_entry(const FaultBatch *batch, const UmsimBlock *block)
+{
+    return &batch
+                ->entries[((BatchPosition *)block_table_at(&batch->positions, block))->first_entry];
+}
+
+void fault_batch_time_faults(const FaultBatch *batch, Engine *engine, const UmsimBlock *block,
+                             UmsimPages pages, GArray *times)
+{
+    uint32_t index = (uint32_t)(fault_batch_first_entry(batch, block) - batch->entries);
+    do {
+        const FaultEntry *entry = &batch->entries[index];
+        unsigned page = page_in_block(&batch->gpu->page_table.geometry, entry->address);
+        if (!umsim_pages_has(&pages, page))
+            continue;
+        pages.words[page / 64] &= ~(UINT64_C(1) << page % 64);
+        FaultSource source = engine_find_fault(engine, batch->gpu->id, entry);
+        FaultTimes fault = {source.issued_ps, {[STAGE_GPU_WALK] = source.walk_ps}};
+        g_array_append_val(times, fault);
+    } while ((index = batch->next_entries[index]));
 }
 
 void fault_batch_attribute(const FaultBatch *batch, const UmsimBlock *block,

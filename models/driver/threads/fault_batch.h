@@ -11,7 +11,8 @@ typedef struct {
     FaultEntry *entries;
     Demand *demands; /* one for each block, in the order of their addresses */
     uint32_t entry_count, duplicate_count, demand_count;
-    BlockTable positions; /* in `demands`, where a block has one */
+    BlockTable positions;   /* BatchPosition, where a block has a demand */
+    uint32_t *next_entries; /* for each entry, the next in its block, or 0 */
     bool mixes_launches;
 } FaultBatch;
 
@@ -29,6 +30,13 @@ static inline BatchReport fault_batch_report(const FaultBatch *batch)
     return (BatchReport){batch->gpu->id, batch->entries, batch->entry_count, batch->duplicate_count,
                          batch->demand_count};
 }
+
+/* The first entry of the block to have arrived. */
+const FaultEntry *fault_batch_first_entry(const FaultBatch *batch, const UmsimBlock *block);
+
+/* Appends the FaultTimes, so far, of an entry for each of the pages. */
+void fault_batch_time_faults(const FaultBatch *batch, Engine *engine, const UmsimBlock *block,
+                             UmsimPages pages, GArray *times);
 
 /* Books each fault that was served in the block to the launch that reported it first, with an equal
  * share of the bytes. */

@@ -16,6 +16,9 @@ struct FaultThread {
 
     FaultBatch batch;
     uint64_t batch_start_ps;
+    uint64_t serviced_ps,
+        copied_ps;  /* when the thread had done its work, and its copies were too */
+    GArray *served; /* FaultTimes, since the last fault replay */
     uint32_t next_demand;
     bool blocked, throttled; /* some of this batch's pages were */
 };
@@ -36,12 +39,14 @@ FaultThread *fault_thread_new(const ThreadEnvironment *env, Gpu *gpu)
     thread->stats = env->pager->stats;
     thread->gpu = gpu;
     thread->batch = fault_batch_new(gpu, thread->config);
+    thread->served = g_array_new(FALSE, FALSE, sizeof(FaultTimes));
     return thread;
 }
 
 void fault_thread_free(FaultThread *thread)
 {
     fault_batch_clear(&thread->batch);
+    g_array_unref(thread->served);
     worker_free(&thread->worker);
 }
 
@@ -113,11 +118,26 @@ static void fetch(Worker *worker)
     worker_continue(worker, service_next_block);
 }
 
+static void record_latencies(FaultThread *thread)
+{
+    uint64_t end_ps = thread->worker.clock_ps;
+    uint64_t copied_ps = thread->copied_ps < thread->serviced_ps ? end_ps : thread->copied_ps;
+    for (guint i = 0; i < thread->served->len; i++) {
+        FaultTimes *times = &g_array_index(thread->served, FaultTimes, i);
+        times->stage_ps[STAGE_SERVICE] = thread->serviced_ps - thread->batch_start_ps;
+        times->stage_ps[STAGE_COPY] = copied_ps - thread->serviced_ps;
+        times->stage_ps[STAGE_REPLAY] = end_ps - copied_ps;
+        fault_latency_add(&thread->stats->fault_latency, times, end_ps);
+    }
+    g_array_set_size(thread->served, 0);
+}
+
 /* The accesses that waited for the served pages complete now, so their holds can go. */
 static void replay_faults(FaultThread *thread)
 {
     thread->owes_fault_replay = false;
     thread->stats->fault_replays++;
+    record_latencies(thread);
     engine_of(thread)->replay_faults(engine_of(thread), thread->gpu->id, thread->worker.clock_ps);
     worker_release(&thread->worker);
 }
@@ -178,6 +198,7 @@ static void after_transfers(Worker *worker)
 {
     FaultThread *thread = thread_of(worker);
     const DriverConfig *config = thread->config;
+    thread->copied_ps = worker->clock_ps;
     if (thread->blocked && hold_list_is_empty(&worker->holds) && !thread->throttled) {
         thread->next_demand = 0;
         thread->blocked = false;
@@ -227,9 +248,14 @@ static void go_on_to_next_block(FaultThread *thread, uint64_t copy_stage_ps)
 static void service_next_block(Worker *worker)
 {
     FaultThread *thread = thread_of(worker);
-    const Demand *demand = &thread->batch.demands[thread->next_demand++];
+    Demand *demand = &thread->batch.demands[thread->next_demand++];
+    const FaultEntry *first = fault_batch_first_entry(&thread->batch, demand->block);
+    demand->origin = engine_find_fault(engine_of(thread), thread->gpu->id, first).origin;
     ServiceOutcome outcome = service_demand(thread->env->pager, worker, demand, UMSIM_CAUSE_FAULT);
     fault_batch_attribute(&thread->batch, demand->block, &outcome, thread->env->pager->launches);
+    fault_batch_time_faults(&thread->batch, engine_of(thread), demand->block, outcome.counted,
+                            thread->served);
+    thread->serviced_ps = worker->clock_ps;
     thread->blocked |= outcome.blocked;
     if (umsim_pages_any(outcome.throttled))
         note_throttled(thread, demand->block, &outcome.throttled);

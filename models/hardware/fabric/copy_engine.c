@@ -25,7 +25,10 @@ static void advance(Event *event)
     uint64_t bytes = MIN(job->bytes - engine->bytes_sent, engine->config->piece_bytes);
     if (bytes) {
         engine->bytes_sent += bytes;
-        uint64_t copied_ps = fabric_copy(engine->port, job->from, job->to, bytes, time_ps);
+        uint64_t wire_bytes =
+            job->wire_bytes ? divide_up(bytes * job->wire_bytes, job->bytes) : bytes;
+        uint64_t copied_ps =
+            fabric_copy(engine->port, job->from, job->to, bytes, wire_bytes, time_ps);
         uint64_t issued_ps = time_ps + transfer_time_ps(bytes, engine->config->bandwidth);
         event_schedule(queue_of(engine), event, MAX(copied_ps, issued_ps));
         return;

@@ -13,6 +13,7 @@ typedef struct CopyJob {
     uint64_t commands;
     uint64_t start_ps; /* the earliest; the engine sets it to the actual one */
     void (*done)(struct CopyJob *job, uint64_t time_ps);
+    uint64_t wire_bytes; /* that it takes on the links; 0 for `bytes` */
 } CopyJob;
 
 typedef struct {

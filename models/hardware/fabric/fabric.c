@@ -21,7 +21,7 @@ static uint64_t stream_memory(const Fabric *fabric, UmsimProcessor processor, ui
 }
 
 uint64_t fabric_copy(const FabricPort *port, UmsimProcessor from, UmsimProcessor to, uint64_t bytes,
-                     uint64_t ready_ps)
+                     uint64_t wire_bytes, uint64_t ready_ps)
 {
     const Fabric *fabric = port->fabric;
     if (from == UMSIM_NOWHERE)
@@ -29,9 +29,17 @@ uint64_t fabric_copy(const FabricPort *port, UmsimProcessor from, UmsimProcessor
     uint64_t read_ps = stream_memory(fabric, from, bytes, ready_ps);
     uint64_t written_ps = stream_memory(fabric, to, bytes, ready_ps);
     bool pushes = from == port->gpu;
-    uint64_t carried_ps = route_stream(&port->routes[pushes ? to : from], pushes, bytes,
+    uint64_t carried_ps = route_stream(&port->routes[pushes ? to : from], pushes, wire_bytes,
                                        fabric->queue->now_ps, ready_ps);
     return MAX(carried_ps, MAX(read_ps, written_ps));
+}
+
+void fabric_hold_requests(Fabric *fabric, uint64_t until_ps)
+{
+    const LinkGraph *graph = &fabric->topology->graph;
+    for (guint i = 0; i < graph->links->len; i++)
+        for (int side = 0; side < 2; side++)
+            resource_hold(&link_graph_link(graph, i)->channels[side].requests, until_ps);
 }
 
 static uint64_t deliver(FabricPort *port, UmsimProcessor to, uint64_t bytes, uint64_t carried_ps)

@@ -28,15 +28,18 @@ void fabric_attach(Fabric *fabric, FabricPort *port, UmsimProcessor gpu, GpuMemo
 void fabric_detach(FabricPort *port);
 
 /* A load, store or atomic on some sectors of one line. With `skips_l2`, a load that misses the
- * home's L2 is not kept there. */
+ * home's L2 is not kept there. They take `wire_bytes` on the links, or with 0 their own size. */
 ALWAYS_INLINE LineTiming fabric_request(FabricPort *port, UmsimProcessor home, OpKind kind,
                                         uint64_t line, unsigned sectors, uint64_t ready_ps,
-                                        bool skips_l2)
+                                        bool skips_l2, unsigned wire_bytes)
 {
     const Fabric *fabric = port->fabric;
     const Route *route = &port->routes[home];
     uint64_t now_ps = fabric->queue->now_ps;
-    uint64_t carried_ps = route_request(route, kind, sector_count(sectors), now_ps, ready_ps);
+    uint64_t carried_ps = wire_bytes
+                              ? route_resized_request(route, kind, sector_count(sectors),
+                                                      wire_bytes, now_ps, ready_ps)
+                              : route_request(route, kind, sector_count(sectors), now_ps, ready_ps);
     uint64_t served_ps = 0, latency_ps = 2 * route->latency_ps;
     if (home == UMSIM_CPU) {
         served_ps = host_memory_request(fabric->host_memory, &port->host, kind, line,
@@ -61,7 +64,10 @@ ALWAYS_INLINE LineTiming fabric_request(FabricPort *port, UmsimProcessor home, O
 /* A copy engine's piece of data, which the port's GPU pushes or pulls. From UMSIM_NOWHERE, it is
  * zeroes. Returns when both memories and every link have passed it. */
 uint64_t fabric_copy(const FabricPort *port, UmsimProcessor from, UmsimProcessor to, uint64_t bytes,
-                     uint64_t ready_ps);
+                     uint64_t wire_bytes, uint64_t ready_ps);
+
+/* No load, store or atomic crosses any link before then. Copies do. */
+void fabric_hold_requests(Fabric *fabric, uint64_t until_ps);
 
 /* These send a policy's own data from now on, as one packet of stores or as bulk data, and return
  * when it has left the last link. The GPU's next fence waits for it. */

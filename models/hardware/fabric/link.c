@@ -7,30 +7,29 @@ static uint32_t wire_time_ps(const Channel *channel, uint64_t bytes)
     return (uint32_t)MIN(transfer_time_ps(bytes, channel->bandwidth), UINT32_MAX);
 }
 
-static PacketCost packet_cost(uint32_t request_ps, uint32_t outward_ps, uint32_t back_ps,
-                              uint64_t read_gap_ps)
+static PacketCost packet_cost(const LinkConfig *config, const Channel *outward, const Channel *back,
+                              OpKind kind, uint64_t payload_bytes)
 {
-    return (PacketCost){request_ps, outward_ps, back_ps,
-                        MAX(MAX(request_ps, outward_ps), MAX(back_ps, (uint32_t)read_gap_ps))};
+    uint64_t gap_ps = config->request_gap_ps + (divide_up(payload_bytes, SECTOR_BYTES) - 1) *
+                                                   config->request_gap_per_sector_ps;
+    PacketCost cost = {.request_ps = (uint32_t)MIN(gap_ps, UINT32_MAX)};
+    cost.outward_ps =
+        wire_time_ps(outward, kind == OP_READ ? config->request_bytes
+                                              : payload_bytes + config->write_overhead_bytes);
+    cost.longest_ps = MAX(cost.request_ps, cost.outward_ps);
+    if (kind == OP_WRITE)
+        return cost;
+    cost.back_ps = wire_time_ps(back, payload_bytes + config->read_overhead_bytes);
+    cost.longest_ps = MAX(cost.longest_ps, MAX(cost.back_ps, (uint32_t)config->read_gap_ps));
+    return cost;
 }
 
 static void price_packets(const LinkConfig *config, Channel *outward, const Channel *back)
 {
-    for (uint64_t sectors = 1; sectors <= SECTORS_PER_LINE; sectors++) {
-        uint64_t gap_ps =
-            config->request_gap_ps + (sectors - 1) * config->request_gap_per_sector_ps;
-        uint32_t request_ps = (uint32_t)MIN(gap_ps, UINT32_MAX);
-        uint32_t reply_ps =
-            wire_time_ps(back, sectors * SECTOR_BYTES + config->read_overhead_bytes);
-        uint32_t write_ps =
-            wire_time_ps(outward, sectors * SECTOR_BYTES + config->write_overhead_bytes);
-        outward->costs[OP_READ][sectors] =
-            packet_cost(request_ps, wire_time_ps(outward, config->request_bytes), reply_ps,
-                        config->read_gap_ps);
-        outward->costs[OP_WRITE][sectors] = packet_cost(request_ps, write_ps, 0, 0);
-        outward->costs[OP_ATOMIC][sectors] =
-            packet_cost(request_ps, write_ps, reply_ps, config->read_gap_ps);
-    }
+    for (OpKind kind = 0; kind <= OP_ATOMIC; kind++)
+        for (uint64_t sectors = 1; sectors <= SECTORS_PER_LINE; sectors++)
+            outward->costs[kind][sectors] =
+                packet_cost(config, outward, back, kind, sectors * SECTOR_BYTES);
 }
 
 void link_set_bandwidths(Link *link, uint64_t first_bandwidth, uint64_t second_bandwidth)
@@ -42,6 +41,20 @@ void link_set_bandwidths(Link *link, uint64_t first_bandwidth, uint64_t second_b
     }
     for (int side = 0; side < 2; side++)
         price_packets(&link->config, &link->channels[side], &link->channels[!side]);
+}
+
+uint64_t route_resized_request(const Route *route, OpKind kind, unsigned sectors,
+                               uint64_t wire_bytes, uint64_t now_ps, uint64_t ready_ps)
+{
+    uint64_t done_ps = ready_ps;
+    route->traffic->sectors[kind] += sectors;
+    FOR_EACH_HOP (hop, route) {
+        PacketCost cost =
+            packet_cost(&hop->link->config, hop->outward, hop->back, kind, wire_bytes);
+        uint64_t carried_ps = hop_carry(hop, kind, &cost, wire_bytes, now_ps, ready_ps);
+        done_ps = MAX(done_ps, carried_ps);
+    }
+    return done_ps;
 }
 
 uint64_t route_stream(const Route *route, bool writes, uint64_t bytes, uint64_t now_ps,

@@ -68,12 +68,10 @@ typedef struct {
 /* Sets the bandwidth of each direction, and the costs of packets that follow from it. */
 void link_set_bandwidths(Link *link, uint64_t first_bandwidth, uint64_t second_bandwidth);
 
-ALWAYS_INLINE uint64_t hop_request(const Hop *hop, OpKind kind, unsigned sectors, uint64_t now_ps,
-                                   uint64_t ready_ps)
+ALWAYS_INLINE uint64_t hop_carry(const Hop *hop, OpKind kind, const PacketCost *cost,
+                                 uint64_t payload_bytes, uint64_t now_ps, uint64_t ready_ps)
 {
     Channel *outward = hop->outward, *back = hop->back;
-    const PacketCost *cost = &outward->costs[kind][sectors];
-    uint64_t payload_bytes = (uint64_t)sectors * SECTOR_BYTES;
     uint64_t request_ps = resource_queue(&outward->requests, now_ps, cost->request_ps);
     uint64_t outward_ps = resource_queue(&outward->wire, now_ps, cost->outward_ps);
     uint64_t done_ps = MAX(ready_ps + cost->longest_ps, MAX(request_ps, outward_ps));
@@ -87,6 +85,13 @@ ALWAYS_INLINE uint64_t hop_request(const Hop *hop, OpKind kind, unsigned sectors
     back->busy_ps += cost->back_ps;
     back->payload_bytes += payload_bytes;
     return MAX(done_ps, MAX(tag_ps, back_ps));
+}
+
+ALWAYS_INLINE uint64_t hop_request(const Hop *hop, OpKind kind, unsigned sectors, uint64_t now_ps,
+                                   uint64_t ready_ps)
+{
+    return hop_carry(hop, kind, &hop->outward->costs[kind][sectors],
+                     (uint64_t)sectors * SECTOR_BYTES, now_ps, ready_ps);
 }
 
 /* Sends a request for `sectors` of one line over every link at once, and returns when the slowest
@@ -104,6 +109,10 @@ ALWAYS_INLINE uint64_t route_request(const Route *route, OpKind kind, unsigned s
     }
     return done_ps;
 }
+
+/* As route_request, where the sectors take `wire_bytes`. */
+uint64_t route_resized_request(const Route *route, OpKind kind, unsigned sectors,
+                               uint64_t wire_bytes, uint64_t now_ps, uint64_t ready_ps);
 
 /* As route_request, for bulk data that the route's owner writes outward or reads back. */
 uint64_t route_stream(const Route *route, bool writes, uint64_t bytes, uint64_t now_ps,

@@ -1,5 +1,7 @@
 #include "models/hardware/groups/group.h"
 
+#include "models/hardware/mmu/page_accesses.h"
+
 /* A slice is about this long, so that it sees pages move nearly as soon as single warps would. */
 #define SLICE_PS (8 * PS_PER_US)
 
@@ -82,8 +84,21 @@ static void report_pages(const TouchUse *use, UmsimProcessor home)
                             &(UmsimAccess){use->leaf->block, address, 1,
                                            page_in_block(&use->gpu->page_table.geometry, address),
                                            use->gpu->id, home, kind != OP_READ, 1,
-                                           (UmsimRequestKind)kind});
+                                           .kind = (UmsimRequestKind)kind});
     }
+}
+
+/* One of the pages, drawn at random, stands for all, which is right in the mean. */
+static void count_in_page(const TouchUse *use, uint32_t count)
+{
+    PageTable *table = &use->gpu->page_table;
+    uint64_t pages = use->pages,
+             draw = hash_mix(use->touch->address ^ use->gpu->mmu.queue->progress);
+    for (uint32_t skipped = hash_reduce((uint32_t)draw, count_bits(pages)); skipped; skipped--)
+        pages &= pages - 1;
+    uint64_t address =
+        span_of(use->touch->address) + ((uint64_t)__builtin_ctzll(pages) << SMALL_PAGE_SHIFT);
+    page_accesses_add(table, use->leaf, page_in_block(&table->geometry, address), count);
 }
 
 ALWAYS_INLINE void count_accesses(GroupShared *shared, const TouchUse *use, UmsimProcessor home)
@@ -98,6 +113,8 @@ ALWAYS_INLINE void count_accesses(GroupShared *shared, const TouchUse *use, Umsi
     use->gpu->sm_stats.accesses.by_locality[locality] += count;
     allocation_counts_at(shared->allocation_counts, use->leaf, use->touch->address)
         ->by_locality[locality] += count;
+    if (use->gpu->spec->gpu_count > 1)
+        count_in_page(use, count);
 }
 
 uint64_t group_use_pages(Group *group, uint32_t index, uint64_t pages, uint64_t time_ps)

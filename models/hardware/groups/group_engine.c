@@ -54,6 +54,13 @@ static void limit_admission(Engine *engine, UmsimProcessor id, unsigned closed_s
     }
 }
 
+static void pause_gpu(Engine *engine, UmsimProcessor gpu, uint64_t until_ps)
+{
+    GroupMachine *machine = machine_of(engine);
+    for (uint64_t sm = 0; sm < machine->spec->config.gpu.sms; sm++)
+        resource_hold(&machine->gpus[gpu].sms[sm].issue, until_ps);
+}
+
 static void free_engine(Engine *engine)
 {
     GroupMachine *machine = machine_of(engine);
@@ -83,7 +90,7 @@ Engine *group_engine_new(Machine *hardware, uint64_t seed, bool bundles_warps)
 {
     GroupEngine *groups = g_new(GroupEngine, 1);
     *groups = (GroupEngine){{start_grid, group_grid_free, replay_faults, mark_throttled,
-                             describe_faults, limit_admission, free_engine},
+                             describe_faults, limit_admission, free_engine, .pause = pause_gpu},
                             {.spec = &hardware->spec,
                              .queue = hardware->queue,
                              .allocation_counts = &hardware->allocation_counts,

@@ -73,7 +73,7 @@ static void report_touch(const HostRun *run, const PageLeaf *leaf, Pte pte, uint
                         pte_home(pte),
                         run->access->writes,
                         1,
-                        run->access->writes ? UMSIM_STORE : UMSIM_LOAD};
+                        .kind = run->access->writes ? UMSIM_STORE : UMSIM_LOAD};
     ports_report_access(cpu->ports, &seen);
 }
 

@@ -86,3 +86,9 @@ uint64_t gpu_memory_stream(GpuMemory *memory, uint64_t bytes, uint64_t ready_ps)
     return resource_use(&memory->dram, memory->queue->now_ps, ready_ps,
                         transfer_time_ps(bytes, memory->dram_bandwidth));
 }
+
+void gpu_memory_flush(GpuMemory *memory, uint64_t until_ps)
+{
+    cache_restart(&memory->l2, memory->l2.shape);
+    resource_hold(&memory->l2_port, until_ps);
+}

@@ -37,6 +37,9 @@ void gpu_memory_clear(GpuMemory *memory);
 
 void gpu_memory_reset_stats(GpuMemory *memory);
 
+/* Empties L2, which serves nothing until then. */
+void gpu_memory_flush(GpuMemory *memory, uint64_t until_ps);
+
 /* Paced kernels never do. */
 static inline bool gpu_memory_has_used_l2(const GpuMemory *memory)
 {

@@ -25,7 +25,7 @@ ALWAYS_INLINE LineTiming use_remote_line(const RemoteAccess *access, UmsimProces
             access_counter_count(&gpu->access_counters, access->leaf, line * LINE_BYTES, 1,
                                  access->ready_ps, access->launch);
         timing = fabric_request(&gpu->fabric, home, access->kind, line, sectors, access->ready_ps,
-                                false);
+                                false, 0);
     }
     if (access->kind == OP_READ)
         *mshr = (Mshr){line, timing.done_ps};

@@ -9,7 +9,7 @@ LineTiming steered_send(Gpu *gpu, UmsimRequest *request)
         return (LineTiming){request->ready_ps, 0};
     return fabric_request(&gpu->fabric, request->source, (OpKind)request->kind,
                           request->address / LINE_BYTES, request->sectors, request->ready_ps,
-                          request->skips_home_l2);
+                          request->skips_home_l2, request->wire_bytes);
 }
 
 LineTiming steered_request(const RemoteAccess *access, UmsimProcessor home, uint64_t line,
@@ -31,6 +31,7 @@ LineTiming steered_request(const RemoteAccess *access, UmsimProcessor home, uint
         .ready_ps = access->ready_ps,
         .sectors = sectors & ALL_SECTORS,
         .source = home,
+        .origin = gpu->mmu.origin,
     };
     if (steering->choose_cache)
         steering->choose_cache(steering->policies, &request);

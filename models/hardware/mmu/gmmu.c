@@ -55,6 +55,7 @@ void gmmu_clear(Gmmu *mmu)
     iommu_clear(&mmu->ats);
     g_ptr_array_unref(mmu->policy_tlbs);
     g_ptr_array_unref(mmu->lenders);
+    g_free(mmu->prefetches);
 }
 
 SmTlbs gmmu_tlbs_of(const Gmmu *mmu, unsigned sm)

@@ -9,6 +9,11 @@ typedef struct {
     uint64_t lookups, misses[TLB_LEVELS], walks, shootdowns;
 } MmuStats;
 
+/* A walk that a policy has asked for. Its entry is in the last TLB from the start. */
+typedef struct {
+    uint64_t entry, done_ps;
+} PrefetchWalk;
+
 typedef struct {
     MmuStats stats;
     uint64_t first_latency_ps;
@@ -23,8 +28,10 @@ typedef struct {
     unsigned tlb_counts[TLB_LEVELS];
     Walkers walkers;
     Iommu ats;
-    GPtrArray *policy_tlbs; /* owned */
-    GPtrArray *lenders;     /* the TLBs, of any GPU, that may keep this one's entries as guests */
+    GPtrArray *policy_tlbs;   /* owned */
+    GPtrArray *lenders;       /* the TLBs, of any GPU, that may keep this one's entries as guests */
+    PrefetchWalk *prefetches; /* by a hash of the entry; null until the first */
+    UmsimOrigin origin; /* of the access under way; kept only if some policy or observer looks */
 } Gmmu;
 
 /* The TLBs that one SM looks in, from the first level to the last. */

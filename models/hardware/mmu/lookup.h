@@ -21,6 +21,7 @@ static inline bool lookup_ask_policy(Lookup *lookup, UmsimTranslationStage stage
     uint64_t answered_ps = event->answered_ps;
     event->stage = stage;
     event->entry = tlb_entry(event->address, shift);
+    event->entry_bytes = UINT64_C(1) << shift;
     event->ready_ps = ready_ps;
     event->is_final = false;
     lookup->steering->translate(lookup->steering->policies, event);

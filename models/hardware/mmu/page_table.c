@@ -10,7 +10,9 @@ void page_table_init(PageTable *table, UmsimProcessor processor, const MachineSp
     *table = (PageTable){.geometry = spec->geometry,
                          .processor = processor,
                          .has_counters = spec->config.counters.enabled,
-                         .driver = driver};
+                         .driver = driver,
+                         .access_counts = g_ptr_array_new_with_free_func(g_free),
+                         .access_carries = g_hash_table_new(NULL, NULL)};
     address_map_init(&table->leaves);
 }
 
@@ -23,6 +25,8 @@ static void leaf_free(void *leaf)
 void page_table_clear(PageTable *table)
 {
     address_map_clear(&table->leaves, leaf_free);
+    g_ptr_array_unref(table->access_counts);
+    g_hash_table_unref(table->access_carries);
 }
 
 PageLeaf *page_table_add_leaf(PageTable *table, uint64_t address, UmsimBlock *block)

@@ -43,6 +43,7 @@ typedef struct {
     AccessCounts *sole_counts; /* of the allocation, if one covers the block */
     UmsimBlock *block;         /* opaque here; it is only passed on in events */
     UmsimPages access_bits[2]; /* indexed by whether the access writes */
+    uint16_t *accesses;        /* see page_accesses.h; null until the first */
     BlockCounters counters[];  /* one if the machine counts, or none */
 } PageLeaf;
 
@@ -58,7 +59,9 @@ typedef struct {
     UmsimProcessor processor;
     bool has_counters;
     const DriverPort *driver;
-    AddressMap leaves; /* by block number */
+    AddressMap leaves;          /* by block number */
+    GPtrArray *access_counts;   /* owns each leaf's `accesses` */
+    GHashTable *access_carries; /* by the address of one of those counts */
     RecentLeaf recent[1 << RECENT_LEAF_BITS];
 } PageTable;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/hardware/mmu/gmmu.h"
+#include "models/hardware/mmu/page_table.h"
 
 uint64_t translate_after_miss(Gmmu *mmu, const SmTlbs *tlbs, uint64_t address, unsigned shift,
                               uint64_t ready_ps, bool only_queues);
@@ -17,8 +18,17 @@ ALWAYS_INLINE uint64_t translate(Gmmu *mmu, const SmTlbs *tlbs, uint64_t address
     return translate_after_miss(mmu, tlbs, address, shift, ready_ps, only_queues);
 }
 
-/* Returns when a lookup has missed every TLB, and its walk has found the address unmapped. */
+/* Returns when a lookup has missed every TLB, and its walks have found the address unmapped. A
+ * fault that is served singly makes those walks later, through the next two functions. */
 uint64_t translate_to_fault(Gmmu *mmu, const SmTlbs *tlbs, uint64_t address, uint64_t ready_ps);
+uint64_t translation_fail_on_gpu(Gmmu *mmu, unsigned sm, uint64_t address, uint64_t ready_ps);
+uint64_t translation_fail_at_host(Gmmu *mmu, unsigned sm, uint64_t address, uint64_t ready_ps);
+
+/* Puts the address's translation into the SM's last TLB, if it is mapped. */
+void translation_fill(Gmmu *mmu, const PageTable *table, unsigned sm, uint64_t address);
+
+/* The same, by a walk that starts now. Returns false if there is nothing to fetch, or no room. */
+bool translation_prefetch(Gmmu *mmu, const PageTable *table, unsigned sm, uint64_t address);
 
 /* Returns when one of the GPU's own walkers has walked down to a small page's PTE. */
 uint64_t translation_walk(Gmmu *mmu, uint64_t address, uint64_t ready_ps);

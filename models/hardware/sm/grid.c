@@ -147,6 +147,9 @@ GridProgress *grid_start(const GridEnvironment *env, const GridPlan *plan, uint6
         .paced = plan->pace.is_paced,
         .is_observed = env->ports->observer_count != 0,
         .watches_requests = remote_requests_are_watched(env->spec, env->ports),
+        .names_origins = env->ports->observer_count || env->ports->steering.translate ||
+                         remote_requests_are_watched(env->spec, env->ports),
+        .counts_pages = plan->is_kernel && env->spec->gpu_count > 1,
         .bundles_warps = env->bundles_warps &&
                          launch_is_crowded(gpu, plan->launch, processors_count(plan->gpus)),
         .is_regular = plan->launch->body->is_regular,

@@ -16,6 +16,8 @@ uint64_t launch_ctas_per_sm(const GpuConfig *gpu, const Launch *launch)
 
 uint64_t launch_l1_bytes(const MachineConfig *config, const Launch *launch, unsigned gpu_count)
 {
+    if (!config->cache.l1_holds_shared_memory)
+        return config->cache.l1_bytes;
     uint64_t fitting = launch_ctas_per_sm(&config->gpu, launch);
     uint64_t resident =
         MIN(MAX(1, fitting), divide_up(launch_ctas(launch), config->gpu.sms * gpu_count));

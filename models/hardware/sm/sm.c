@@ -24,6 +24,14 @@ void sms_free(Sm *sms)
     g_free(sms);
 }
 
+void sms_pause(Sm *sms, uint64_t until_ps)
+{
+    for (Sm *sm = sms; sm < sms + count_of(sms); sm++) {
+        resource_hold(&sm->issue, until_ps);
+        cache_restart(&sm->l1.tags, sm->l1.tags.shape);
+    }
+}
+
 void sms_restart_idle_l1s(Sm *sms, uint64_t l1_bytes)
 {
     CacheShape shape = cache_shape(l1_bytes);

@@ -22,5 +22,8 @@ typedef struct {
 Sm *sms_new(Gpu *gpu);
 void sms_free(Sm *sms);
 
+/* They issue nothing until then, and their L1 caches are emptied. */
+void sms_pause(Sm *sms, uint64_t until_ps);
+
 /* Empties L1 on the SMs that run nothing, and gives it a new size. */
 void sms_restart_idle_l1s(Sm *sms, uint64_t l1_bytes);

@@ -46,11 +46,12 @@ static void queue_push(PieceQueue *queue, FaultedPiece *piece)
     queue->last = piece;
 }
 
-ALWAYS_INLINE void raise_fault(const UtlbGroup *group, const Utlb *utlb, const PendingFault *fault,
+ALWAYS_INLINE void raise_fault(const UtlbGroup *group, const Utlb *utlb, PendingFault *fault,
                                uint64_t count, uint64_t time_ps)
 {
     FaultEntry entry = {fault->page, time_ps, fault->launch, (uint16_t)(utlb - group->utlbs),
                         (uint8_t)fault->needed};
+    fault->is_reported = true;
     fault_buffer_raise(&group->gpu->fault_buffer, entry, count);
 }
 
@@ -114,8 +115,11 @@ void utlb_add_fault(Sm *sm, FaultedPiece *piece, uint64_t time_ps)
     uint64_t count = MAX(entries_of(group, fault) - reported, is_stronger);
     if (!count)
         return;
-    if (is_stronger)
-        time_ps = translate_to_fault(&sm->gpu->mmu, &sm->tlbs, piece->address, time_ps);
+    if (is_stronger) {
+        uint64_t found_ps = translate_to_fault(&sm->gpu->mmu, &sm->tlbs, piece->address, time_ps);
+        fault->walk_ns = (uint32_t)MIN(ps_to_ns(found_ps - time_ps), UINT32_MAX);
+        time_ps = found_ps;
+    }
     raise_fault(group, utlb, fault, count, time_ps);
     gpu_signal_faults(sm->gpu);
 }
@@ -226,7 +230,7 @@ static void raise_again(UtlbGroup *group, uint32_t most_faults, uint64_t entries
                 utlb->next_to_raise = (uint32_t)random_below(&group->random, utlb->fault_count);
             else if (++utlb->next_to_raise == utlb->fault_count)
                 utlb->next_to_raise = 0;
-            const PendingFault *fault = &utlb->faults[utlb->next_to_raise];
+            PendingFault *fault = &utlb->faults[utlb->next_to_raise];
             raise_fault(group, utlb, fault, entries_of(group, fault), time_ps);
         }
     /* The turns that were skipped would have found the buffer full. */
@@ -249,6 +253,31 @@ void utlbs_replay_faults(UtlbGroup *group, uint64_t time_ps)
     }
     raise_again(group, most_faults, entries, time_ps);
     gpu_signal_faults(gpu);
+}
+
+void utlbs_answer_fault(UtlbGroup *group, AddressRange served, uint64_t time_ps)
+{
+    for (Utlb *utlb = group->utlbs; utlb < group->utlbs + group->count; utlb++) {
+        if (utlb->fault_count)
+            retry(group, utlb, time_ps);
+        for (PendingFault *fault = utlb->faults; fault < utlb->faults + utlb->fault_count; fault++)
+            if (!fault->is_reported || fault->page - served.address < served.bytes) {
+                raise_fault(group, utlb, fault, 1, time_ps);
+                gpu_signal_faults(group->gpu);
+            }
+    }
+}
+
+void utlbs_find_fault(const UtlbGroup *group, const FaultEntry *entry, FaultSource *source)
+{
+    const Utlb *utlb = &group->utlbs[entry->utlb];
+    uint16_t position = *position_of(utlb, entry->address);
+    if (!position)
+        return;
+    const PendingFault *fault = &utlb->faults[position - 1];
+    const FaultedAccess *first = fault->waiting.first->access;
+    *source = (FaultSource){warp_origin(first->warp, first->pc, first->kind), first->issue_ps,
+                            fault->walk_ns * PS_PER_NS};
 }
 
 void utlbs_mark_throttled(UtlbGroup *group, const FaultEntry *entry)

@@ -10,6 +10,7 @@
  * little progress without the first, and escape their thrashing too easily without the second. */
 #pragma once
 
+#include "models/hardware/engine.h"
 #include "models/hardware/sm/warp.h"
 #include "sim/engine/pool.h"
 
@@ -28,6 +29,8 @@ struct FaultedAccess {
     FaultedPiece first_piece; /* most have no other */
     Warp *warp;
     AccessCounts *allocation_counts;
+    uint64_t issue_ps;
+    uint32_t pc;
     uint32_t pieces;
     uint32_t count; /* of accesses, if it is a bundle's */
     OpKind kind;
@@ -45,7 +48,8 @@ typedef struct {
     uint32_t lines;    /* that those waiting ask for */
     Permission needed; /* the strongest among those waiting */
     LaunchTag launch;  /* of the first */
-    bool throttled;
+    uint32_t walk_ns;
+    bool throttled, is_reported;
 } PendingFault;
 
 struct Utlb {
@@ -91,7 +95,9 @@ static inline bool utlb_admits(Utlb *utlb, Warp *warp)
     return false;
 }
 
-/* These three are the engine's replay_faults, mark_throttled and describe_faults. */
+/* These are the engine's functions of like names. */
+void utlbs_answer_fault(UtlbGroup *group, AddressRange served, uint64_t time_ps);
+void utlbs_find_fault(const UtlbGroup *group, const FaultEntry *entry, FaultSource *source);
 void utlbs_replay_faults(UtlbGroup *group, uint64_t time_ps);
 void utlbs_mark_throttled(UtlbGroup *group, const FaultEntry *entry);
 void utlbs_describe_faults(const UtlbGroup *group, GString *text);

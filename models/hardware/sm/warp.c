@@ -215,6 +215,8 @@ ALWAYS_INLINE bool run_access(Issuer by, OpKind kind, const TraceOp *op)
         return false;
     warp->ops.next = op + 1;
     warp->last_load_pc = (uint32_t)op->pc;
+    if (G_UNLIKELY(by.shared->names_origins))
+        by.gpu->mmu.origin = warp_origin(warp, warp->last_load_pc, kind);
     /* A store holds its warp until it is accepted, as a full set of loads does. */
     warp->loads = kind == OP_WRITE ? by.shared->most_loads : warp->loads + 1;
     issue_access(by, kind, op);
@@ -374,6 +376,8 @@ void warp_complete_piece(FaultedPiece *piece, PageLeaf *leaf, StallCause cause, 
     Warp *warp = faulted->warp;
     Issuer by = issuer_of(warp, warp->cta->shared->paced);
     UtlbGroup *utlbs = by.sm->utlb->group;
+    if (G_UNLIKELY(by.shared->names_origins))
+        by.gpu->mmu.origin = warp_origin(warp, faulted->pc, faulted->kind);
     if (by.paced && faulted->kind == OP_READ)
         complete_piece(issuer_of(warp, true), OP_READ, piece, leaf, time_ps);
     else

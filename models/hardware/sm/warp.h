@@ -16,6 +16,8 @@ typedef struct {
     bool paced;
     bool is_observed;      /* some AccessObserver sees every access */
     bool watches_requests; /* a policy or an access counter sees those to remote memory */
+    bool names_origins;    /* some policy or observer may want to know whose an access is */
+    bool counts_pages;     /* see page_accesses.h */
     bool bundles_warps;
     bool is_regular;    /* see KernelBody */
     bool is_kernel;     /* see GridPlan */
@@ -58,6 +60,14 @@ struct Cta {
     GList all_link, waiting_link;
     Warp warps[];
 };
+
+static inline UmsimOrigin warp_origin(const Warp *warp, uint32_t pc, OpKind kind)
+{
+    const Cta *cta = warp->cta;
+    return (UmsimOrigin){
+        true,        kind != OP_READ, cta->shared->launch, pc, (uint16_t)cta->sm->tlbs.sm,
+        warp->index, cta->index};
+}
 
 /* Starts the warps of an admitted CTA. */
 void cta_start(Cta *cta, uint64_t time_ps);

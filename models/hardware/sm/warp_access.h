@@ -7,6 +7,7 @@
 #include "models/hardware/memory/local_path.h"
 #include "models/hardware/memory/remote_path.h"
 #include "models/hardware/memory/striped_path.h"
+#include "models/hardware/mmu/page_accesses.h"
 #include "models/hardware/mmu/translation.h"
 #include "models/hardware/sm/core_prefetch.h"
 #include "models/hardware/sm/utlb.h"
@@ -59,9 +60,16 @@ static void report_access(const Gpu *gpu, OpKind kind, const PageLeaf *leaf, Ums
                           uint64_t address, uint64_t bytes, unsigned count)
 {
     unsigned page = page_in_block(&gpu->page_table.geometry, address);
-    UmsimAccess seen = {
-        leaf->block,           address, bytes, page, gpu->id, home, kind != OP_READ, count,
-        (UmsimRequestKind)kind};
+    UmsimAccess seen = {leaf->block,
+                        address,
+                        bytes,
+                        page,
+                        gpu->id,
+                        home,
+                        kind != OP_READ,
+                        count,
+                        (UmsimRequestKind)kind,
+                        gpu->mmu.origin};
     ports_report_access(gpu->ports, &seen);
 }
 
@@ -177,6 +185,8 @@ ALWAYS_INLINE void fault_on_piece(Access *access, uint64_t address, uint64_t byt
         access->faulted = pool_take(&utlbs->accesses);
         *access->faulted = (FaultedAccess){.warp = access->by.warp,
                                            .allocation_counts = access->allocation_counts,
+                                           .issue_ps = access->issue_ps,
+                                           .pc = access->by.warp->last_load_pc,
                                            .count = access->count,
                                            .kind = access->kind};
         access->by.warp->faulted_accesses++;
@@ -195,6 +205,13 @@ ALWAYS_INLINE void count_access(const Access *access)
         access->allocation_counts->by_locality[access->locality] += access->count;
         access->by.gpu->sm_stats.accesses.by_locality[access->locality] += access->count;
     }
+}
+
+ALWAYS_INLINE void count_in_page(Issuer by, PageLeaf *leaf, uint64_t address, unsigned count)
+{
+    PageTable *table = &by.gpu->page_table;
+    if (by.shared->counts_pages)
+        page_accesses_add(table, leaf, page_in_block(&table->geometry, address), count);
 }
 
 ALWAYS_INLINE uint64_t lines_spanned(uint64_t address, uint64_t bytes)
@@ -237,10 +254,11 @@ ALWAYS_INLINE void issue_runs_as(Issuer by, OpKind kind, const TraceRun *run, co
     if (run->count > 2 || end - run > 2)
         core_prefetch_runs(by.sm, tags_needed_by(by.shared), kind, run, end);
     uint64_t address = run->start;
-    Access access = {
-        by, kind, 1, take_sm(by, MAX(lines, 1)),
-        .allocation_counts = allocation_counts_at(
-            by.shared->allocation_counts, page_table_leaf(&by.gpu->page_table, address), address)};
+    PageLeaf *leaf = page_table_leaf(&by.gpu->page_table, address);
+    count_in_page(by, leaf, address, 1);
+    Access access = {by, kind, 1, take_sm(by, MAX(lines, 1)),
+                     .allocation_counts =
+                         allocation_counts_at(by.shared->allocation_counts, leaf, address)};
     for (uint32_t pieces_left = run->count; run != end;) {
         uint64_t start = address, stop = address;
         do {
@@ -298,6 +316,7 @@ ALWAYS_INLINE void issue_plain(Issuer by, OpKind kind, unsigned width, const Tra
         issue_singly(by.warp, op);
         return;
     }
+    count_in_page(by, leaf, address, width);
     Access access = {by, kind, width, take_sm(by, by.paced ? width : lines_spanned(address, bytes)),
                      .allocation_counts =
                          allocation_counts_at(by.shared->allocation_counts, leaf, address)};

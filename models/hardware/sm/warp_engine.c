@@ -37,6 +37,22 @@ static void limit_admission(Engine *engine, UmsimProcessor gpu, unsigned closed_
                              (AdmissionLimit){closed_sms, spare_ctas});
 }
 
+static void answer_fault(Engine *engine, UmsimProcessor gpu, AddressRange served, uint64_t time_ps)
+{
+    utlbs_answer_fault(&((WarpEngine *)engine)->utlbs[gpu], served, time_ps);
+}
+
+static void find_fault(Engine *engine, UmsimProcessor gpu, const FaultEntry *entry,
+                       FaultSource *source)
+{
+    utlbs_find_fault(&((WarpEngine *)engine)->utlbs[gpu], entry, source);
+}
+
+static void pause_gpu(Engine *engine, UmsimProcessor gpu, uint64_t until_ps)
+{
+    sms_pause(((WarpEngine *)engine)->dispatchers[gpu].sms, until_ps);
+}
+
 static void free_engine(Engine *engine)
 {
     WarpEngine *warps = (WarpEngine *)engine;
@@ -51,8 +67,9 @@ static void free_engine(Engine *engine)
 Engine *warp_engine_new(Machine *machine, uint64_t seed, bool bundles_warps)
 {
     WarpEngine *warps = g_new0(WarpEngine, 1);
-    warps->engine = (Engine){start_grid,      grid_free,       replay_faults, mark_throttled,
-                             describe_faults, limit_admission, free_engine};
+    warps->engine =
+        (Engine){start_grid,      grid_free,   replay_faults, mark_throttled, describe_faults,
+                 limit_admission, free_engine, answer_fault,  find_fault,     pause_gpu};
     warps->env = (GridEnvironment){.spec = &machine->spec,
                                    .queue = machine->queue,
                                    .ports = &machine->ports,

@@ -7,6 +7,7 @@ enum { ONE = 1000000, COUNT_UNIT = 1024, TRANSACTION_BYTES = 64 };
 typedef struct {
     uint32_t period, owner_period; /* of the latest access, and the owner's */
     uint64_t free_to_move_ps;
+    UmsimProcessors refused; /* these map it on the host for their first accesses only */
 } Page;
 
 static uint64_t frames_used(UmsimContext *context, UmsimProcessor gpu)
@@ -14,15 +15,24 @@ static uint64_t frames_used(UmsimContext *context, UmsimProcessor gpu)
     return umsim_frame_capacity(context, gpu) - umsim_frames_free(context, gpu);
 }
 
-/* The GPU that holds most leaves new pages on the host, for another to take. */
+static Page *page_at(UmsimContext *context, UmsimBlock *block, unsigned page)
+{
+    return umsim_page_state(context, block,
+                            page & ~(umsim_machine(context)->pages_per_gpu_page - 1));
+}
+
+/* The GPU that holds most leaves new pages on the host. Whoever faults on one next takes it. */
 static void place(UmsimContext *context, UmsimFault *fault)
 {
     UmsimProcessors others = umsim_machine(context)->gpus & ~UMSIM_ONLY(fault->requester);
     bool holds_most = others != 0;
     UMSIM_FOR_EACH_PROCESSOR (gpu, others)
         holds_most &= frames_used(context, gpu) < frames_used(context, fault->requester);
-    UMSIM_FOR_EACH_PAGE (page, &fault->unplaced)
+    UMSIM_FOR_EACH_PAGE (page, &fault->unplaced) {
         fault->destination[page] = (uint8_t)(holds_most ? UMSIM_CPU : fault->requester);
+        if (holds_most)
+            page_at(context, fault->block, page)->refused |= UMSIM_ONLY(fault->requester);
+    }
     umsim_count(context, DELAYED, holds_most ? umsim_pages_count(fault->unplaced) : 0);
 }
 
@@ -56,8 +66,12 @@ static UmsimProcessor classify(UmsimContext *context, const UmsimAccess *access,
 static void on_access(UmsimContext *context, const UmsimAccess *access)
 {
     const UmsimMachine *machine = umsim_machine(context);
-    Page *page =
-        umsim_page_state(context, access->block, access->page & ~(machine->pages_per_gpu_page - 1));
+    Page *page = page_at(context, access->block, access->page);
+    if (page->refused & UMSIM_ONLY(access->requester)) {
+        page->refused &= ~UMSIM_ONLY(access->requester);
+        umsim_act(context, UMSIM_UNMAP_REMOTE, access->block, umsim_gpu_page(context, access->page),
+                  access->requester);
+    }
     uint32_t *counts = umsim_page_counts(context, access->block, access->page);
     uint64_t now_ps = umsim_now_ps(context), weight = umsim_parameter(context, WEIGHT);
     uint32_t period = (uint32_t)(now_ps / umsim_parameter(context, PERIOD));

@@ -1,6 +1,6 @@
 #include <umsim/policy.h>
 
-enum { WINDOW, LINEARITY, COVERAGE, INTENSITY };
+enum { WINDOW, LINEARITY, COVERAGE, INTENSITY, ROUNDS };
 typedef enum { NARROW, LINEAR, WIDE_INTENSE, WIDE_SPARSE } Pattern;
 enum { KIB = 1024, MILLION = 1000000 };
 
@@ -13,7 +13,7 @@ static const struct {
     [WIDE_SPARSE] = {16 * KIB, 512 * KIB},
 };
 
-/* Sums over the pages touched in a window, of their offsets (x) and times of first touch (y). */
+/* Sums over the pages touched in a launch, of their offsets (x) and times of first touch (y). */
 typedef struct {
     double pages, x, y, xx, xy, yy;
     double lowest, highest;
@@ -24,7 +24,8 @@ typedef struct Object {
     uint64_t address, bytes;
     uint32_t queue;
     uint64_t frames;
-    uint32_t window, accesses;
+    uint32_t window; /* names its sample */
+    uint64_t launch, accesses, rounds;
     Sample sample;
     Pattern pattern;
 } Object;
@@ -32,6 +33,7 @@ typedef struct Object {
 typedef struct {
     Object ends; /* `newer` is the least recently accessed */
     uint64_t time;
+    uint64_t launches;
     uint32_t windows;
 } State;
 
@@ -128,29 +130,55 @@ static void add_point(Sample *s, double x, double y)
                   s->highest > x ? s->highest : x};
 }
 
+static void on_launch(UmsimContext *context, const UmsimKernelEvent *event)
+{
+    (void)event;
+    ((State *)umsim_state(context))->launches++;
+}
+
+/* Each launch is profiled anew. The class stays until that has found one. */
+static void follow_launch(UmsimContext *context, Object *object)
+{
+    State *state = umsim_state(context);
+    if (object->launch == state->launches)
+        return;
+    object->launch = state->launches;
+    object->window = ++state->windows;
+    object->accesses = object->rounds = 0;
+    object->sample = (Sample){0};
+}
+
+/* The sample grows from round to round, until it shows a pattern or the rounds are used up. */
+static void end_round(UmsimContext *context, Object *object)
+{
+    uint64_t most_rounds = umsim_parameter(context, ROUNDS);
+    Pattern pattern = classify(context, object);
+    umsim_charge_steps(context, (uint64_t)object->sample.pages);
+    if (++object->rounds < most_rounds && pattern == NARROW)
+        return;
+    object->rounds = most_rounds;
+    object->pattern = pattern;
+    umsim_count(context, pattern, 1);
+}
+
 static void on_access(UmsimContext *context, const UmsimAccess *access)
 {
     UmsimFrame frame = umsim_frame_of(context, access->block, access->home, access->page);
     if (frame != UMSIM_NO_FRAME)
         use_frame(context, access->home, frame);
     Object *object = object_at(context, access->block, access->address);
-    if (!object->bytes)
+    follow_launch(context, object);
+    if (!object->bytes || object->rounds == umsim_parameter(context, ROUNDS))
         return;
     uint32_t *seen_in = umsim_page_state(context, access->block, access->page);
     if (*seen_in != object->window) {
         uint64_t page = (access->address - object->address) / umsim_machine(context)->page_bytes;
-        add_point(&object->sample, (double)page, object->accesses);
+        add_point(&object->sample, (double)page, (double)object->accesses);
     }
     *seen_in = object->window;
     object->accesses += access->count;
-    if (object->accesses < umsim_parameter(context, WINDOW))
-        return;
-    umsim_charge_steps(context, (uint64_t)object->sample.pages);
-    object->pattern = classify(context, object);
-    umsim_count(context, object->pattern, 1);
-    object->window = ++((State *)umsim_state(context))->windows;
-    object->accesses = 0;
-    object->sample = (Sample){0};
+    if (object->accesses >= (object->rounds + 1) * umsim_parameter(context, WINDOW))
+        end_round(context, object);
 }
 
 static void prefetch(UmsimContext *context, UmsimFault *fault)
@@ -202,13 +230,15 @@ const UmsimPolicy forest_policy = {
     .parameters =
         (const UmsimParameter[]){
             {"window", UMSIM_COUNT, "10000", 2, 1 << 30,
-             "Accesses to an allocation per classification"},
+             "Accesses to an allocation in a round of profiling"},
             {"linearity", UMSIM_RATIO, "80%", 0, MILLION,
              "R squared of page against time above which it is linear"},
             {"coverage", UMSIM_RATIO, "60%", 0, MILLION,
              "Share of it spanned above which it is wide"},
             {"intensity", UMSIM_RATIO, "40%", 0, MILLION,
              "Share of its pages touched above which it is intense"},
+            {"rounds", UMSIM_COUNT, "10", 1, 1 << 20,
+             "Most rounds for an allocation in one launch"},
             {0},
         },
     .counters = (const char *const[]){"narrow", "linear", "wide_intense", "wide_sparse", NULL},
@@ -222,5 +252,6 @@ const UmsimPolicy forest_policy = {
     .evict = evict,
     .on_frame = on_frame,
     .on_free = on_free,
+    .on_launch = on_launch,
     .on_access = on_access,
 };

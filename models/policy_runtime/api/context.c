@@ -21,9 +21,39 @@ const char *umsim_parameter_text(const UmsimContext *context, unsigned index)
 void umsim_count(UmsimContext *context, unsigned index, uint64_t amount)
 {
     if (index < context->entry->counter_count)
-        context->counters[index] += amount;
+        context->figures.counters[index] += amount;
     else
         umsim_fail(context, "counter %u is not in its descriptor", index);
+}
+
+void umsim_count_on(UmsimContext *context, UmsimProcessor gpu, unsigned index, uint64_t amount)
+{
+    unsigned count = context->entry->gpu_counter_count;
+    if (index >= count)
+        umsim_fail(context, "GPU counter %u is not in its descriptor", index);
+    else if (context_require_gpu(context, gpu, "umsim_count_on"))
+        context->figures.gpu_counters[gpu * count + index] += amount;
+}
+
+void umsim_sample(UmsimContext *context, unsigned index, uint64_t value)
+{
+    if (index < context->entry->histogram_count)
+        histogram_add(&context->figures.histograms[index], value);
+    else
+        umsim_fail(context, "histogram %u is not in its descriptor", index);
+}
+
+void umsim_charge_energy(UmsimContext *context, double picojoules)
+{
+    if (picojoules >= 0)
+        context->figures.energy_pj += picojoules;
+    else
+        umsim_fail(context, "umsim_charge_energy needs 0 pJ or more, not %g", picojoules);
+}
+
+void umsim_declare_storage(UmsimContext *context, uint64_t bits)
+{
+    context->figures.storage_bits += bits;
 }
 
 void *umsim_allocate(UmsimContext *context, size_t bytes)

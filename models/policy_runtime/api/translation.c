@@ -54,3 +54,10 @@ uint64_t umsim_walk(UmsimContext *context, UmsimProcessor gpu, uint64_t address,
 {
     return translation_walk(&context_gpu(context, gpu)->mmu, address, ready_ps);
 }
+
+bool umsim_prefetch_translation(UmsimContext *context, UmsimProcessor gpu, unsigned sm,
+                                uint64_t address)
+{
+    Gpu *found = context_gpu(context, gpu);
+    return translation_prefetch(&found->mmu, &found->page_table, tlbs_of(found, sm).sm, address);
+}

@@ -81,6 +81,21 @@ static Toll price_invalidation(void *data, UmsimInvalidation *invalidation)
     return runtime_close_toll(runtime);
 }
 
+static Toll size_copy(void *data, UmsimCopy *copy)
+{
+    PolicyRuntime *runtime = data;
+    UmsimContext *policy = runtime->roles[ROLE_LINK];
+    uint64_t bytes = copy->bytes;
+    if (!policy || !policy->policy.size_copy)
+        return (Toll){0};
+    runtime_open_toll(runtime, THREAD_WAITS);
+    policy->policy.size_copy(policy, copy);
+    if (copy->wire_bytes > 2 * bytes)
+        context_fail(policy, "%" PRIu64 " bytes cannot take %" PRIu64 " on the wire", bytes,
+                     copy->wire_bytes);
+    return runtime_close_toll(runtime);
+}
+
 static Toll on_frame(void *data, const UmsimFrameEvent *event)
 {
     PolicyRuntime *runtime = data;
@@ -129,6 +144,7 @@ Decisions driver_hooks(PolicyRuntime *runtime)
                        .choose_prefetch = choose_prefetch,
                        .choose_victim = choose_victim,
                        .price_invalidation = price_invalidation,
+                       .size_copy = size_copy,
                        .on_frame = on_frame,
                        .on_move = on_move,
                        .on_revocation = on_revocation,

@@ -18,6 +18,8 @@ static void send_request(void *data, UmsimRequest *request)
 {
     UmsimContext *policy = ((PolicyRuntime *)data)->roles[ROLE_LINK];
     policy->policy.send(policy, request);
+    if (request->wire_bytes > 2 * UMSIM_LINE_BYTES)
+        context_fail(policy, "a line cannot take %u bytes on the wire", request->wire_bytes);
 }
 
 static void steer_translation(void *data, UmsimTranslation *translation)
@@ -44,7 +46,8 @@ SteeringPort hardware_hooks(PolicyRuntime *runtime)
     bool translates = roles[ROLE_TRANSLATION] && roles[ROLE_TRANSLATION]->policy.translate;
     return (SteeringPort){.policies = runtime,
                           .choose_cache = roles[ROLE_REMOTE_CACHE] ? choose_cache : NULL,
-                          .send = roles[ROLE_LINK] ? send_request : NULL,
+                          .send = roles[ROLE_LINK] && roles[ROLE_LINK]->policy.send ? send_request
+                                                                                    : NULL,
                           .translate = translates ? steer_translation : NULL,
                           .fence = fence};
 }
