@@ -7,7 +7,36 @@
     <file>gpus/h200.ini</file>
     <file>gpus/p100.ini</file>
     <file>gpus/v100.ini</file>
+    <file>papers/adaptive.ini</file>
+    <file>papers/bandwidth-aware.ini</file>
+    <file>papers/batch-aware.ini</file>
+    <file>papers/beyond-the-socket.ini</file>
+    <file>papers/carve.ini</file>
+    <file>papers/clustering.ini</file>
+    <file>papers/coda.ini</file>
+    <file>papers/etc.ini</file>
+    <file>papers/finepack.ini</file>
+    <file>papers/forest.ini</file>
+    <file>papers/gps.ini</file>
+    <file>papers/griffin.ini</file>
     <file>papers/grit.ini</file>
+    <file>papers/hpe.ini</file>
+    <file>papers/idyll.ini</file>
+    <file>papers/ladm.ini</file>
+    <file>papers/least-tlb.ini</file>
+    <file>papers/mcm-gpu.ini</file>
+    <file>papers/mosaic.ini</file>
+    <file>papers/oasis.ini</file>
+    <file>papers/partial.ini</file>
+    <file>papers/proact.ini</file>
+    <file>papers/selective-caching.ini</file>
+    <file>papers/shadowupdate.ini</file>
+    <file>papers/suv.ini</file>
+    <file>papers/trans-fw.ini</file>
+    <file>papers/umh.ini</file>
+    <file>papers/uvmsmart.ini</file>
+    <file>papers/valkyrie.ini</file>
+    <file>papers/zheng.ini</file>
     <file>parts/a100-driver.ini</file>
     <file>parts/a10g-driver.ini</file>
     <file>parts/ampere.ini</file>
@@ -100,6 +129,7 @@
     <file>systems/gtx1080ti.ini</file>
     <file>systems/gv100-pcie4.ini</file>
     <file>systems/h200-pcie.ini</file>
+    <file>systems/host-pair.ini</file>
     <file>systems/iommu-4.ini</file>
     <file>systems/mcm-4.ini</file>
     <file>systems/mgpusim.ini</file>

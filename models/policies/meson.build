@@ -4,7 +4,7 @@ policies = [
   'accord/accord',
   'eviction/batch_aware',
   'eviction/belady',
-  'eviction/block_lru',
+  'eviction/block_lru: block_lru nested_lru',
   'eviction/clock',
   'eviction/etc',
   'eviction/fault_lru',

@@ -201,7 +201,8 @@ static void service_region(BlockOp *op, const Region *region, const Demand *dema
         if (cause != UMSIM_CAUSE_FAULT)
             continue;
         UmsimPages served = umsim_pages_and(granted, faulted);
-        worker_hold(op->worker, op->block, served);
+        /* Faults that are served at the same time must not evict each other's prefetches. */
+        worker_hold(op->worker, op->block, block_op_serves_singly(op) ? granted : served);
         UmsimPages counted = one_page_per_fault(op->pager, requester, served);
         outcome->counted = umsim_pages_or(outcome->counted, counted);
         count_faults(op, requester, counted);

@@ -46,7 +46,7 @@ const UmsimPolicy tree_eviction_policy = {
     .paper = "Ganguly, Zhang, Yang and Melhem, ISCA 2019",
     .parameters =
         (const UmsimParameter[]){
-            {"victims", UMSIM_TEXT, "lru", 0, 0, "The eviction policy that picks victims"},
+            {"victims", UMSIM_TEXT, "nested-lru", 0, 0, "The eviction policy that picks victims"},
             {"leaf", UMSIM_BYTES, "64KiB", 4096, UMSIM_BLOCK_BYTES, "The least that is evicted"},
             {0},
         },
