@@ -47,17 +47,19 @@ static void print_allocations(const json_t *allocations, bool by_kernel)
     guint shown = by_kernel ? used->len : MIN(used->len, MOST_ROWS);
     if (shown < used->len)
         g_ptr_array_sort(used, compare_by_visits);
-    g_autoptr(Table) table = table_new("allocation|>size|" PATTERN_HEADINGS);
+    g_autoptr(Table) table = table_new("allocation|>size|" PATTERN_HEADINGS "|treatment");
     for (guint i = 0; i < shown; i++) {
         const json_t *allocation = used->pdata[i], *kernels = json_at(allocation, "kernels");
         table_add(table, "%.40s", json_text_at(allocation, "name"));
         table_add_quantity(table, json_number_at(allocation, "bytes"), UNIT_BYTES);
         add_pattern(table, allocation);
+        table_add(table, "%s", json_text_or(allocation, "treatment", "-"));
         for (size_t k = 0; by_kernel && k < json_array_size(kernels); k++) {
             const json_t *kernel = json_array_get(kernels, k);
             table_add(table, "  %.38s", json_text_at(kernel, "name"));
             table_add(table, "x%.0f", json_number_at(kernel, "launches"));
             add_pattern(table, kernel);
+            table_add(table, "%s", "");
         }
     }
     table_print(table);
@@ -173,13 +175,11 @@ static int run(int argc, char **argv, GError **error)
                       : analyze_accesses(subject.trace, &subject.target, error);
     if (!profile)
         return SIM_ERROR_INPUT;
-    json_t *ranking = profile->source == FROM_ACCESSES
-                          ? cost_model_rank(subject.trace, &subject.target, profile, error)
-                          : json_array();
-    if (!ranking)
-        return SIM_ERROR_INPUT;
     g_autoptr(json_t) analysis = access_profile_json(profile);
-    json_object_set_new(analysis, "ranking", ranking);
+    json_object_set_new(analysis, "ranking", json_array());
+    if (profile->source == FROM_ACCESSES &&
+        !cost_model_add(analysis, subject.trace, &subject.target, profile, error))
+        return SIM_ERROR_INPUT;
     g_autofree char *name = g_utf8_make_valid(options.operands[0], -1);
     json_object_set_new(analysis, "trace", json_pack("{s:s}", "name", name));
     g_autofree char *system = g_utf8_make_valid(options.system, -1);

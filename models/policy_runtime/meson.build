@@ -1,6 +1,7 @@
 sources += files(
   'catalog.c',
   'context.c',
+  'decision_log.c',
   'figures.c',
   'frame_queues.c',
   'plugin.c',
@@ -9,6 +10,7 @@ sources += files(
   'api/caches.c',
   'api/context.c',
   'api/eviction.c',
+  'api/launches.c',
   'api/links.c',
   'api/memory.c',
   'api/oracle.c',
@@ -20,6 +22,7 @@ sources += files(
   'dispatch/fault_hooks.c',
   'dispatch/hardware_hooks.c',
   'dispatch/kernel_hooks.c',
+  'dispatch/launch_hooks.c',
   'oracle/future.c',
   'oracle/items.c',
   'oracle/program_index.c',

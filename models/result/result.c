@@ -134,6 +134,7 @@ json_t *result_json(const ResultSources *sources, const char *system, const char
                         runtime_figures_json(sources->policies, FIGURES_STORAGE, 0));
     put_misses(result, sources, sources->machine->spec.gpus);
     put_fault_latency(result, &sources->driver->fault_latency);
+    decision_log_put(&sources->policies->decisions, result);
     put_lists(result, sources);
     put_name(result, "regime", regime_of_result(result));
     json_object_set_new(result, "history", history_json(sources->observers));

@@ -5,6 +5,7 @@ test_names += [
   'studies/chance',
   'studies/compare',
   'studies/mix',
+  'studies/papers',
   'studies/predict',
   'studies/preload',
   'studies/report',

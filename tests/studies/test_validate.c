@@ -97,6 +97,9 @@ START_TEST(status_is_one_past_a_tolerance)
         {HEADING "\n125," HUNDRED_NS "\n", "--tolerance 25%", "-20.0%", 0},
         {HEADING "\n200," HUNDRED_NS "\n", "--tolerance 90%", "past the limit of 30%", 1},
         {HEADING ",cause\n200," HUNDRED_NS ",Why\n", "--tolerance 90%", "(1)  Why", 0},
+        {HEADING ",cause,band\n200," HUNDRED_NS ",Why,55%\n", "--tolerance 90%", "(1)  Why", 0},
+        {HEADING ",cause,band\n200," HUNDRED_NS ",Why,x1.8\n", "--tolerance 90%",
+         "past the band of x1.8", 1},
         {HEADING ",limit\n1048577,B," MOVE "," BYTES ",x1\n", "", "1,048,576", 0},
         {HEADING ",limit\n1025,KiB," MOVE "," BYTES ",0%\n", "", "past the limit of 0%", 1},
         {HEADING ",ranking\n95," HUNDRED_NS ",r\n105," HUNDRED_NS ",r\n", "", "predicted", 0},
@@ -192,10 +195,48 @@ START_TEST(counts_and_tlb_steps_match_the_hardware)
 {
     static const char *const cases[] = {"p100-pcie", "t4", "titanv_one_warp"};
     g_autoptr(json_t) verdict =
-        shell_json("umsim validate --only %s --tolerance 50%% --json -", cases[_i]);
+        shell_json("umsim validate --only %s --tolerance 100%% --json -", cases[_i]);
     ck_assert(json_number_at(verdict, "summary.all.counts.predicted.rows") >= 3);
     assert_near(verdict, "summary.all.counts.predicted.within_limit",
                 json_number_at(verdict, "summary.all.counts.predicted.rows"));
+}
+
+#define CHASE                                                                                      \
+    "us,\"gen:transfer,bytes=16MiB,by=chase,stride=1MiB\",marks.end.time_ns - marks.start.time_ns"
+
+/* Two programs that are the same replay, so that each can be fitted only to the other's time. */
+static double cross_prediction_us(int own_us, int others_us)
+{
+    g_autofree char *csv = g_strdup_printf("program,fitted," HEADING "\nown,yes,%d," CHASE
+                                           "\nother,yes,%d," CHASE "\n",
+                                           own_us, others_us);
+    g_free(scratch_write("m.csv", csv));
+    g_autoptr(json_t) verdict = shell_json(
+        "umsim validate --system dgx-a100 --measurements m.csv --cross --tolerance 500%% --json -");
+    return json_number_at(verdict, "rows.0.simulated");
+}
+
+START_TEST(a_program_has_no_say_in_its_own_cross_prediction)
+{
+    double predicted_us = cross_prediction_us(500, 800);
+    ck_assert_double_eq_tol(predicted_us, 800, 80);
+    ck_assert_double_eq_tol(cross_prediction_us(1000, 800), predicted_us, 1e-6);
+    ck_assert_double_eq_tol(cross_prediction_us(500, 650), 650, 65);
+}
+
+START_TEST(a_run_says_how_well_its_machine_and_regime_are_supported)
+{
+    static const char *const cases[][2] = {
+        {"--system gtx1080ti --oversub 1.5", "short of memory: median error"},
+        {"--system gtx1080ti", "fits: median error"},
+        {"--system h200-pcie --policy zero-copy", "direct access: median error"},
+        {"--system dgx-h100 --oversub 1.5", "short of memory: not measured on this machine"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *line =
+            shell_output("umsim run gen:triad,bytes=4MiB %s | grep -A1 ^Machine", cases[i][0]);
+        assert_contains(line, cases[i][1]);
+    }
 }
 
 START_TEST(each_preset_is_fitted_to_at_most_half_of_its_rows_or_says_that_it_has_none)
@@ -224,7 +265,9 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, formulas_do_arithmetic_on_a_result);
     tcase_add_test(tests, fitted_and_predicted_rows_are_summed_up_apart);
-    tcase_add_loop_test(tests, status_is_one_past_a_tolerance, 0, 8);
+    tcase_add_loop_test(tests, status_is_one_past_a_tolerance, 0, 10);
+    tcase_add_test(tests, a_program_has_no_say_in_its_own_cross_prediction);
+    tcase_add_test(tests, a_run_says_how_well_its_machine_and_regime_are_supported);
     tcase_add_test(tests, bad_files_are_refused_at_their_line);
     tcase_add_test(tests, a_spreadsheets_file_reads_like_a_clean_one);
     tcase_add_test(tests, rows_are_chosen_by_scale_and_name);

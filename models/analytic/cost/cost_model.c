@@ -1,6 +1,7 @@
 #include "models/analytic/cost/cost_model.h"
 
-#include "models/analytic/cost/rent_model.h"
+#include "models/analytic/cost/accord_model.h"
+#include "models/analytic/cost/treatments.h"
 
 #include <math.h>
 
@@ -11,7 +12,8 @@
 
 /* Sums over a program's phases. */
 typedef struct {
-    RentModel accord;
+    AccordModel accord;
+    Treatments *treatments;
     double local_ns, peer_ns, remote_ns;
     double fetched_bytes, created_bytes, fetched_blocks; /* by GPUs: from the CPU, or new */
     double cpu_created_bytes, cpu_fetched_bytes;         /* within the job */
@@ -21,7 +23,8 @@ typedef struct {
 static void add_phase(void *user, const Phase *phase)
 {
     Totals *totals = user;
-    rent_model_add(&totals->accord, phase);
+    accord_model_add(&totals->accord, phase);
+    treatments_add(totals->treatments, phase);
     if (!phase->is_in_job)
         return;
     totals->local_ns += phase->local_ns;
@@ -103,10 +106,9 @@ static double evicted_pages_ns(const Inputs *in)
            (page_fault_ns(in) + 2 * PAGE_BYTES * in->prices.copy_ns) / in->target->gpus;
 }
 
-static double peer_pages_ns(const Inputs *in, uint64_t pages)
+static double peer_pages_ns(const Inputs *in, double pages)
 {
-    return (double)pages * (page_fault_ns(in) + PAGE_BYTES * in->prices.peer_copy_ns) /
-           in->target->gpus;
+    return pages * (page_fault_ns(in) + PAGE_BYTES * in->prices.peer_copy_ns) / in->target->gpus;
 }
 
 static double zero_copy_ns(const Inputs *in)
@@ -122,13 +124,13 @@ static double accord_ns(const Inputs *in)
 static double on_touch_ns(const Inputs *in)
 {
     return in->totals->local_ns + cold_pages_ns(in) + evicted_pages_ns(in) +
-           peer_pages_ns(in, in->profile->counts.handovers);
+           peer_pages_ns(in, (double)in->profile->counts.handovers);
 }
 
 static double duplication_ns(const Inputs *in)
 {
     return in->totals->local_ns + cold_pages_ns(in) + evicted_pages_ns(in) +
-           peer_pages_ns(in, in->profile->counts.copy_fetches);
+           peer_pages_ns(in, (double)in->profile->counts.copy_fetches);
 }
 
 /* Each further GPU faults once on a shared page, to map it. What does not fit stays on the host. */
@@ -145,20 +147,66 @@ static double first_touch_ns(const Inputs *in)
            MAX(0, page_uses - pages) * page_fault_ns(in) / in->target->gpus;
 }
 
+/* The prefetcher brings a GPU at least 64 KiB, so scattered accesses steal pages that their GPUs do
+ * not share. Thrashing control pins a page that keeps moving; how soon is an empirical fit. */
+static double driver_handovers(const Inputs *in)
+{
+    const double moves_before_pin = 16, leaves_per_block = 32;
+    double handovers = 0;
+    for (guint i = 0; i < in->profile->allocations->len; i++) {
+        const AllocationPattern *allocation = in->profile->allocations->pdata[i];
+        const PatternCounts *counts = &allocation->counts;
+        double leaf_uses = (double)counts->reuse[GRANULE_LEAF].first_touches;
+        double moves = MIN((double)counts->handovers,
+                           moves_before_pin * (double)allocation->pages[PAGE_SHARED]);
+        if (pattern_metrics(counts, in->profile->source).spatial == SPATIAL_RANDOM)
+            moves = MAX(moves, MIN((double)counts->visits,
+                                   moves_before_pin * (double)allocation->pages[PAGE_TOUCHED]) *
+                                   (1 - leaves_per_block * (double)allocation->blocks / leaf_uses));
+        handovers += moves;
+    }
+    return handovers;
+}
+
+/* A block that is evicted after a few visits has had only two of the prefetcher's steps. */
+static double refetches_ns(const Inputs *in, double step_ns)
+{
+    const DriverPrices *prices = &in->prices;
+    double misses = capacity_misses(in, GRANULE_BLOCK);
+    double filled =
+        MIN(1, (double)in->profile->counts.visits / MAX(1, misses) * PAGE_BYTES / BLOCK_BYTES);
+    double bytes = 256.0 * KIB + filled * (BLOCK_BYTES - 256.0 * KIB);
+    return misses * ((2 + filled * (TREE_STEPS - 2)) * step_ns + prices->evict_ns +
+                     bytes * (2 * prices->copy_ns + prices->fault_work_ns + prices->evict_work_ns));
+}
+
+/* With access counters, an evicted block is mapped, and comes back only when a counter is full. */
+static double counted_refetches_ns(const Inputs *in)
+{
+    const PatternCounts *counts = &in->profile->counts;
+    double misses = capacity_misses(in, GRANULE_BLOCK);
+    double on_host = MAX(1.0 / 3, misses / MAX(1, (double)counts->visits));
+    double notifications =
+        on_host * (double)counts->requests / (double)in->target->hardware->counters.threshold;
+    MachineCosts costs = machine_costs(in->target);
+    BlockPrices prices = block_prices(&costs, in->target->gpus);
+    return MIN(misses, notifications) * (prices.fetch_ns + prices.evict_ns);
+}
+
 /* The blocks that warps are in at once share the batches of the prefetcher's steps. */
 static double nvidia_uvm_ns(const Inputs *in)
 {
     const DriverPrices *prices = &in->prices;
-    const PatternCounts *counts = &in->profile->counts;
     const Totals *totals = in->totals;
-    double at_once = MAX(1, share_of(counts->block_visits, in->profile->rounds));
+    double at_once = MAX(1, share_of(in->profile->counts.block_visits, in->profile->rounds));
     /* Blocks that fault together share batches, but not fully. The root is an empirical fit. */
-    double steps_ns = TREE_STEPS * (prices->batch_ns / sqrt(at_once) + prices->block_op_ns);
-    double refetch_ns = steps_ns + prices->evict_ns + 2 * BLOCK_BYTES * prices->copy_ns;
-    double work_ns = totals->fetched_blocks * (steps_ns + prices->set_up_ns) +
+    double step_ns = prices->batch_ns / sqrt(at_once) + prices->block_op_ns;
+    double work_ns = totals->fetched_blocks * (TREE_STEPS * step_ns + prices->set_up_ns) +
                      totals->fetched_bytes * (prices->copy_ns + prices->cpu_unmap_ns) +
-                     capacity_misses(in, GRANULE_BLOCK) * refetch_ns;
-    return totals->local_ns + work_ns / in->target->gpus + peer_pages_ns(in, counts->handovers) +
+                     (totals->fetched_bytes + totals->created_bytes) * prices->fault_work_ns +
+                     (in->target->hardware->counters.enabled ? counted_refetches_ns(in)
+                                                             : refetches_ns(in, step_ns));
+    return totals->local_ns + work_ns / in->target->gpus + peer_pages_ns(in, driver_handovers(in)) +
            cpu_side_ns(in, BLOCK_BYTES / TREE_STEPS);
 }
 
@@ -174,14 +222,6 @@ static const RankedPolicy ranked_policies[] = {
     {"duplication", duplication_ns, false}, {"accord", accord_ns, true},
 };
 
-static bool everything_fits(const AccessProfile *profile)
-{
-    double bytes = 0;
-    for (guint i = 0; i < profile->allocations->len; i++)
-        bytes += (double)((AllocationPattern *)profile->allocations->pdata[i])->range.bytes;
-    return bytes <= (double)profile->gpu_memory_bytes * profile->gpus;
-}
-
 /* After any of the same time, so that ties keep the order of the table. */
 static void insert_in_order(json_t *ranking, const char *preset, double time_ns)
 {
@@ -195,16 +235,33 @@ static void insert_in_order(json_t *ranking, const char *preset, double time_ns)
                           json_pack("{s:s, s:I}", "policy", preset, "predicted_time_ns", whole_ns));
 }
 
-json_t *cost_model_rank(const Trace *trace, const AnalyticTarget *target,
-                        const AccessProfile *profile, GError **error)
+static void put_treatments(json_t *allocations, Treatments *treatments, const Inputs *in)
 {
-    Totals totals = {.accord = rent_model_new(target, everything_fits(profile))};
+    for (guint i = 0; i < in->profile->allocations->len; i++) {
+        const AllocationPattern *allocation = in->profile->allocations->pdata[i];
+        PatternMetrics metrics = pattern_metrics(&allocation->counts, in->profile->source);
+        treatments_mark_pattern(treatments, i, metrics.spatial != SPATIAL_RANDOM,
+                                allocation->pages[PAGE_WRITTEN] > 0);
+    }
+    g_autoptr(json_t) names = treatments_json(treatments, in->target);
+    for (size_t i = 0; i < json_array_size(names); i++)
+        json_object_set(json_array_get(allocations, i), "treatment", json_array_get(names, i));
+}
+
+bool cost_model_add(json_t *analysis, const Trace *trace, const AnalyticTarget *target,
+                    const AccessProfile *profile, GError **error)
+{
+    g_autoptr(Treatments) treatments = treatments_new(profile->allocations->len);
+    Totals totals = {.accord = accord_model_new(target, profile), .treatments = treatments};
     Inputs inputs = {target, profile, &totals, driver_prices(target)};
-    json_t *ranking = phases_visit(trace, target, add_phase, &totals, error) ? json_array() : NULL;
-    for (size_t i = 0; ranking && i < G_N_ELEMENTS(ranked_policies); i++)
+    bool is_read = phases_visit(trace, target, add_phase, &totals, error);
+    json_t *ranking = json_array();
+    for (size_t i = 0; is_read && i < G_N_ELEMENTS(ranked_policies); i++)
         if (!ranked_policies[i].needs_counters || target->hardware->counters.available)
             insert_in_order(ranking, ranked_policies[i].preset,
                             ranked_policies[i].predict_ns(&inputs));
-    rent_model_clear(&totals.accord);
-    return ranking;
+    json_object_set_new(analysis, "ranking", ranking);
+    put_treatments(json_object_get(analysis, "allocations"), treatments, &inputs);
+    accord_model_clear(&totals.accord);
+    return is_read;
 }

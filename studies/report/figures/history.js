@@ -69,6 +69,35 @@ function addressChart(detail, allocation) {
       launchStrip(area, detail), cellPaths(cells), timeAxis(area, detail)] };
 }
 
+const MOST_DECIDED_ALLOCATIONS = 24;
+
+/* A decision holds until the next one for its allocation. */
+function decisionChart(detail, width) {
+  const rows = groupBy(detail.decisions, function (decision) { return decision.address + " " + decision.allocation; }).slice(0, MOST_DECIDED_ALLOCATIONS);
+  const known = ["map", "keep", "partition", "duplicate", "stream"];
+  const treatments = groupBy(detail.decisions, function (decision) { return decision.treatment; }).map(function (group, i) {
+    return { name: group.key, style: styleOf(known.indexOf(group.key) < 0 ? known.length + i : known.indexOf(group.key)) };
+  });
+  const left = widest(rows.map(function (row) { return row.items[0].allocation; }), 200) + 14;
+  const key = legend(treatments.concat(detail.launches.length ? { name: "kernels", style: { colour: LAUNCH_COLOURS[0] } } : []), left, width);
+  const area = plotArea(left, key.height + 16, width - left - 210, 19 * rows.length);
+  const bars = rows.map(function (row, i) {
+    const y = area.top + 19 * i;
+    return [label(left - 6, y + 9, row.items[0].allocation, { anchor: "end", width: 200 }),
+      label(area.right + 10, y + 9, row.items[row.items.length - 1].reason, { anchor: "start", width: 195 }),
+      row.items.map(function (decision, k) {
+        const x = area.x(share(decision.time_ns, detail.time_ns)), end = k + 1 < row.items.length ? row.items[k + 1].time_ns : detail.time_ns;
+        return box(x, y, Math.max(area.x(share(end, detail.time_ns)) - x, 0.5), 17, find(treatments, "name", decision.treatment).style.colour,
+          quantityText(decision.time_ns, "time") + ": " + decision.treatment + " (" + decision.reason + ")");
+      })];
+  });
+  const numbers = detail.decisions.map(function (decision) {
+    return [decision.allocation, quantityText(decision.time_ns, "time"), decision.treatment, decision.reason];
+  });
+  return { width, height: area.bottom + BOTTOM_AXIS_HEIGHT, numbers: [["allocation", "from", "treatment", "because it is"]].concat(numbers),
+    nodes: [key.nodes, launchStrip(area, detail), bars, timeAxis(area, detail)] };
+}
+
 function linkChart(detail, width) {
   const percents = detail.links.map(function (link) { return link.busy_percent.split(" ").map(Number); }), most = largest(flatten(percents).concat(1));
   const numbers = detail.links.map(function (link, row) {

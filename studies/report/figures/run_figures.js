@@ -52,6 +52,8 @@ function detailFigures(study, detail) {
     { id: "kernels", part: "kernels", title: "Kernels", draw(room) { return kernelsChart(detail, room); } },
     detail.allocations.filter(function (allocation) { return allocation.history; })
       .map(function (allocation) { return addressFigure(study, detail, allocation); }),
+    detail.decisions ? { id: "decisions", part: "addresses", title: "What the policy decided for each allocation",
+      draw(room) { return decisionChart(detail, room); } } : [],
     { id: "copied-bytes", part: "traffic", title: "Bytes copied", draw(room) { return trafficChart(detail, "copied_bytes", room); } },
     { id: "remote-bytes", part: "traffic", title: "Bytes accessed remotely", draw(room) { return trafficChart(detail, "remote_bytes", room); } },
     { id: "links", part: "traffic", title: "Link use over time",
@@ -66,8 +68,8 @@ function runFigures(study, run) {
     BREAKDOWNS.map(function (breakdown) {
       const entries = breakdown.parts.map(function (part) { return [part[1], run.figure(part[0])]; });
       return { id: breakdown.id + "-of-run", part: "time", title: breakdown.title,
-        draw() { return amountsChart(entries, breakdown.unit, breakdown.name + ", " + breakdown.summed); } };
+        draw() { return amountsChart(entries, breakdown.unit, breakdown.name + ", " + breakdown.summed, breakdown.keepsOrder); } };
     }),
-    run.detail ? detailFigures(study, run.detail) : [],
+    run.detail ? [detailFigures(study, run.detail), paperRunFigures(run)] : [],
   ]).map(function (figure) { return Object.assign(figure, { subject }); });
 }
