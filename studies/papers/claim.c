@@ -55,9 +55,6 @@ static bool read_entry(void *sections, const IniEntry *entry, GError **error)
         key++;
     if (key == CLAIM_KEYS)
         return fail_unknown(error, "key", entry->key, keys);
-    if (claim->clauses[key].text)
-        return fail_input(error, "%s is given already, in line %" PRIu64, keys[key],
-                          claim->clauses[key].line);
     if (key == CLAIM_WORKLOADS && !g_strv_contains(kinds, text))
         return fail_unknown(error, "kind of workloads", text, kinds);
     claim->clauses[key] = clause;

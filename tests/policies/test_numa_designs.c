@@ -22,7 +22,7 @@ static const Hardware uneven = {NULL, "run.gpus=2"};
 /* Two of its three GPUs share a link to the host. */
 static const Hardware uneven_speeds = {NULL, "run.gpus=3"};
 static const Hardware slow_walkers = {
-    "grit-4", "run.gpus=4 gpu.sms=8 tlb.walkers=1 tlb.host_walkers=1 tlb.walk_step=500ns"};
+    "grit-4", "run.gpus=4 gpu.sms=8 tlb.host_walkers=1 tlb.walk_step=500ns"};
 static const Hardware iommu = {"iommu-4", "run.gpus=4 gpu.sms=8"};
 static const Hardware walkers = {"grit-4", "run.gpus=4 gpu.sms=8 cache.l1_size=16KiB"};
 static const Hardware busy_tlb = {"grit-4", "gpu.sms=16 tlb.l2_gap=20ns"};

@@ -152,10 +152,29 @@ START_TEST(forest_sizes_leaves_by_pattern)
     g_autofree char *before = g_strconcat(X ON(0), patterns[_i].accesses, NULL);
     g_autofree char *after = g_strconcat(before, R(0x700000), NULL);
     g_autofree char *counter = g_strconcat("counters.forest.", patterns[_i].pattern, NULL);
-    g_autoptr(json_t) first = RUN(.trace = before, .policy = "forest", .set = "forest.window=4");
-    g_autoptr(json_t) second = RUN(.trace = after, .policy = "forest", .set = "forest.window=4");
+    const char *set = "forest.window=4 forest.rounds=1";
+    g_autoptr(json_t) first = RUN(.trace = before, .policy = "forest", .set = set);
+    g_autoptr(json_t) second = RUN(.trace = after, .policy = "forest", .set = set);
     assert_result(first, counter, 1);
     assert_result(second, H2D, (uint64_t)number_in(first, H2D) + patterns[_i].leaf_bytes);
+}
+
+/* By itself the second round is narrow, and would bring leaves of 64 KiB. */
+START_TEST(forest_keeps_the_class_that_it_has_found)
+{
+#define TWO_ROUNDS X ON(0) R(0x200000) R(0x201000) R(0x202000) R(0x203000) R(0x205000) R(0x207000) R(0x204000) R(0x206000)
+    g_autoptr(json_t) first = RUN(TWO_ROUNDS, .policy = "forest", .set = "forest.window=4");
+    g_autoptr(json_t) second = RUN(TWO_ROUNDS R(0x700000), .policy = "forest", .set = "forest.window=4");
+    assert_result(second, H2D, (uint64_t)number_in(first, H2D) + 256 * KIB);
+}
+
+/* The first block has the oldest leaf, but the second is the one least recently accessed. */
+START_TEST(nested_lru_evicts_from_the_oldest_block)
+{
+#define FOUR_LEAVES X ON(0) R(0x200000) R(0x400000) R(0x410000) R(0x210000) R(0x600000) R(0x200080) R(0x410080)
+    g_autoptr(json_t) result = RUN(FOUR_LEAVES, .policy = "on-touch",
+                                   .set = "gpu.frame_size=64KiB gpu.memory=256KiB policy.eviction=nested-lru");
+    assert_result(result, "faults.gpu", 5);
 }
 
 /* a has the oldest page, but b is the object least recently accessed. */
@@ -383,6 +402,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, random_sets_are_scattered);
     tcase_add_test(tests, the_oracle_fetches_only_what_will_be_used);
     tcase_add_loop_test(tests, forest_sizes_leaves_by_pattern, 0, G_N_ELEMENTS(patterns));
+    tcase_add_test(tests, forest_keeps_the_class_that_it_has_found);
+    tcase_add_test(tests, nested_lru_evicts_from_the_oldest_block);
     tcase_add_test(tests, forest_evicts_by_object);
     tcase_add_test(tests, deepum_prefetches_for_the_predicted_kernel);
     tcase_add_test(tests, objects_come_and_go_whole);

@@ -65,7 +65,7 @@ static const char *const mistakes[][2] = {
     {"[c]\nclamed = 2\n", "p.ini:11: unknown key 'clamed'; did you mean 'claimed'?"},
     {"[c]\npolicy = grit\n", "[c] has no 'claimed'"},
     {"", "there is no claim"},
-    {"[c]\nclaimed = 2\nclaimed = 3\n", "p.ini:12: claimed is given already, in line 11"},
+    {"[c]\nclaimed = 2\nclaimed = 3\n", "p.ini:12: c.claimed is given twice"},
     {"[c]\nclaimed = 2\npolicy = girt\n", "p.ini:12: unknown policy 'girt'"},
     {"[c]\nclaimed = 2\nreal = t5\n", "p.ini:12: unknown system 't5'"},
     {"[c]\nclaimed = 2\nset = gpu.sms=many\n", "p.ini:12: "},
