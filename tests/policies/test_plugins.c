@@ -48,6 +48,10 @@ START_TEST(the_tutorial_works_as_written)
     /* 60% of 20 frames. */
     g_autoptr(json_t) kept = shell_json("cat keep.json");
     assert_result(kept, "counters.keep.kept_frames", 12);
+    g_autoptr(json_t) ahead = shell_json("cat ahead.json");
+    ck_assert_int_lt(number_in(ahead, "1.kernel_time_ns"),
+                     number_in(ahead, "0.kernel_time_ns") * 2 / 3);
+    ck_assert_int_gt(number_in(ahead, "1.kernel_time_ns"), number_in(ahead, "2.kernel_time_ns"));
     g_autoptr(json_t) plain =
         shell_json("umsim run gen:triad,bytes=16MiB,passes=4 --oversub 1.25 --json -");
     ck_assert_int_lt(number_in(kept, "moved.bytes"), number_in(plain, "moved.bytes") * 3 / 4);
