@@ -88,16 +88,16 @@ static void report_pages(const TouchUse *use, UmsimProcessor home)
     }
 }
 
-/* One of the pages, drawn at random, stands for all, which is right in the mean. */
+/* One of the pages, drawn at random, stands for all. That is right in the mean if they are evenly
+ * spaced. */
 static void count_in_page(const TouchUse *use, uint32_t count)
 {
     PageTable *table = &use->gpu->page_table;
-    uint64_t pages = use->pages,
-             draw = hash_mix(use->touch->address ^ use->gpu->mmu.queue->progress);
-    for (uint32_t skipped = hash_reduce((uint32_t)draw, count_bits(pages)); skipped; skipped--)
-        pages &= pages - 1;
-    uint64_t address =
-        span_of(use->touch->address) + ((uint64_t)__builtin_ctzll(pages) << SMALL_PAGE_SHIFT);
+    uint32_t first = (uint32_t)__builtin_ctzll(use->pages);
+    uint32_t draw = (uint32_t)hash_mix(use->touch->address ^ use->gpu->mmu.queue->progress);
+    uint32_t from = first + hash_reduce(draw, g_bit_storage(use->pages) - first);
+    uint64_t page = from + (uint64_t)__builtin_ctzll(use->pages >> from);
+    uint64_t address = span_of(use->touch->address) + (page << SMALL_PAGE_SHIFT);
     page_accesses_add(table, use->leaf, page_in_block(&table->geometry, address), count);
 }
 
