@@ -2,6 +2,7 @@ sources += files(
   'catalog.c',
   'context.c',
   'decision_log.c',
+  'figures.c',
   'frame_queues.c',
   'plugin.c',
   'runtime.c',

@@ -15,9 +15,23 @@ enum { LEAST_ROOM_FOR_DETAILS = 400000, MOST_RUNS = 50000 };
 
 /* The columns that figures/metrics.js may use. */
 static const char *const column_patterns[] = {
-    "time_ns",        "job_time_ns",       "kernel_time_ns", "faults.gpu",
-    "faults.cpu",     "migration.*.bytes", "moved.bytes",    "evictions.*bytes",
-    "accesses.total", "accesses.remote_*", "stalls.*_ns",    "driver.*_ns",
+    "time_ns",
+    "job_time_ns",
+    "kernel_time_ns",
+    "faults.gpu",
+    "faults.cpu",
+    "migration.*.bytes",
+    "moved.bytes",
+    "evictions.*bytes",
+    "accesses.total",
+    "accesses.remote_*",
+    "stalls.*_ns",
+    "driver.*_ns",
+    "energy.*_nj",
+    "fault_latency.mean_ns",
+    "fault_latency.stages.*",
+    "mpki.last_tlb",
+    "mpki.faults",
 };
 
 /* These follow them, for a run whose figures vary over seeds. */

@@ -15,6 +15,9 @@ static const char *const copied_fields[][2] = {
     {"bin_ns", "history.bin_ns"},
     {"traffic", "traffic"},
     {"gpu_memory_bytes", "gpus.0.memory_bytes"},
+    {"pages_by_gpus", "sharing.pages_by_gpus"},
+    {"accesses_by_gpus", "sharing.accesses_by_gpus"},
+    {"latency_buckets", "fault_latency.buckets"},
 };
 
 typedef struct {
@@ -188,6 +191,10 @@ json_t *run_detail_json(const json_t *result)
         "links", links_json(result), "warnings", warnings_json(json_at(result, "warnings")));
     if (json_at(result, "decisions.list"))
         json_object_set_new(detail, "decisions", decisions_json(json_at(result, "decisions.list")));
+    json_t *mpki = json_array();
+    for (size_t i = 0; i < json_array_size(gpus); i++)
+        json_array_append(mpki, json_object_get(json_array_get(gpus, i), "mpki"));
+    json_object_set_new(detail, "mpki_by_gpu", mpki);
     for (size_t i = 0; i < G_N_ELEMENTS(copied_fields); i++)
         json_object_set(detail, copied_fields[i][0], json_at(result, copied_fields[i][1]));
     return json_object_get(detail, "bin_ns") && json_object_get(detail, "traffic")

@@ -13,6 +13,7 @@ test_names += [
   'models/fault_handling',
   'models/history',
   'models/host_memory',
+  'models/paper_machines',
   'models/properties',
   'models/repeats',
   'models/timing',

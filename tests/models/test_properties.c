@@ -164,7 +164,7 @@ static bool try_seed(uint64_t seed, const json_t *presets, const json_t *policie
     Author author = {.random = {seed}, .text = text};
     author.gpus = 1 + below(&author, 4);
     const char *system = PICK(&author, NULL, "dgx-h100", "ac922", "s822lc", "mi250x", "mcm-4",
-                              "grit-4", "iommu-4", "dgx1-p100");
+                              "grit-4", "iommu-4", "mgpusim", "dgx1-p100");
     g_autofree char *set = choose_settings(&author),
                     *policy = choose_policy(&author, presets, policies);
     for (unsigned array = 0; array < ARRAYS; array++)

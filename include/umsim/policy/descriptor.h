@@ -101,6 +101,12 @@ struct UmsimPolicy {
 
     void (*dispatch)(UmsimContext *context, const UmsimDispatch *dispatch); /* policy.launch */
     size_t launch_state_bytes;
+
+    void (*size_copy)(UmsimContext *context, UmsimCopy *copy); /* policy.link; in hardware */
+
+    /* Null-terminated, like `counters`. Results give the first for each GPU, and as sums. */
+    const char *const *gpu_counters;
+    const char *const *histograms;
 };
 
 /* Every descriptor begins with this. */

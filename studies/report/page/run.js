@@ -45,6 +45,7 @@ function runContent(page, run) {
     summary, detail.kernels.length > 0 && kernelTable(page, detail),
     html("h3", {}, "Allocations"), allocationTable(page, detail),
     html("h3", {}, "Faults and evictions by address and time"), addressPart(page, detail, inPart("addresses")),
+    html("h3", {}, "Sharing, misses and faults"), figureGrid(page, inPart("pages")),
     html("h3", {}, "Traffic"), figureGrid(page, inPart("traffic")),
     patternTables(page, detail), configurationTable(page, detail),
   ];
