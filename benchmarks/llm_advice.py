@@ -1,6 +1,6 @@
 """Times the advice on a 70B model, and sets the advice on smaller ones beside whole replays.
 
-Usage: llm_advice.py [MODEL PROMPT GPU_MEMORY SYSTEM...]
+Usage: llm_advice.py [FIDELITY MODEL PROMPT GPU_MEMORY SYSTEM...]
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ import umsim
 
 MOST_SECONDS = 120
 MOST_MEDIAN_ERROR = 0.05
-WARM_PASSES = 2
+WARM_PASSES = 3
 
 
 def time_the_advice() -> bool:
@@ -34,7 +34,7 @@ def replay_whole(trace: str, system: str, keys: dict[str, str]) -> tuple[float, 
     return ends[WARM_PASSES] - result["marks"][0]["time_ns"], (ends[-1] - ends[-3]) / 2
 
 
-def check_the_scaling(model: str, prompt: str, memory: str, *systems: str) -> bool:
+def check_the_scaling(fidelity: str, model: str, prompt: str, memory: str, *systems: str) -> bool:
     keys = {"gpu.memory": memory}
     errors: list[float] = []
     advice = umsim.advise(
@@ -44,7 +44,9 @@ def check_the_scaling(model: str, prompt: str, memory: str, *systems: str) -> bo
         for method in machine["methods"]:
             if "problem" in method:
                 continue
-            first_ns, token_ns = replay_whole(method["trace"], machine["system"], keys)
+            first_ns, token_ns = replay_whole(
+                method["trace"], machine["system"], {**keys, "run.fidelity": fidelity}
+            )
             errors += [method["first_token_ns"] / first_ns - 1, method["token_ns"] / token_ns - 1]
             print(
                 f"{machine['system']:10} {method['method']:8} first token {first_ns / 1e6:8.1f} ms "
@@ -60,6 +62,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", umsim.UmsimWarning)
     is_quick = len(sys.argv) > 1 or time_the_advice()
     is_near = check_the_scaling(
-        *sys.argv[1:] or ["llama3-8b", "1024", "10GiB", "dgx-h100", "gh200"]
+        *sys.argv[1:] or ["detailed", "llama3-8b", "1024", "10GiB", "dgx-h100", "gh200"]
     )
     sys.exit(not (is_quick and is_near))

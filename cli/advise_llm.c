@@ -130,8 +130,10 @@ void print_llm_advice(const json_t *machines)
     for (size_t i = 0; i < json_array_size(machines); i++)
         print_machine(json_array_get(machines, i));
     printf(
-        "\nTimes are a warm server's, scaled from replays of a few layers; tokens/s is the whole\n"
+        "\nTimes are a warm server's, scaled from %s replays of a few layers; tokens/s is the "
+        "whole\n"
         "batch's. Trust: x2 (3) means that the simulator is within a factor of 2 of all 3 public\n"
         "reports of that method, on whatever machine. --json has every method's lines, and the\n"
-        "trace that replays it at full size.\n");
+        "trace that replays it at full size.\n",
+        json_text_at(machines, "0.fidelity"));
 }

@@ -48,6 +48,10 @@ bool serving_survey(Serving *serving, GError **error)
             (uint64_t)((double)needed_bytes(&serving->outline.needs) * MILLIONTHS / (double)ratio);
     serving->host_bytes =
         socket_bytes == SETTING_AUTO ? UINT64_MAX : socket_bytes * target.topology->socket_count;
+    serving->host_page_bytes = target.hardware->host.page_bytes;
+    serving->ats_reach_bytes = target.hardware->tlb.ats_entries * serving->host_page_bytes;
+    double token_accesses = (double)needed_bytes(&serving->outline.needs) / VECTOR_ACCESS_BYTES;
+    serving->fidelity = fidelity_plan(serving->config, token_accesses).search;
     serving->is_coherent = has_native_atomics(target.topology, UMSIM_GPU(0), UMSIM_CPU);
     return check_run(serving, &target, error);
 }

@@ -3,6 +3,7 @@
 
 #include "models/replay/replay.h"
 #include "studies/advise/llm/methods.h"
+#include "studies/search/fidelity_plan.h"
 #include "traces/workloads/learning/llm/llm.h"
 
 /* A model on a machine. */
@@ -13,7 +14,9 @@ typedef struct {
     ReplayOptions options;
     uint64_t gpu_bytes;  /* of the smallest GPU */
     uint64_t host_bytes; /* of all sockets, or UINT64_MAX */
+    uint64_t host_page_bytes, ats_reach_bytes;
     bool is_coherent;
+    Fidelity fidelity;
 } Serving;
 
 /* Fills in the sizes, and refuses options that contradict the generator's. */

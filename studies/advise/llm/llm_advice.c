@@ -145,13 +145,15 @@ json_t *llm_advice(const Serving *serving, GError **error)
     g_autofree char *name = g_utf8_make_valid(serving->specification, -1);
     g_autofree char *system = g_utf8_make_valid(serving->options.system, -1);
     const LlmOutline *outline = &serving->outline;
-    return json_pack("{s:i, s:s, s:{s:s}, s:s, s:I, s:I, s:I, s:I, s:I, s:b, s:s?, s:o, s:I, s:O, s:o?}",
-                     "schema", ADVICE_SCHEMA, "version", UMSIM_VERSION, "trace", "name", name,
-                     "system", system, "gpus", (json_int_t)outline->options.gpus, "parameters",
-                     (json_int_t)transformer_parameters(&outline->model, false), "layers",
-                     (json_int_t)outline->deployment.shard.layers, "needed_bytes",
-                     (json_int_t)needed_bytes(&outline->needs), "gpu_memory_bytes",
-                     (json_int_t)serving->gpu_bytes, "fits", serving_fits(serving), "best",
-                     best_method(serving, estimates), "methods", rows, "replays",
-                     (json_int_t)replays, "warnings", warnings, "evidence", evidence_json(system));
+    return json_pack(
+        "{s:i, s:s, s:{s:s}, s:s, s:I, s:I, s:I, s:I, s:I, s:b, s:s?, s:o, s:I, s:O, s:o?, s:s}",
+        "schema", ADVICE_SCHEMA, "version", UMSIM_VERSION, "trace", "name", name, "system", system,
+        "gpus", (json_int_t)outline->options.gpus, "parameters",
+        (json_int_t)transformer_parameters(&outline->model, false), "layers",
+        (json_int_t)outline->deployment.shard.layers, "needed_bytes",
+        (json_int_t)needed_bytes(&outline->needs), "gpu_memory_bytes",
+        (json_int_t)serving->gpu_bytes, "fits", serving_fits(serving), "best",
+        best_method(serving, estimates), "methods", rows, "replays", (json_int_t)replays,
+        "warnings", warnings, "evidence", evidence_json(system), "fidelity",
+        fidelity_names[serving->fidelity]);
 }

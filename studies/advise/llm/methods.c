@@ -18,7 +18,8 @@ const MethodFacts methods[METHODS] = {
                   "    cudaMemPrefetchAsync(weights[layer], layer_bytes, ON_GPU(gpu), 0);\n"
                   "else\n"
                   "    cudaMemAdvise(weights[layer], layer_bytes, cudaMemAdviseSetAccessedBy, "
-                  "ON_GPU(gpu));\n"},
+                  "ON_GPU(gpu));\n"
+                  "// Treat the tables, the activations and the KV cache as layers that stay.\n"},
     [METHOD_PINNED] = {"pinned", "Kernels read the other layers in pinned host memory",
                        "memory=pinned", .report_kind = "llm-pinned",
                        .lines =

@@ -8,13 +8,18 @@
 #include <math.h>
 #include <string.h>
 
-/* Bytes that kernels load. One core replays about ten thousand million of them in a second. */
+/* Bytes that kernels load. In a second, one core replays about 10^10 of them in detail, and some
+ * five times as many from summaries. */
 #define USUAL_WORK_BYTES 40e9
 #define MOST_WORK_BYTES 600e9
+#define GAIN_OF_SUMMARIES 5
 
 /* A tiled product loads its weights again for about this many tokens, its other operand counted. */
 #define TOKENS_PER_LOAD 200.0
 #define QUERIES_PER_LOAD 128.0
+
+/* About the most of a layer's weights that one kernel reads. */
+#define LARGEST_SHARE_OF_LAYER 0.6
 
 #define SETTLED_WITHIN 0.05
 
@@ -61,7 +66,8 @@ static double work_bytes(const Serving *serving, const Miniature *miniature)
                  cache_bytes * (double)model->heads / (double)model->key_heads *
                      (double)options->prompt / QUERIES_PER_LOAD / 2;
     }
-    return bytes * (double)(miniature->layers * options->gpus) / (double)options->slices;
+    return bytes * (double)(miniature->layers * options->gpus) / (double)options->slices /
+           (serving->fidelity == FIDELITY_FAST ? GAIN_OF_SUMMARIES : 1);
 }
 
 /* The fewest that bring the work down. Each keeps whole key heads, which would otherwise be copied.
@@ -133,6 +139,18 @@ static uint64_t memory_bytes_for(const Serving *serving, const Miniature *miniat
     return small->activation_bytes + MAX(UMSIM_BLOCK_BYTES, (uint64_t)(small_bytes - overflow));
 }
 
+/* A GPU's cache of the host's translations shrinks with the weights, or it would hold them all. It
+ * still covers what one kernel reads again. */
+static uint64_t ats_entries_for(const Serving *serving, const GpuNeeds *small)
+{
+    const GpuNeeds *full = &serving->outline.needs;
+    double layers = (double)serving->ats_reach_bytes / (double)full->layer_weight_bytes;
+    double kept = fmax(layers * (double)small->layers / (double)full->layers,
+                       fmin(layers, LARGEST_SHARE_OF_LAYER));
+    return (uint64_t)ceil(kept * (double)small->layer_weight_bytes /
+                          (double)serving->host_page_bytes);
+}
+
 static json_t *replay(const Serving *serving, const Miniature *miniature, Size size, GError **error)
 {
     g_autofree char *specification = specification_of(serving, miniature, size);
@@ -146,7 +164,9 @@ static json_t *replay(const Serving *serving, const Miniature *miniature, Size s
     config_resolve(config, "run.oversub", SETTING_AUTO);
     config_resolve(config, "run.pressure", SETTING_AUTO);
     config_resolve(config, "run.skip_repeats", false);
+    config_use_fidelity(config, serving->fidelity);
     config_resolve(config, "host.memory", SETTING_AUTO);
+    config_resolve(config, "tlb.ats_entries", ats_entries_for(serving, &small.needs));
     config_resolve_text(config, "gpu.memories", "auto");
     config_resolve_text(config, "gpu.memory", memory);
     return replay_once(trace, g_steal_pointer(&config), &serving->options, error);

@@ -143,10 +143,19 @@ static AddressRange allocate_range(const Allocator *by, const char *name, uint64
     return range;
 }
 
+/* What stands for device memory is on its GPU before the first kernel, as that would be. */
+static uint64_t settle(const Allocator *by, AddressRange range, MemoryKind kind)
+{
+    if (kind == MEMORY_DEVICE && by->layout->deployment.memory.is_advised)
+        program_prefetch(by->program, ALL_GPUS, range, MAX(0, by->gpu));
+    return range.address;
+}
+
 static uint64_t allocate_activations(const Allocator *by, const char *name, uint64_t bytes)
 {
     by->layout->activation_bytes += bytes;
-    return allocate_range(by, name, bytes, by->layout->deployment.memory.activations, true).address;
+    MemoryKind kind = by->layout->deployment.memory.activations;
+    return settle(by, allocate_range(by, name, bytes, kind, true), kind);
 }
 
 static uint64_t load_weights(const Allocator *by, const char *name, uint64_t bytes, MemoryKind kind)
@@ -156,9 +165,7 @@ static uint64_t load_weights(const Allocator *by, const char *name, uint64_t byt
     /* Device memory is filled by copies, which the CPU cannot do itself. They are left out. */
     if (kind != MEMORY_DEVICE || by->layout->deployment.memory.is_advised)
         program_host_write(by->program, range);
-    if (kind == MEMORY_DEVICE && by->layout->deployment.memory.is_advised)
-        program_prefetch(by->program, ALL_GPUS, range, MAX(0, by->gpu));
-    return range.address;
+    return settle(by, range, kind);
 }
 
 static void load_tables(const Allocator *by, uint64_t stage, GpuLayout *gpu)
@@ -198,7 +205,8 @@ static void allocate_gpu(Program *program, Layout *layout, uint64_t stage, uint6
             &by, weights, layout->layer.bytes,
             is_device_layer(deployment, layer) ? MEMORY_DEVICE : deployment->memory.layers);
         layout->caches[layer * deployment->ranks + rank] =
-            allocate_range(&by, cache, cache_bytes, deployment->memory.cache, false).address;
+            settle(&by, allocate_range(&by, cache, cache_bytes, deployment->memory.cache, false),
+                   deployment->memory.cache);
         layout->cache_bytes += cache_bytes;
     }
     if (deployment->memory.buffers && deployment->memory.device_layers < deployment->shard.layers)
