@@ -83,22 +83,25 @@ static Fit fit_by_hand(const Serving *serving, unsigned buffers)
     return fit;
 }
 
-/* The CPU loads the weights, and managed memory keeps what it took for them. */
-static Fit fit_paged(const Serving *serving)
+/* The CPU loads the weights, and managed memory keeps what it took for them. On a coherent machine,
+ * GPU memory is system memory too. */
+static Fit fit_paged(const Serving *serving, Method method)
 {
     const GpuNeeds *needs = &serving->outline.needs;
     uint64_t paged_bytes = needed_bytes(needs) - needs->activation_bytes;
-    uint64_t cache_bytes = serving_fits(serving) ? needs->layers * needs->layer_cache_bytes : 0;
+    uint64_t gpu_only_bytes = serving_fits(serving) ? needs->layers * needs->layer_cache_bytes : 0;
     if (needs->activation_bytes >= serving->gpu_bytes)
         return (Fit){.problem = "the activations alone do not fit; set chunk, or lower batch"};
-    return (Fit){.host_bytes = serving->outline.options.gpus * (paged_bytes - cache_bytes)};
+    if (method == METHOD_MALLOC && serving->is_coherent)
+        gpu_only_bytes = MIN(paged_bytes, serving->gpu_bytes - needs->activation_bytes);
+    return (Fit){.host_bytes = serving->outline.options.gpus * (paged_bytes - gpu_only_bytes)};
 }
 
 Fit serving_fit(const Serving *serving, Method method)
 {
     Fit fit = {.gpu_layers = serving->outline.deployment.shard.layers};
     if (methods[method].is_paged)
-        fit = fit_paged(serving);
+        fit = fit_paged(serving, method);
     else if (!serving_fits(serving) && method == METHOD_DEVICE)
         fit = (Fit){.problem = "it does not fit in GPU memory"};
     else if (!serving_fits(serving))

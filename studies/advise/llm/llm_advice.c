@@ -37,8 +37,7 @@ static json_t *trust_json(const Serving *serving, const GPtrArray *reports, Meth
     const PassTime *time = &estimate->times[phase];
     if (time->ns == 0)
         return json_null();
-    bool is_on_gpu = estimate->fit.gpu_layers == serving->outline.deployment.shard.layers ||
-                     (method == METHOD_MANAGED && serving_fits(serving));
+    bool is_on_gpu = serving_fits(serving) && method != METHOD_MALLOC;
     json_t *trust = public_reports_json(reports, serving->options.system,
                                         is_on_gpu ? METHOD_DEVICE : method, phase);
     g_autofree char *support = support_describe(serving->options.system, time->regime);
