@@ -146,6 +146,7 @@ static const char *const refusals[][2] = {
     {FOUR STORAGE(1, "again"), ":6: storage 1 is allocated already"},
     {FOUR "{'alloc': 5, 'bytes': -1}\n", ":6: bytes must be a whole number"},
     {FOUR "{'alloc': 5, 'bytes': 9000000000000000000}\n", "larger than the limit"},
+    {FOUR OP("neg_.default", ARG("self", 1, "1", "1"), "", ", 'writes': ['Self']"), "names from"},
     {FOUR "[]\n", ":6: a line is an alloc"},
     {NEGATE(T(1, "4194305", "1")), ":6: a tensor reaches past the 16777216 bytes of storage 1"},
     {NEGATE(T(1, "3", "9223372036854775807")), "reaches past"},

@@ -147,7 +147,7 @@ class OperatorMode(TorchDispatchMode):
             "in": {name: self._describe(each) for name, each in tensors.items() if each},
             "out": self._describe(_tensors_in(result)),
         }
-        if writes := [argument.name for argument, _ in bound if _is_written(argument)]:
+        if writes := [a.name for a, _ in bound if _is_written(a) and tensors[a.name]]:
             line["writes"] = writes
         if options := {a.name: v for a, v in bound if a.name in _OPTIONS and not tensors[a.name]}:
             line["args"] = options

@@ -260,6 +260,7 @@ TraceItem product_kernel(KernelSet *kernels, const char *name, const Product *pr
     if (product->experts <= product->batches)
         arguments.product.expert_seed = 0;
     uint64_t tiles = choose_tiles(&arguments, rate);
+    g_assert(tiles);
     bool is_large = MIN(arguments.tile_rows, arguments.tile_columns) > SMALL_TILE;
     arguments.cluster_rows = is_large && rate.uses_tensor_cores ? CLUSTER_ROWS : 1;
     arguments.cluster_columns = is_large && rate.uses_tensor_cores ? CLUSTER_COLUMNS : 1;

@@ -92,6 +92,19 @@ static bool list_has(const json_t *list, const char *text)
     return false;
 }
 
+static bool check_writes(const json_t *writes, const json_t *arguments, GError **error)
+{
+    bool is_valid = !writes || json_is_array(writes);
+    for (size_t i = 0; i < json_array_size(writes); i++)
+        is_valid &= json_object_get(arguments, json_string_value(json_array_get(writes, i))) != NULL;
+    return is_valid || fail_input(error, "'writes' must be a list of names from 'in'");
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const Operand *)a)->name, ((const Operand *)b)->name);
+}
+
 static char *short_name(const char *name)
 {
     const char *first_dot = strchr(name, '.'), *last_dot = strrchr(name, '.');
@@ -116,6 +129,10 @@ bool call_read(const json_t *line, const Storages *storages, Call *call, GError 
         if (!read_operands(list, operand, storages, call, error))
             return false;
     }
+    /* The order of an object's keys must not matter. */
+    g_array_sort(call->operands, compare_names);
+    if (!check_writes(json_object_get(line, "writes"), arguments, error))
+        return false;
     return read_operands(json_object_get(line, "out"), (Operand){.is_written = true}, storages,
                          call, error);
 }

@@ -123,7 +123,7 @@ Trace *recording_read(LineReader *lines, GError **error)
     g_autoptr(Trace) trace = trace_new(line_reader_name(lines), "tensors");
     Program program = program_begin(trace);
     g_auto(KernelSet) kernels = kernel_set_new(trace);
-    Reader reader = {.lowering = {&program, &kernels}};
+    Reader reader = {.lowering = {.program = &program, .kernels = &kernels}};
     line_reader_set_limit(lines, LONGEST_LINE_BYTES);
     bool is_read = read_lines(&reader, lines, error);
     g_autoptr(Storages) storages = reader.lowering.storages;

@@ -327,6 +327,7 @@ static void add_sum_of_part(const Worker *worker, const char *name, uint64_t tur
 {
     StreamOperand operands[TRACE_MOST_GPUS + 1];
     uint64_t ranks = worker->deployment->ranks;
+    g_assert(index < parts);
     for (uint64_t rank = 0; rank < ranks; rank++)
         operands[rank] = stream_read(part_of_state(
             worker, (worker->gpu - worker->rank + rank)->partials[turn], index, parts));
