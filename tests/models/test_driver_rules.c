@@ -132,8 +132,33 @@ START_TEST(a_batch_evicts_what_it_has_just_served)
     assert_result(careful, "migration.h2d.bytes", 2 * 64 * KIB);
 }
 
+/* A random program found this order of faults. A block's demanded pages join a shared frame, and its
+ * prefetched ones find no room. The checker sees a frame that is then held for nothing. */
+START_TEST(a_piece_that_cannot_grow_keeps_the_pages_that_fit)
+{
+    g_autoptr(json_t) result = RUN("umtrace 1\n"
+"alloc 9371648 13186 kind=system\n"
+"alloc 9437184 4745413 kind=pinned\n"
+"alloc 26214400 2952433 kind=system\n"
+"host r 9374971 5199 stream=1\n"
+"kernel k1 grid=2,3,1 block=64,1,1 native_ns=20000 stream=2 gpu=0\n"
+"cta 0\n"
+"warp 0\n"
+"r 3 26245047:4:32:128\n"
+"kernel k1 grid=6,3,1 block=64,1,1 stream=1\n"
+"cta 0\n"
+"warp 0\n"
+"r 5 28654929:128\n"
+"cta 11\n"
+"warp 0\n"
+"a 4 26221831:4:32:128\n", "s822lc", "amd-svm+random-eviction",
+        "run.gpus=3 gpu.sms=1 cache.l2_size=256KiB cache.l1_size=16KiB gpu.memory=2MiB driver.peer_copies=off driver.replay=once");
+    assert_result(result, "accesses.total", 3);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_piece_that_cannot_grow_keeps_the_pages_that_fit);
     tcase_add_test(tests, malloc_memory_fills_a_coherent_gpu_and_the_rest_stays_remote);
     tcase_add_test(tests, where_the_driver_owns_gpu_memory_malloc_memory_never_moves);
     tcase_add_test(tests, a_counter_moves_a_whole_block_of_malloc_memory_that_prefers_the_gpu);

@@ -230,7 +230,7 @@ START_TEST(a_run_says_how_well_its_machine_and_regime_are_supported)
         {"--system gtx1080ti --oversub 1.5", "short of memory: median error"},
         {"--system gtx1080ti", "fits: median error"},
         {"--system h200-pcie --policy zero-copy", "direct access: median error"},
-        {"--system dgx-h100 --oversub 1.5", "short of memory: not measured on this machine"},
+        {"--system dgx-h100 --oversub 1.5", "short of memory: no held-out program on this machine"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *line =

@@ -15,7 +15,8 @@ static UmsimPages claim_frames(BlockOp *op, UmsimProcessor gpu, UmsimPages pages
     frame_pool_begin_claim(pool, op->block, pages);
     eviction_make_room(op->pager, op->worker, gpu, op->block, lacking);
     frame_pool_end_claim(pool);
-    return frames_fill(op, gpu, pages);
+    /* The victims may have been those that shared the block's own frame. */
+    return frames_take_piece(op, gpu, pages) ? pages : frames_fill(op, gpu, pages);
 }
 
 /* Speculative pages get frames only once all the demanded ones have theirs. */
@@ -33,7 +34,7 @@ static UmsimPages find_room(BlockOp *op, const Move *move)
     if (!umsim_pages_any(move->speculative) ||
         umsim_pages_any(umsim_pages_without(demanded, granted)))
         return granted;
-    return claim_frames(op, move->to, move->pages);
+    return umsim_pages_or(granted, claim_frames(op, move->to, move->pages));
 }
 
 UmsimPages move_making_room(BlockOp *op, const Move *move)
