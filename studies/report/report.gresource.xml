@@ -8,6 +8,7 @@
     <file>figures/history.js</file>
     <file>figures/metrics.js</file>
     <file>figures/names.js</file>
+    <file>figures/paper_figures.js</file>
     <file>figures/run_figures.js</file>
     <file>figures/study.js</file>
     <file>figures/sweep_figures.js</file>

@@ -15,6 +15,7 @@ const MISSING = "not in this file";
 /* The multiple of the unit in which `value` reads best. */
 function unitFor(value, unit) {
   if (unit === "share") return { size: 0.01, name: "%" };
+  if (unit === "rate") return { size: 1, name: "" };
   var power = 0;
   while (power + 1 < UNITS[unit].names.length && value >= Math.pow(UNITS[unit].base, power + 1)) power++;
   return { size: Math.pow(UNITS[unit].base, power), name: UNITS[unit].names[power] };
@@ -27,11 +28,12 @@ function counted(count, noun) { return countText(count) + " " + noun + (count ==
 function capitalised(text) { return text.charAt(0).toUpperCase() + text.slice(1); }
 function slug(text) { return text.toLowerCase().replace(/[^a-z0-9]+/g, "-").replace(/^-|-$/g, ""); }
 
-/* The unit is one of UNITS, "share" or "ratio". Null is a value that is missing. */
+/* The unit is one of UNITS, "share", "rate" or "ratio". Null is a value that is missing. */
 function quantityText(value, unit) {
   if (value === null) return "–";
   if (unit === "ratio") return threeDigits(value) + "×";
   if (unit === "share") return (100 * value).toFixed(1) + "%";
+  if (unit === "rate" && value) return threeDigits(value);
   if (unit === "count" || !value) return countText(value);
   const multiple = unitFor(value, unit);
   return (multiple.size > 1 ? threeDigits(value / multiple.size) : value.toFixed(0)) + " " + multiple.name;

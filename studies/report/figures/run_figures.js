@@ -68,8 +68,8 @@ function runFigures(study, run) {
     BREAKDOWNS.map(function (breakdown) {
       const entries = breakdown.parts.map(function (part) { return [part[1], run.figure(part[0])]; });
       return { id: breakdown.id + "-of-run", part: "time", title: breakdown.title,
-        draw() { return amountsChart(entries, breakdown.unit, breakdown.name + ", " + breakdown.summed); } };
+        draw() { return amountsChart(entries, breakdown.unit, breakdown.name + ", " + breakdown.summed, breakdown.keepsOrder); } };
     }),
-    run.detail ? detailFigures(study, run.detail) : [],
+    run.detail ? [detailFigures(study, run.detail), paperRunFigures(run)] : [],
   ]).map(function (figure) { return Object.assign(figure, { subject }); });
 }
