@@ -14,4 +14,5 @@ typedef struct {
     const Trace *trace;
     bool spreads; /* run.spread */
     const DriverCosts *costs;
+    uint32_t gpu_workers; /* for placed launches, on all GPUs together */
 } PolicyWorld;

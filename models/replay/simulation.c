@@ -25,7 +25,9 @@ static PolicyWorld world_of(const Simulation *simulation)
                          .watchdog = &driver->watchdog,
                          .trace = simulation->plan->trace,
                          .spreads = simulation->plan->run.spread,
-                         .costs = &driver->config.costs};
+                         .costs = &driver->config.costs,
+                         .gpu_workers = spec->gpu_count *
+                                        (uint32_t)simulation->plan->launch_config.gpu_workers};
 }
 
 /* Policies see an access last, after the caches' coherence and the checker have. */

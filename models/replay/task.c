@@ -98,8 +98,10 @@ static bool start_placed_on_cpu(Task *task, uint64_t time_ps)
 {
     Simulation *simulation = task->owner->simulation;
     const UmsimLaunch *placed = placer_start(task->owner->placer, task->entry.item, time_ps);
-    if (placed->worker < simulation->plan->spec.gpu_count) {
-        task->gpus = UMSIM_ONLY(UMSIM_GPU(placed->worker));
+    UmsimProcessor processor =
+        umsim_worker_processor(simulation->policies->roles[ROLE_LAUNCH], placed->worker);
+    if (processor != UMSIM_CPU) {
+        task->gpus = UMSIM_ONLY(processor);
         return false;
     }
     LaunchOrder order = order_of(task, cpu_launch_done);

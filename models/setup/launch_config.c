@@ -14,6 +14,8 @@ static const char *const ordering_names[] = {"streams", "data", NULL};
 static const Setting settings[] = {
     SETTING_CHOICE(ordering_names, LaunchConfig, ordering, "order", "streams",
                    "What orders placed launches: streams, events and their data; or data alone"),
+    SETTING_COUNT(LaunchConfig, gpu_workers, "gpu_workers", "1", 1, 32,
+                  "Launches that each GPU runs at once"),
     SETTING_TEXT(LaunchConfig, cpu_slowdown, "cpu_slowdown", "none",
                  "A kernel's time on a CPU worker over that on a GPU, as 'potrf:2 gemm*:40'; the "
                  "first match counts, and a kernel with none runs only on GPUs"),

@@ -8,7 +8,7 @@
 typedef enum { ORDER_BY_STREAMS_AND_DATA, ORDER_BY_DATA } LaunchOrdering;
 
 typedef struct {
-    uint64_t ordering, cpu_workers, cpu_threads;
+    uint64_t ordering, gpu_workers, cpu_workers, cpu_threads;
     const char *cpu_slowdown;
     bool is_used;
     GArray *slowdowns; /* what cpu_slowdown says; null unless the section is used */

@@ -36,6 +36,8 @@ static const struct {
     {X S(1, "w" LOW) "sync stream=1\n" S(2, "w" FAR), BY_DATA, 2},
     {X S(1, "w" LOW) "copy 0x400000 0x200000 128 stream=3\n" S(2, "r" FAR), BY_DATA, 2},
     {X S(1, "w" LOW) "host w 0x200000 256 stream=3\n" S(2, "r" NEXT), BY_DATA, 2},
+    {X S(1, "w" LOW) S(2, "w" FAR), "run.gpus=1", 2},
+    {X S(1, "w" LOW) S(2, "w" FAR), "run.gpus=1 launches.gpu_workers=2", 1},
     /* A launch that names its GPU stays there. */
     {X K("gpu=1 stream=1", "w" LOW) K("gpu=1 stream=2", "w" FAR), "launches.cpu_slowdown=1", 2},
     {X K("gpu=1 stream=1", "w" LOW) K("gpu=1 stream=2", "w" FAR), "run.spread=on", 1},
@@ -67,6 +69,18 @@ START_TEST(a_launch_on_the_cpu_takes_its_stated_time_and_that_of_its_faults)
     /* The link takes 262 us over 4 MiB, and the threads 131 us, which the stated time includes. */
     ck_assert_int_gt(number_in(away, "kernels.1.time_ns"), TIME_NS / 2 + 262000 - 131000);
     ck_assert(json_is_null(json_at(away, "kernels.1.gpu")));
+}
+
+/* Two GPUs read x at once. If they get copies, the first still has its own for the third launch. */
+START_TEST(the_plan_follows_advice_to_copy)
+{
+#define READERS                                                                                    \
+    "host w 0x200000 0x400000\n" K("gpu=0", "r" WHOLE) K("gpu=1", "r" WHOLE) S(1, "r" WHOLE)
+    g_autoptr(json_t) moving = RUN(.trace = X READERS, .policy = "least-transfer");
+    g_autoptr(json_t) copying = RUN(.trace = X "advise 0x200000 0x400000 read-mostly\n" READERS,
+                                    .policy = "least-transfer");
+    assert_result(moving, "kernels.2.gpu", 1);
+    assert_result(copying, "kernels.2.gpu", 0);
 }
 
 /* Times with the data in place are replayed, so only the cost of paging is an estimate. */
@@ -158,6 +172,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, launches_wait_for_what_they_depend_on_and_no_more, 0,
                         G_N_ELEMENTS(orders));
     tcase_add_test(tests, a_launch_on_the_cpu_takes_its_stated_time_and_that_of_its_faults);
+    tcase_add_test(tests, the_plan_follows_advice_to_copy);
     tcase_add_loop_test(tests, the_plan_foresees_a_serial_program, 0, 2);
     tcase_add_loop_test(tests, bad_settings_are_refused, 0, 5);
     tcase_add_loop_test(tests, settings_without_effect_earn_a_warning, 0, 4);

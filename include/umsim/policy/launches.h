@@ -1,8 +1,8 @@
 /* Placing whole launches: which processor runs each kernel, and in what order.
  *
  * A worker runs one launch at a time, in the order in which it was given them, and each only when
- * all that it depends on has ended. Every GPU is a worker. So are launches.cpu_workers groups of
- * the CPU's cores, which are numbered after the GPUs. */
+ * all that it depends on has ended. Each GPU has launches.gpu_workers of them, which are numbered
+ * across the GPUs first. The CPU's launches.cpu_workers come last. */
 #ifndef UMSIM_POLICY_LAUNCHES_H
 #define UMSIM_POLICY_LAUNCHES_H
 
@@ -45,10 +45,7 @@ typedef struct {
  * been placed. It cannot start before the time that the hook has charged so far has passed. */
 void umsim_place_launch(UmsimContext *context, const UmsimLaunch *launch, uint32_t worker);
 
-static inline UmsimProcessor umsim_worker_processor(const UmsimContext *context, uint32_t worker)
-{
-    return worker < umsim_machine(context)->gpu_count ? UMSIM_GPU(worker) : UMSIM_CPU;
-}
+UmsimProcessor umsim_worker_processor(const UmsimContext *context, uint32_t worker);
 
 /* The launch's time there with its data in place, or UMSIM_NEVER if it may not run there. */
 static inline uint64_t umsim_launch_time_ps(const UmsimLaunch *launch, UmsimProcessor processor)

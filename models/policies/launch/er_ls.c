@@ -1,4 +1,4 @@
-/* Two rules choose between the CPU's m workers and the k GPUs, and the launch then goes to the
+/* Two rules choose between the CPU's m workers and the GPUs' k, and the launch then goes to the
  * worker of that kind on which it starts first. Moving data costs nothing in their model. */
 #include "models/policies/launch/plan.h"
 
@@ -9,7 +9,10 @@ static bool belongs_on_cpu(const UmsimContext *context, const Plan *plan, const 
     if (launch->cpu_time_ps >= on_gpu.end_ps - plan->origin_ps)
         return false;
     /* This is cpu / sqrt(m) <= gpu / sqrt(k), squared. */
-    double gpus = umsim_machine(context)->gpu_count, cpus = plan->worker_count - gpus;
+    double cpus = 0;
+    for (uint32_t worker = 0; worker < plan->worker_count; worker++)
+        cpus += umsim_worker_processor(context, worker) == UMSIM_CPU;
+    double gpus = plan->worker_count - cpus;
     double cpu_ps = (double)launch->cpu_time_ps, gpu_ps = (double)launch->gpu_time_ps;
     return cpu_ps * cpu_ps * gpus <= gpu_ps * gpu_ps * cpus;
 }

@@ -42,8 +42,7 @@ static double mean_time_ps(const UmsimContext *context, const UmsimLaunch *launc
 static double mean_page_ps(UmsimContext *context, uint32_t workers)
 {
     const UmsimMachine *machine = umsim_machine(context);
-    UmsimProcessors all =
-        machine->gpus | (workers > machine->gpu_count ? UMSIM_ONLY(UMSIM_CPU) : 0);
+    UmsimProcessors all = machine->gpus | UMSIM_ONLY(umsim_worker_processor(context, workers - 1));
     double sum_ps = 0, pages = 0;
     UMSIM_FOR_EACH_PROCESSOR (from, all)
         UMSIM_FOR_EACH_PROCESSOR (to, all & ~UMSIM_ONLY(from)) {

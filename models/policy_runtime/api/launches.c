@@ -5,6 +5,13 @@
 
 #include <string.h>
 
+UmsimProcessor umsim_worker_processor(const UmsimContext *context, uint32_t worker)
+{
+    const PolicyWorld *world = context->world;
+    return worker < world->gpu_workers ? UMSIM_GPU(worker % world->description.gpu_count)
+                                       : UMSIM_CPU;
+}
+
 /* Null if nothing speaks against it. */
 static const char *obstacle_to(const UmsimContext *context, const UmsimLaunch *launch,
                                uint32_t worker)

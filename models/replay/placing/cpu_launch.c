@@ -32,7 +32,7 @@ static void end(Event *event)
     simulation_follow_job(simulation);
     simulation_note_ctas_done(simulation, record->ctas);
     spans_add_cpu_launch(simulation->observers->timeline, record->name,
-                         run->launch->worker - simulation->machine->spec.gpu_count,
+                         run->launch->worker - simulation->policies->world.gpu_workers,
                          record->start_ps, record->end_ps);
     simulation->queue->progress++;
     run->order.done(run->order.owner, event->time_ps);

@@ -216,7 +216,8 @@ Placer *placer_new(Simulation *simulation)
     const RunPlan *plan = simulation->plan;
     if (!simulation->policies->roles[ROLE_LAUNCH])
         return NULL;
-    uint32_t workers = plan->spec.gpu_count + (uint32_t)plan->launch_config.cpu_workers;
+    uint32_t workers =
+        simulation->policies->world.gpu_workers + (uint32_t)plan->launch_config.cpu_workers;
     Placer *placer = g_malloc0(sizeof *placer + workers * sizeof(StreamEntry *));
     placer->submission.run = announce_submitted;
     placer->simulation = simulation;

@@ -18,7 +18,7 @@ enum {
 };
 
 typedef struct {
-    uint64_t bytes, tiles, passes, read_mostly, gpus;
+    uint64_t bytes, tiles, passes, gpus;
 } Options;
 
 /* target -= left * transpose(right), or what the routine does in its place. */
@@ -129,19 +129,6 @@ static void add_step(Factorisation *job, uint64_t k)
                        (Tile){column, k});
 }
 
-static void allocate_tiles(Factorisation *job, uint64_t count)
-{
-    for (uint64_t i = 0; i < count; i++) {
-        job->tiles[i] = program_allocate_numbered(&job->program, "tile", i,
-                                                  job->side * job->side * FLOAT_BYTES);
-        TraceItem advice = trace_item(ITEM_ADVISE);
-        advice.range = job->tiles[i];
-        advice.advice.kind = ADVICE_READ_MOSTLY;
-        if (job->options->read_mostly)
-            trace_add(job->program.trace, &advice);
-    }
-}
-
 static bool build(Trace *trace, const void *data, GError **error)
 {
     const Options *options = data;
@@ -156,7 +143,9 @@ static bool build(Trace *trace, const void *data, GError **error)
         return false;
     g_autofree AddressRange *tiles = g_new(AddressRange, count);
     Factorisation job = {program_begin(trace), options, across * SQUARE, tiles};
-    allocate_tiles(&job, count);
+    for (uint64_t i = 0; i < count; i++)
+        tiles[i] =
+            program_allocate_numbered(&job.program, "tile", i, job.side * job.side * FLOAT_BYTES);
     for (uint64_t pass = 0; pass < options->passes; pass++) {
         for (uint64_t i = 0; i < count; i++)
             program_host_write(&job.program, tiles[i]);
@@ -175,8 +164,6 @@ static const Setting parameters[] = {
     SETTING_COUNT(Options, tiles, "tiles", "4", 1, 64, "Tiles along a side of the matrix"),
     PASSES_PARAMETER(Options, "1",
                      "Factorisations, before each of which the CPU writes the matrix"),
-    SETTING_SWITCH(Options, read_mostly, "read_mostly", "off",
-                   "Advise that the tiles are read mostly, so that readers get copies"),
     SETTING_COUNT(Options, gpus, "gpus", "0", 0, TRACE_MOST_GPUS,
                   "GPUs over which rows of tiles are dealt, each updating its own; with 0 no "
                   "launch names a GPU"),
