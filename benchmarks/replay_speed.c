@@ -1,13 +1,18 @@
 /* Accesses replayed per second of processor time, as a share of what an untimed LRU serves in the
- * same run, and peak memory. Usage: replay-speed UMSIM FOLDER, which holds captured traces. */
+ * same run, and peak memory. Usage: replay-speed UMSIM FOLDER [RELEASED-UMSIM], which holds
+ * captured traces. After the first round, fast replays have their summaries at hand. */
 #include "benchmarks/measure.h"
-#include "traces/trace_file.h"
 
-#include <glib/gstdio.h>
 #include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <time.h>
 
 #define TRIAD "gen:triad,bytes=256MiB,passes=16"
+
+/* Against the released build, for equal numbers of fault batches. */
+#define MOST_SLOWDOWN 1.15
 
 /* Other work on the machine only adds time, so the best round counts, for the LRU too. */
 enum { ROUNDS = 4 };
@@ -51,32 +56,15 @@ static const Target targets[] = {
     {"triad, --gpus 8", "--gpus 8", false, 10},
     {"captured, nvidia-uvm (geometric mean)", "", true, 15},
     {"captured, zero-copy (geometric mean)", "--policy zero-copy", true, 20},
+    {"captured, fast (geometric mean)", "--fidelity fast", true, 4},
 };
 
 typedef struct {
     const Target *target;
     const char *trace;
     double best_rate, worst_rate, peak_mib;
+    double released_rate, batch_ratio; /* its fault batches over the released build's */
 } Case;
-
-static GPtrArray *convert_all(const char *path, const char *scratch)
-{
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    GPtrArray *converted = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        if (!strstr(name, ".umt"))
-            continue;
-        g_autofree char *source = g_build_filename(path, name, NULL);
-        char *binary = g_strdup_printf("%s/%.*s.umt", scratch, (int)strcspn(name, "."), name);
-        g_autoptr(Trace) trace = trace_open(source, false, NULL);
-        if (!trace || !trace_save(trace, binary, NULL))
-            g_error("cannot convert %s", source);
-        g_ptr_array_add(converted, binary);
-    }
-    if (!converted->len)
-        g_error("%s holds no traces", path);
-    return converted;
-}
 
 static GArray *list_cases(const GPtrArray *captured)
 {
@@ -90,9 +78,14 @@ static GArray *list_cases(const GPtrArray *captured)
     return cases;
 }
 
-static void time_case(const char *umsim, Case *timed)
+static void time_case(const char *umsim, const char *released, Case *timed)
 {
     Measured run = measure_run(umsim, timed->trace, timed->target->options);
+    if (released && !strstr(timed->target->options, "--fidelity")) {
+        Measured before = measure_run(released, timed->trace, timed->target->options);
+        timed->released_rate = MAX(timed->released_rate, before.accesses / before.seconds);
+        timed->batch_ratio = MAX(1, run.batches) / MAX(1, before.batches);
+    }
     timed->best_rate = MAX(timed->best_rate, run.accesses / run.seconds);
     timed->worst_rate = MIN(timed->worst_rate, run.accesses / run.seconds);
     timed->peak_mib = MAX(timed->peak_mib, run.peak_mib);
@@ -100,7 +93,7 @@ static void time_case(const char *umsim, Case *timed)
 
 static bool report(const Target *target, const GArray *cases, double baseline)
 {
-    double best_logs = 0, worst_logs = 0, count = 0;
+    double best_logs = 0, worst_logs = 0, released_logs = 0, batch_logs = 0, count = 0;
     for (guint i = 0; i < cases->len; i++) {
         const Case *timed = &g_array_index(cases, Case, i);
         if (timed->target != target)
@@ -110,21 +103,29 @@ static bool report(const Target *target, const GArray *cases, double baseline)
                timed->peak_mib);
         best_logs += log(timed->best_rate);
         worst_logs += log(timed->worst_rate);
+        released_logs += log(timed->released_rate);
+        batch_logs += log(timed->batch_ratio);
         count++;
     }
     double rate = exp(best_logs / count);
     printf("%-38s %5.1f M accesses/s, 1/%.1f of the LRU (target: 1/%.0f); at worst 1/%.1f\n",
            target->what, rate / 1e6, baseline / rate, target->target_divisor,
            baseline / exp(worst_logs / count));
-    return rate * target->target_divisor >= baseline;
+    double slowdown = exp(released_logs / count) / rate, batch_ratio = exp(batch_logs / count);
+    if (slowdown > 0)
+        printf("%38s %.2f times the released build's time (target: %.2f), for %.2f times its fault "
+               "batches\n",
+               "", slowdown, MOST_SLOWDOWN, batch_ratio);
+    return rate * target->target_divisor >= baseline &&
+           slowdown <= MOST_SLOWDOWN * MAX(1, batch_ratio);
 }
 
 int main(int argc, char **argv)
 {
     if (argc < 3)
         return 2;
-    g_autofree char *scratch = g_dir_make_tmp("replay-speed-XXXXXX", NULL);
-    g_autoptr(GPtrArray) captured = convert_all(argv[2], scratch);
+    g_autofree char *scratch = measure_make_scratch();
+    g_autoptr(GPtrArray) captured = measure_convert_traces(argv[2], scratch);
     g_autoptr(GArray) cases = list_cases(captured);
     measure_on_one_core();
     double baseline = 0;
@@ -132,11 +133,9 @@ int main(int argc, char **argv)
         double rate = lru_requests_per_second();
         baseline = MAX(baseline, rate);
         for (guint i = 0; i < cases->len; i++)
-            time_case(argv[1], &g_array_index(cases, Case, i));
+            time_case(argv[1], argv[3], &g_array_index(cases, Case, i));
     }
-    for (guint i = 0; i < captured->len; i++)
-        g_unlink(captured->pdata[i]);
-    g_rmdir(scratch);
+    measure_remove_scratch(scratch);
     printf("untimed LRU: %.0f M requests/s\n", baseline / 1e6);
     bool met = true;
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)

@@ -5,6 +5,7 @@
 #include "models/analytic/profile/pattern_json.h"
 #include "models/setup/run_config.h"
 #include "sim/io/json_path.h"
+#include "studies/search/replayed_ranking.h"
 
 #include <stdlib.h>
 
@@ -47,17 +48,19 @@ static void print_allocations(const json_t *allocations, bool by_kernel)
     guint shown = by_kernel ? used->len : MIN(used->len, MOST_ROWS);
     if (shown < used->len)
         g_ptr_array_sort(used, compare_by_visits);
-    g_autoptr(Table) table = table_new("allocation|>size|" PATTERN_HEADINGS);
+    g_autoptr(Table) table = table_new("allocation|>size|" PATTERN_HEADINGS "|treatment");
     for (guint i = 0; i < shown; i++) {
         const json_t *allocation = used->pdata[i], *kernels = json_at(allocation, "kernels");
         table_add(table, "%.40s", json_text_at(allocation, "name"));
         table_add_quantity(table, json_number_at(allocation, "bytes"), UNIT_BYTES);
         add_pattern(table, allocation);
+        table_add(table, "%s", json_text_or(allocation, "treatment", "-"));
         for (size_t k = 0; by_kernel && k < json_array_size(kernels); k++) {
             const json_t *kernel = json_array_get(kernels, k);
             table_add(table, "  %.38s", json_text_at(kernel, "name"));
             table_add(table, "x%.0f", json_number_at(kernel, "launches"));
             add_pattern(table, kernel);
+            table_add(table, "%s", "");
         }
     }
     table_print(table);
@@ -90,7 +93,10 @@ static void print_curve(const AccessProfile *profile)
 
 static void print_ranking(const json_t *ranking)
 {
-    g_autoptr(Table) table = table_new("policy|>predicted job time|>against the best");
+    bool was_replayed = json_at(ranking, "0.replayed_time_ns");
+    g_autoptr(Table) table = table_new(
+        was_replayed ? "policy|>predicted job time|>against the best|>replayed|engine|>in detail"
+                     : "policy|>predicted job time|>against the best");
     double best_ns = MAX(1, json_number_at(json_array_get(ranking, 0), "predicted_time_ns"));
     for (size_t i = 0; i < json_array_size(ranking); i++) {
         const json_t *entry = json_array_get(ranking, i);
@@ -98,6 +104,15 @@ static void print_ranking(const json_t *ranking)
         table_add(table, "%s", json_text_at(entry, "policy"));
         table_add_quantity(table, time_ns * PS_PER_NS, UNIT_TIME);
         table_add(table, "%.2fx", time_ns / best_ns);
+        if (!was_replayed)
+            continue;
+        table_add_quantity(table, json_number_at(entry, "replayed_time_ns") * PS_PER_NS, UNIT_TIME);
+        table_add(table, "%s", json_text_at(entry, "engine"));
+        if (json_at(entry, "detailed_time_ns"))
+            table_add_quantity(table, json_number_at(entry, "detailed_time_ns") * PS_PER_NS,
+                               UNIT_TIME);
+        else
+            table_add(table, "-");
     }
     table_print(table);
     puts("The cost model ranks only these policies; 'umsim run --policy A,B' replays any.");
@@ -173,13 +188,14 @@ static int run(int argc, char **argv, GError **error)
                       : analyze_accesses(subject.trace, &subject.target, error);
     if (!profile)
         return SIM_ERROR_INPUT;
-    json_t *ranking = profile->source == FROM_ACCESSES
-                          ? cost_model_rank(subject.trace, &subject.target, profile, error)
-                          : json_array();
-    if (!ranking)
-        return SIM_ERROR_INPUT;
     g_autoptr(json_t) analysis = access_profile_json(profile);
-    json_object_set_new(analysis, "ranking", ranking);
+    json_object_set_new(analysis, "ranking", json_array());
+    RankedSubject ranked = {subject.trace, setup, options.system, options.overrides};
+    if (profile->source == FROM_ACCESSES &&
+        (!cost_model_add(analysis, subject.trace, &subject.target, profile, error) ||
+         (config_assignment_order(subject.config, "run.fidelity") &&
+          !ranking_add_replays(&ranked, json_at(analysis, "ranking"), error))))
+        return SIM_ERROR_INPUT;
     g_autofree char *name = g_utf8_make_valid(options.operands[0], -1);
     json_object_set_new(analysis, "trace", json_pack("{s:s}", "name", name));
     g_autofree char *system = g_utf8_make_valid(options.system, -1);

@@ -112,7 +112,7 @@ json_t *result_json(const ResultSources *sources, const char *system, const char
     json_t *result = json_pack("{s:i, s:s}", "schema", RESULT_SCHEMA, "version", UMSIM_VERSION);
     put_name(result, "policy", policy);
     put_name(result, "system", system);
-    put_name(result, "fidelity", fidelity_names[sources->fidelity]);
+    put_name(result, "engine", fidelity_names[sources->fidelity]);
     put_trace(result, sources);
     json_object_set_new(result, "config", config_effective_json(config));
     put_times(result, &sources->observers->log);
@@ -123,6 +123,7 @@ json_t *result_json(const ResultSources *sources, const char *system, const char
     json_object_set_new(result, "energy", energy_json(sources->machine, sources->driver));
     json_object_set_new(result, "job", job_window_json(sources->job, sources));
     json_object_set_new(result, "counters", runtime_counters_json(sources->policies));
+    decision_log_put(&sources->policies->decisions, result);
     put_lists(result, sources);
     put_name(result, "regime", regime_of_result(result));
     json_object_set_new(result, "history", history_json(sources->observers));

@@ -14,6 +14,7 @@ enum {
 };
 
 typedef struct {
+    uint64_t number;
     uint32_t id, gpus;
     unsigned home; /* a GPU, counted from 1 */
     bool is_in_phase;
@@ -40,6 +41,11 @@ typedef struct {
 } StoredLine;
 
 typedef struct {
+    AddressRange range;
+    uint32_t index;
+} LiveRange;
+
+typedef struct {
     const AnalyticTarget *target;
     PhaseVisitor visit;
     void *user;
@@ -47,7 +53,8 @@ typedef struct {
     bool is_among_kernels;
     RoutePrices host, peer;
     AddressMap blocks;
-    GHashTable *allocation_bytes; /* by address */
+    GTree *allocations; /* the live ones, by address */
+    uint32_t allocation_count;
     GPtrArray *in_phase;
     GArray *uses;
     GpuTraffic traffic[TRACE_MOST_GPUS];
@@ -93,7 +100,7 @@ static Block *join_phase(Phases *phases, uint64_t number)
     Block *block = address_map_find(&phases->blocks, number);
     if (G_UNLIKELY(!block)) {
         block = g_new(Block, 1);
-        *block = (Block){.id = phases->blocks.count};
+        *block = (Block){.number = number, .id = phases->blocks.count};
         address_map_insert(&phases->blocks, number, block);
     }
     if (G_UNLIKELY(!block->is_in_phase))
@@ -138,13 +145,31 @@ static double bytes_of_pages(UmsimPages pages)
     return (double)umsim_pages_count(pages) * PAGE_BYTES;
 }
 
-static BlockUse leave_phase(Block *block, PhaseKind kind, double all_link_ps)
+static int compare_ranges(const void *a, const void *b, void *user G_GNUC_UNUSED)
+{
+    const AddressRange *left = a, *right = b;
+    return left->address + left->bytes <= right->address    ? -1
+           : right->address + right->bytes <= left->address ? 1
+                                                            : 0;
+}
+
+static uint32_t allocation_of(const Phases *phases, const Block *block)
+{
+    uint64_t offset = (uint64_t)umsim_pages_next(&block->touched, 0) * PAGE_BYTES;
+    const LiveRange *found =
+        g_tree_lookup(phases->allocations,
+                      &(AddressRange){block->number * UMSIM_BLOCK_BYTES + offset, PAGE_BYTES});
+    return found ? found->index : NO_ALLOCATION;
+}
+
+static BlockUse leave_phase(const Phases *phases, Block *block, PhaseKind kind, double all_link_ps)
 {
     UmsimPages touched =
         kind == PHASE_FREE ? umsim_pages_and(block->touched, block->populated) : block->touched;
     UmsimPages with_cpu = umsim_pages_without(block->populated, block->with_gpus);
     BlockUse use = {
         .block = block->id,
+        .allocation = allocation_of(phases, block),
         .gpus = block->gpus,
         .link_share = all_link_ps > 0 ? block->link_ps / all_link_ps : 0,
         .bytes = bytes_of_pages(touched),
@@ -154,6 +179,7 @@ static BlockUse leave_phase(Block *block, PhaseKind kind, double all_link_ps)
         .extent_bytes = bytes_of_pages(block->populated),
     };
     *block = (Block){
+        .number = block->number,
         .id = block->id,
         .home = block->home,
         .populated =
@@ -172,24 +198,43 @@ static void end_phase(Phases *phases, Phase phase)
     g_array_set_size(phases->uses, phases->in_phase->len);
     BlockUse *uses = (BlockUse *)(void *)phases->uses->data;
     for (guint i = 0; i < phases->in_phase->len; i++)
-        uses[i] = leave_phase(phases->in_phase->pdata[i], phase.kind, all_link_ps);
+        uses[i] = leave_phase(phases, phases->in_phase->pdata[i], phase.kind, all_link_ps);
     phase.blocks = uses;
     phase.block_count = phases->in_phase->len;
     phases->visit(phases->user, &phase);
     g_ptr_array_set_size(phases->in_phase, 0);
 }
 
+/* GPUs behind one switch share its link to the host, where their times add up. */
+static double busiest_host_link_ns(const AnalyticTarget *target, const double *alone_ns)
+{
+    double busiest_ns = 0;
+    for (unsigned gpu = 0; gpu < target->gpus; gpu++) {
+        const Route *route = &target->topology->routes[UMSIM_GPU(gpu)][UMSIM_CPU];
+        FOR_EACH_HOP (hop, route) {
+            double shared_ns = 0;
+            for (unsigned other = 0; other < target->gpus; other++)
+                FOR_EACH_HOP (others, &target->topology->routes[UMSIM_GPU(other)][UMSIM_CPU])
+                    shared_ns += others->link == hop->link ? alone_ns[other] : 0;
+            busiest_ns =
+                MAX(busiest_ns, shared_ns * MIN(1, (double)route->bandwidth /
+                                                       (double)hop->link->config.bandwidth));
+        }
+    }
+    return busiest_ns;
+}
+
 /* `round_trips` is how many times each GPU's warps wait for a load, one wait after another. */
 static void end_launch(Phases *phases, double local_ns, const double *round_trips)
 {
     const MachineConfig *hardware = phases->target->hardware;
-    double peer_ns = local_ns;
+    double peer_ns = local_ns, alone_ns[TRACE_MOST_GPUS];
     double remote_ns =
         (double)phases->most_stores_to_a_line * ns_of_ps(hardware->host.same_line_gap_ps);
     for (unsigned gpu = 0; gpu < phases->target->gpus; gpu++) {
         GpuTraffic *traffic = &phases->traffic[gpu];
         double all = 0, sent = 0, served = 0;
-        double host_link_ns = link_ns(&phases->host, traffic->all, &all);
+        double host_link_ns = alone_ns[gpu] = link_ns(&phases->host, traffic->all, &all);
         double sending_ns = link_ns(&phases->peer, traffic->to_peers, &sent);
         double serving_ns = link_ns(&phases->peer, traffic->from_peers, &served);
         double peer_trips = all > 0 ? round_trips[gpu] * sent / all : 0;
@@ -199,6 +244,7 @@ static void end_launch(Phases *phases, double local_ns, const double *round_trip
                       local_ns + peer_trips * phases->peer.latency_ns);
         *traffic = (GpuTraffic){0};
     }
+    remote_ns = MAX(remote_ns, busiest_host_link_ns(phases->target, alone_ns));
     memset(phases->stored_lines, 0, sizeof phases->stored_lines);
     phases->most_stores_to_a_line = 0;
     double start_ns = ns_of_ps(hardware->gpu.launch_gap_ps + hardware->gpu.launch_latency_ps);
@@ -293,13 +339,16 @@ static void add_other_item(void *user, const TraceItem *item)
 {
     Phases *phases = user;
     if (item->kind == ITEM_ALLOC) {
-        g_hash_table_insert(phases->allocation_bytes, GSIZE_TO_POINTER(item->range.address),
-                            GSIZE_TO_POINTER(item->range.bytes));
+        LiveRange *live = g_new(LiveRange, 1);
+        *live = (LiveRange){{item->range.address, MAX(1, item->range.bytes)},
+                            phases->allocation_count++};
+        g_tree_replace(phases->allocations, live, live);
     } else if (item->kind == ITEM_FREE) {
-        uint64_t bytes = GPOINTER_TO_SIZE(
-            g_hash_table_lookup(phases->allocation_bytes, GSIZE_TO_POINTER(item->range.address)));
-        touch_range(phases, (AddressRange){item->range.address, bytes}, 0, true);
+        AddressRange start = {item->range.address, 1};
+        const LiveRange *live = g_tree_lookup(phases->allocations, &start);
+        touch_range(phases, live ? live->range : (AddressRange){0}, 0, true);
         end_phase(phases, (Phase){.kind = PHASE_FREE, .is_in_job = true});
+        g_tree_remove(phases->allocations, &start);
     } else if (item->kind == ITEM_HOST) {
         add_cpu_access(phases, &item->host);
     } else if (item->kind == ITEM_IDLE) {
@@ -316,7 +365,7 @@ bool phases_visit(const Trace *trace, const AnalyticTarget *target, PhaseVisitor
     const MachineConfig *hardware = target->hardware;
     uint64_t local_ps = hardware->gpu.memory_latency_ps;
     g_autofree Phases *phases = g_new0(Phases, 1);
-    g_autoptr(GHashTable) allocation_bytes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GTree) allocations = g_tree_new_full(compare_ranges, NULL, g_free, NULL);
     g_autoptr(GPtrArray) in_phase = g_ptr_array_new();
     g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(BlockUse));
     *phases = (Phases){
@@ -326,7 +375,7 @@ bool phases_visit(const Trace *trace, const AnalyticTarget *target, PhaseVisitor
         .host = price_route(&target->topology->routes[UMSIM_GPU(0)][UMSIM_CPU],
                             hardware->host.memory_latency_ps, local_ps),
         .peer = price_route(target_peer_route(target, 0), local_ps, local_ps),
-        .allocation_bytes = allocation_bytes,
+        .allocations = allocations,
         .in_phase = in_phase,
         .uses = uses,
     };

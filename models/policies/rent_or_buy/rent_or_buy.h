@@ -1,7 +1,10 @@
-/* What the parts of the accord policy share. docs/analysis.md gives the design and its reasons. */
+/* What the parts of the rent-or-buy policy share. docs/analysis.md gives the design and its
+ * reasons. */
 #pragma once
 
-#include <umsim/policy.h>
+#include "models/policies/shared/blocks.h"
+#include "models/policies/shared/cpu_sweep.h"
+#include "models/policies/shared/nvidia_rules.h"
 
 enum { MOVE_OVERHEAD, BURST_RENT, RENT_WITH_ROOM, PROBE_RENT, LOOK_AHEAD };
 enum { NEW_BLOCKS, MAPPED_BLOCKS, BOUGHT_BLOCKS, COPIED_BLOCKS, BLOCKS_AHEAD, RETURNED_VICTIMS };
@@ -20,15 +23,15 @@ typedef struct {
     unsigned peer_moves;
     bool is_left_alone; /* to NVIDIA's rules */
     bool must_fit;      /* it is being fetched ahead, and is not worth an eviction */
-} AccordBlock;
+} RentedBlock;
 
 typedef struct {
-    bool is_known;   /* it is counted in Accord.known_bytes */
+    bool is_known;   /* it is counted in RentOrBuy.known_bytes */
     bool is_written; /* a copy of it was collapsed */
     unsigned purchases;
-    unsigned window;      /* blocks to look ahead */
-    uint64_t cpu_address; /* of the block in which the CPU last faulted */
-} AccordAllocation;
+    unsigned window; /* blocks to look ahead */
+    CpuSweep cpu_sweep;
+} RentedAllocation;
 
 /* The pace of one GPU's counter notifications, for one kind of link. */
 typedef struct {
@@ -37,7 +40,7 @@ typedef struct {
 
 typedef struct {
     RentClock host, peer;
-} AccordGpu;
+} RentClocks;
 
 /* What evictions have shown. The GPUs run one program, so what one finds out serves all. */
 typedef struct {
@@ -65,45 +68,39 @@ typedef struct {
 } Stream;
 
 typedef struct {
-    UmsimContext *migration, *tree, *thrashing, *replication, *lru; /* NVIDIA's */
+    NvidiaRules nvidia;
     uint64_t counter_threshold;
     uint64_t known_bytes; /* of the live allocations that have had a fault */
-    AccordGpu gpus[UMSIM_NOWHERE];
+    RentClocks gpus[UMSIM_NOWHERE];
     Victims victims;
     Stream streams[MOST_STREAMS];
     unsigned next_stream;
     bool timer_is_set;
     UmsimPages prefetch, duplicate; /* the rest of the decision that `migrate` has made */
-} Accord;
+} RentOrBuy;
 
 /* ---- rent.c: what remote use costs, and when a move repays it ---- */
 
-uint64_t accord_move_price_ps(UmsimContext *context, UmsimProcessor gpu, UmsimProcessor home,
-                              UmsimPages pages);
+uint64_t rent_move_price_ps(UmsimContext *context, UmsimProcessor gpu, UmsimProcessor home,
+                            UmsimPages pages);
 
 /* The GPU waits for the driver for this long, which is no remote access's fault. */
-void accord_pause_rent(UmsimContext *context, UmsimProcessor gpu, uint64_t time_ps);
+void rent_pause_rent(UmsimContext *context, UmsimProcessor gpu, uint64_t time_ps);
 
 /* Adds one notification to the block's rent, and returns its share. */
-uint64_t accord_charge_rent(UmsimContext *context, const UmsimFault *fault, UmsimProcessor home);
+uint64_t rent_charge_rent(UmsimContext *context, const UmsimFault *fault, UmsimProcessor home);
 
-void accord_note_eviction(UmsimContext *context, AccordBlock *block);
-void accord_note_use(UmsimContext *context, UmsimProcessor gpu, AccordBlock *block);
+void rent_note_eviction(UmsimContext *context, RentedBlock *block);
+void rent_note_use(UmsimContext *context, UmsimProcessor gpu, RentedBlock *block);
 
 typedef enum { SWAP_REFUSED, SWAP_AS_PROBE, SWAP_PAYS } SwapVerdict;
 
 /* Of a block that pays rent while memory is full. */
-SwapVerdict accord_judge_swap(UmsimContext *context, const AccordBlock *block, bool has_earned_move,
-                              uint64_t price_ps, uint64_t charge_ps);
+SwapVerdict rent_judge_swap(UmsimContext *context, const RentedBlock *block, bool has_earned_move,
+                            uint64_t price_ps, uint64_t charge_ps);
 
 /* ---- look_ahead.c: the background thread's work ---- */
 
-/* Where the GPU can keep the block without an eviction: itself, a fast peer, or UMSIM_NOWHERE. */
-UmsimProcessor accord_room_for(UmsimContext *context, const UmsimBlock *block, UmsimProcessor gpu);
-
-/* Pages of the block of which some GPU but this one has a copy. */
-UmsimPages accord_on_peers(UmsimContext *context, const UmsimBlock *block, UmsimProcessor gpu);
-
-void accord_look_ahead(UmsimContext *context, const UmsimFault *fault, StreamKind kind);
-void accord_advance_streams(UmsimContext *context, uint64_t tag);
-void accord_end_streams(UmsimContext *context, const UmsimAllocation *allocation);
+void rent_look_ahead(UmsimContext *context, const UmsimFault *fault, StreamKind kind);
+void rent_advance_streams(UmsimContext *context, uint64_t tag);
+void rent_end_streams(UmsimContext *context, const UmsimAllocation *allocation);
