@@ -7,7 +7,9 @@
     <file>gpus/h200.ini</file>
     <file>gpus/p100.ini</file>
     <file>gpus/v100.ini</file>
+    <file>papers/ariadne.ini</file>
     <file>papers/grit.ini</file>
+    <file>papers/observuvm.ini</file>
     <file>parts/a100-driver.ini</file>
     <file>parts/a10g-driver.ini</file>
     <file>parts/ampere.ini</file>

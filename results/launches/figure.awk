@@ -3,7 +3,7 @@
 BEGIN {
     FS = ","
     title["ideal"] = "movement is free"
-    title["explicit"] = "copies before each launch"
+    title["explicit"] = "explicit copies"
     title["nvidia-uvm"] = "demand paging"
 }
 
