@@ -20,9 +20,9 @@ static void append_scripts(GString *text, const char *folder, const char *const 
 
 void scripts_append_figures(GString *text)
 {
-    static const char *const names[] = {"format",        "drawing",     "names",   "charts",
-                                        "history",       "study",       "metrics", "view",
-                                        "sweep_figures", "run_figures", "files",   NULL};
+    static const char *const names[] = {
+        "format", "drawing",       "names",         "charts",      "history", "study", "metrics",
+        "view",   "paper_figures", "sweep_figures", "run_figures", "files",   NULL};
     append_scripts(text, "figures", names);
 }
 

@@ -12,6 +12,7 @@ test_names += [
   'models/fast',
   'models/fault_handling',
   'models/history',
+  'models/paper_machines',
   'models/properties',
   'models/repeats',
   'models/timing',

@@ -4,6 +4,7 @@ test_names += [
   'policies/eviction_order',
   'policies/facts',
   'policies/golden',
+  'policies/hardware_plugins',
   'policies/hooks',
   'policies/launch_order',
   'policies/launch_schedules',

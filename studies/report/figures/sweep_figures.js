@@ -136,5 +136,6 @@ function sweepFigures(study, view, metrics) {
     BREAKDOWNS.map(function (breakdown) {
       return { id: breakdown.id, title: breakdown.title, subject, draw() { return sharesChart(study, runs, breakdown); } };
     }),
+    paperSweepFigures(study, runs, subject),
   ]);
 }
