@@ -1,5 +1,6 @@
 #include "models/setup/memory_size.h"
 
+#include "models/setup/run_plan.h"
 #include "models/setup/summary_blocks.h"
 #include "sim/io/json_path.h"
 
@@ -61,6 +62,15 @@ bool memory_size_resolve(RunPlan *plan, Config *config, Warnings *warnings, GErr
                    MIN(MAX(blocks, 1) * UMSIM_BLOCK_BYTES,
                        config_find_setting(config, "gpu.memory", NULL)->most));
     return true;
+}
+
+uint64_t memory_size_ratio(const Config *config)
+{
+    const char *key = deciding_key(config);
+    uint64_t ratio = 0;
+    if (g_str_has_prefix(key, "run."))
+        quantity_parse(config_text(config, key), UNIT_RATIO, &ratio, NULL);
+    return ratio;
 }
 
 bool pressure_awaits_footprints(const Config *config)
