@@ -8,7 +8,7 @@ extern const Workload triad_workload, strided_workload, gather_workload, scatter
     llm_decode_workload, dnn_training_workload, all_reduce_workload, producer_consumer_workload,
     ping_pong_workload, accumulate_workload, fdtd2d_workload, transfer_workload, vector_workload,
     conjugate_gradient_workload, merge_sort_workload, search_workload, kd_tree_workload,
-    ray_cast_workload, scan_workload, row_walk_workload, cholesky_workload;
+    ray_cast_workload, scan_workload, row_walk_workload, cholesky_workload, llm_workload;
 extern const Workload relu_workload, fir_workload, aes_workload, fft_workload, simple_conv_workload,
     stencil9_workload, tile_transpose_workload, tile_matmul_workload, atax_workload, bicg_workload,
     bitonic_sort_workload, fast_walsh_workload, floyd_warshall_workload, kmeans_workload,
@@ -31,6 +31,7 @@ const Workload *const workloads[] = {
     &pagerank_workload,
     &embedding_workload,
     &llm_decode_workload,
+    &llm_workload,
     &dnn_training_workload,
     &all_reduce_workload,
     &producer_consumer_workload,
@@ -81,9 +82,8 @@ static const Workload *find_workload(const char *name, GError **error)
     return NULL;
 }
 
-/* Text options point into `assignments`. */
-static bool read_options(const Workload *workload, char **assignments, void *options,
-                         GError **error)
+bool workload_read_options(const Workload *workload, char **assignments, void *options,
+                           GError **error)
 {
     settings_store_defaults(workload->parameters, options);
     for (; *assignments; assignments++) {
@@ -108,7 +108,7 @@ static bool build(Trace *trace, const char *specification, GError **error)
     g_autofree void *options = g_malloc0(workload->options_bytes);
     trace_set_meta(trace, "tool", "umsim-generator");
     trace_set_meta(trace, "command", specification);
-    return read_options(workload, parts + 1, options, error) &&
+    return workload_read_options(workload, parts + 1, options, error) &&
            workload->build(trace, options, error);
 }
 
