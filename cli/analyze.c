@@ -161,6 +161,13 @@ static AccessProfile *profile_log(const Options *options, const Setup *setup, GE
     return analyze_fault_log(options->operands[0], hardware.gpu.memory_bytes, error);
 }
 
+static void warn_of_seeds(const Config *config)
+{
+    if (config_is_chosen(config, "run.seeds"))
+        fputs("warning: --seeds has no effect: an analysis takes one order of the accesses\n",
+              stderr);
+}
+
 static int run(int argc, char **argv, GError **error)
 {
     g_auto(Options) options = {0};
@@ -182,6 +189,8 @@ static int run(int argc, char **argv, GError **error)
     from_log |= is_fault_log(options.operands[0]);
     if (!setup || (!from_log && !subject_place(&subject, &options, setup, options.system, error)))
         return SIM_ERROR_INPUT;
+    if (!from_log)
+        warn_of_seeds(subject.config);
     g_autoptr(AccessProfile) profile =
         from_log      ? profile_log(&options, setup, error)
         : from_faults ? analyze_replay_faults(subject.replay, error)

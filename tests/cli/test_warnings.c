@@ -51,6 +51,7 @@ static const struct {
     {"run two.umt.txt --hints late.hints", 0, "late.hints:3: there is no launch 9"},
     {"run " SMALL " --policy empty.ini", 2, "empty.ini: the policy file sets nothing"},
     {"run " SMALL " --policy bare.ini", 0, "bare.ini includes no preset"},
+    {"analyze " SMALL " --seeds 3", 0, "--seeds has no effect"},
     {"run " SMALL " --oversub 150", 0, "did you mean 150%?"},
     {"run " SMALL " --pressure 2 --oversub 2", 0, "run.oversub was set after --pressure"},
     {"run " SMALL " --system t4 --system a10g", 0, "'a10g' replaces 't4'"},

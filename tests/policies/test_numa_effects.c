@@ -15,6 +15,20 @@ START_TEST(gps_sends_queued_stores_to_subscribers_at_the_fence)
     ck_assert_int_eq(remote_bytes(result, "gpu0", "gpu3"), 0);
 }
 
+/* The stores cross two links of 50 us, by way of the switch, and so does their acknowledgement. */
+START_TEST(a_kernel_does_not_end_before_its_forwarded_stores_arrive)
+{
+    const char *set = "run.gpus=2 link.nvlink.latency=50us";
+    g_autoptr(json_t) shared =
+        RUN(.trace = ARRAY ON(0, WRITE) ON(1, READ) ON(0, WRITE) ON(0, WRITE), .system = "dgx-h100",
+            .policy = "gps", .set = set);
+    g_autoptr(json_t) alone = RUN(.trace = ARRAY ON(0, WRITE) ON(0, READ) ON(0, WRITE) ON(0, WRITE),
+                                  .system = "dgx-h100", .policy = "gps", .set = set);
+    ck_assert_double_eq_tol(json_number_at(shared, "kernels.3.time_ns") -
+                                json_number_at(alone, "kernels.3.time_ns"),
+                            200000, 2000);
+}
+
 /* With room for one line, the second line pushes the first out, so its next store cannot merge. */
 START_TEST(gps_sends_the_oldest_store_when_its_queue_is_full)
 {
@@ -51,6 +65,7 @@ START_TEST(grit_gives_a_page_the_scheme_of_its_neighbours)
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_kernel_does_not_end_before_its_forwarded_stores_arrive);
     tcase_add_test(tests, gps_sends_queued_stores_to_subscribers_at_the_fence);
     tcase_add_test(tests, gps_sends_the_oldest_store_when_its_queue_is_full);
     tcase_add_test(tests, carve_broadcasts_an_invalidation_to_gpus_that_share_nothing);
