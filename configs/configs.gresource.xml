@@ -8,6 +8,7 @@
     <file>gpus/p100.ini</file>
     <file>gpus/v100.ini</file>
     <file>papers/adaptive.ini</file>
+    <file>papers/ariadne.ini</file>
     <file>papers/bandwidth-aware.ini</file>
     <file>papers/batch-aware.ini</file>
     <file>papers/beyond-the-socket.ini</file>
@@ -29,6 +30,7 @@
     <file>papers/mcm-gpu.ini</file>
     <file>papers/mosaic.ini</file>
     <file>papers/oasis.ini</file>
+    <file>papers/observuvm.ini</file>
     <file>papers/partial.ini</file>
     <file>papers/proact.ini</file>
     <file>papers/selective-caching.ini</file>

@@ -43,8 +43,9 @@ START_TEST(a_program_becomes_its_trace)
     assert_contains(
         text,
         "cta 0\nwarp 0\nr 0x10 0x0000000:128\nw 0x20 0x0000000:128\nwarp 1\nr 0x10 +128:128\n");
-    assert_contains(text, "r 0x10 0x0000000:32:32:4096\nbar\ngridbar\na 0x30 0x0000020:32\nw 0x20 "
-                          "0x0000000:8192\nkernel");
+    assert_contains(text,
+                    "r 0x10 0x0000000:32:32:4096\nbar\ngridbar\na 0x30 0x0000020:32:32:0\nw 0x20 "
+                    "0x0000000:8192\nkernel");
     assert_contains(text, "clock_mhz=1980");
     g_autoptr(json_t) result = shell_json("umsim run t.umt --gpus 2 --check --json -");
     assert_result(result, "accesses.total", 8 + 2 * 3);

@@ -162,18 +162,23 @@ START_TEST(forest_sizes_leaves_by_pattern)
 /* By itself the second round is narrow, and would bring leaves of 64 KiB. */
 START_TEST(forest_keeps_the_class_that_it_has_found)
 {
-#define TWO_ROUNDS X ON(0) R(0x200000) R(0x201000) R(0x202000) R(0x203000) R(0x205000) R(0x207000) R(0x204000) R(0x206000)
+#define TWO_ROUNDS                                                                                 \
+    X ON(0) R(0x200000) R(0x201000) R(0x202000) R(0x203000) R(0x205000) R(0x207000) R(0x204000)    \
+        R(0x206000)
     g_autoptr(json_t) first = RUN(TWO_ROUNDS, .policy = "forest", .set = "forest.window=4");
-    g_autoptr(json_t) second = RUN(TWO_ROUNDS R(0x700000), .policy = "forest", .set = "forest.window=4");
+    g_autoptr(json_t) second =
+        RUN(TWO_ROUNDS R(0x700000), .policy = "forest", .set = "forest.window=4");
     assert_result(second, H2D, (uint64_t)number_in(first, H2D) + 256 * KIB);
 }
 
 /* The first block has the oldest leaf, but the second is the one least recently accessed. */
 START_TEST(nested_lru_evicts_from_the_oldest_block)
 {
-#define FOUR_LEAVES X ON(0) R(0x200000) R(0x400000) R(0x410000) R(0x210000) R(0x600000) R(0x200080) R(0x410080)
-    g_autoptr(json_t) result = RUN(FOUR_LEAVES, .policy = "on-touch",
-                                   .set = "gpu.frame_size=64KiB gpu.memory=256KiB policy.eviction=nested-lru");
+#define FOUR_LEAVES                                                                                \
+    X ON(0) R(0x200000) R(0x400000) R(0x410000) R(0x210000) R(0x600000) R(0x200080) R(0x410080)
+    g_autoptr(json_t) result =
+        RUN(FOUR_LEAVES, .policy = "on-touch",
+            .set = "gpu.frame_size=64KiB gpu.memory=256KiB policy.eviction=nested-lru");
     assert_result(result, "faults.gpu", 5);
 }
 
