@@ -50,10 +50,8 @@ static void read_ops(const OpenCta *cta, Warp *warp)
     warp->state = RUNNING;
 }
 
-static bool has_ops(const OpenCta *cta, Warp *warp)
+static bool fetch_ops(const OpenCta *cta, Warp *warp)
 {
-    if (warp->ops.next != warp->ops.end || !warp->has_more_ops)
-        return warp->ops.next != warp->ops.end;
     unsigned width = warp->width;
     for (unsigned i = 0; i < width; i++)
         read_ops(cta, warp + i);
@@ -84,7 +82,8 @@ static bool belongs_to_next_turn(const SummaryShape *shape, const Stride *stride
 /* Returns the warp's state at the end of its turn. */
 static uint8_t take_ops(Summariser *summariser, const OpenCta *cta, Warp *warp, Stride *stride)
 {
-    for (; has_ops(cta, warp); warp->ops.next++) {
+    for (; warp->ops.next != warp->ops.end || (warp->has_more_ops && fetch_ops(cta, warp));
+         warp->ops.next++) {
         const TraceOp *op = warp->ops.next;
         if (op_is_access(op)) {
             if (belongs_to_next_turn(summariser->shape, stride, op))
@@ -111,9 +110,8 @@ static uint8_t take_ops(Summariser *summariser, const OpenCta *cta, Warp *warp, 
 static void run_warp(Summariser *summariser, OpenCta *cta, Warp *warp)
 {
     TurnTotals *totals = &summariser->totals;
-    bool *missed = summariser->turn.missed_l1;
     Stride stride = {0};
-    missed[0] = missed[1] = false;
+    summariser->turn.missed_l1 = 0;
     warp->state = take_ops(summariser, cta, warp, &stride);
     cta->in_state[RUNNING] -= warp->width;
     cta->in_state[warp->state] += warp->width;
@@ -123,7 +121,7 @@ static void run_warp(Summariser *summariser, OpenCta *cta, Warp *warp)
     totals->overlapped_ns = MAX(totals->overlapped_ns, stride.compute_ns[1]);
     totals->warps += stride.loads || stride.stores ? warp->width : 0;
     for (int paired = 0; paired < 2; paired++)
-        totals->missing_warps[paired] += missed[paired] ? warp->width : 0;
+        totals->missing_warps[paired] += summariser->turn.missed_l1 >> paired & 1 ? warp->width : 0;
 }
 
 static void wake(OpenCta *cta, uint8_t state)

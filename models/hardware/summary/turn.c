@@ -23,17 +23,26 @@ ALWAYS_INLINE unsigned with_partners(unsigned sectors)
 /* Adds the sectors to the line, and returns those that it had. */
 ALWAYS_INLINE unsigned fill_l1(Cache *l1, uint64_t line, unsigned sectors)
 {
-    if (!l1->ways)
-        return 0;
+    const uint32_t *newest = l1->sets[cache_set_index(l1, line)].ways;
     unsigned displaced = 0, missing = cache_access_ways(l1, line, sectors, &displaced, CACHE_WAYS);
-    return l1->sets[cache_set_index(l1, line)].ways[0] & ALL_SECTORS & ~missing;
+    return *newest & ALL_SECTORS & ~missing;
 }
 
-ALWAYS_INLINE void count_line(Lines *lines, bool *missed, unsigned sectors)
+ALWAYS_INLINE void load_through_l1(const Access *access, Touch *touch, uint64_t start, uint64_t end)
 {
-    lines->requests += sectors != 0;
-    lines->sectors += sector_count(sectors);
-    *missed |= sectors != 0;
+    Cache l1 = *access->cta.l1;
+    LineCursor at = first_line(start, end - start, 0);
+    do {
+        unsigned had = l1.ways ? fill_l1(&l1, at.line, at.sectors) : 0;
+        if (!(at.sectors & ~had))
+            continue;
+        unsigned pairs = with_partners(at.sectors) & ~with_partners(had);
+        touch->lines.requests++;
+        touch->lines.sectors += sector_count(at.sectors & ~had);
+        touch->paired.requests += pairs != 0;
+        touch->paired.sectors += sector_count(pairs);
+        access->turn->missed_l1 |= pairs ? MISSED_SECTOR | MISSED_PAIR : MISSED_SECTOR;
+    } while ((at = next_line(at)).sectors_left);
 }
 
 /* A long load is taken to stream, since looking up each line would cost as much as a replay. */
@@ -41,14 +50,8 @@ ALWAYS_INLINE void add_traffic(const Access *access, DraftTouch *draft, uint64_t
                                uint64_t end)
 {
     Touch *touch = &draft->touch;
-    bool *missed = access->turn->missed_l1;
     if (access->kind == OP_READ && end - start <= LONGEST_CURSOR_BYTES) {
-        for (LineCursor at = first_line(start, end - start, 0); at.sectors_left;
-             at = next_line(at)) {
-            unsigned had = fill_l1(access->cta.l1, at.line, at.sectors);
-            count_line(&touch->lines, &missed[0], at.sectors & ~had);
-            count_line(&touch->paired, &missed[1], with_partners(at.sectors) & ~with_partners(had));
-        }
+        load_through_l1(access, touch, start, end);
         return;
     }
     uint32_t lines = (uint32_t)units_in_range(start, end, LINE_BYTES);
@@ -58,7 +61,7 @@ ALWAYS_INLINE void add_traffic(const Access *access, DraftTouch *draft, uint64_t
         touch->paired.requests += lines;
         touch->paired.sectors +=
             2 * (uint32_t)units_in_range(start, end, 2 * (uint64_t)SECTOR_BYTES);
-        missed[0] = missed[1] = true;
+        access->turn->missed_l1 = MISSED_SECTOR | MISSED_PAIR;
         return;
     }
     uint64_t unit_bytes = access->kind == OP_WRITE ? LINE_BYTES : ATOMIC_UNIT_BYTES;
@@ -110,7 +113,7 @@ ALWAYS_INLINE void add_range(Access *access, uint64_t start, uint64_t end)
 }
 
 /* Pieces in the same or adjoining sectors travel together, but atomics take a turn for each. */
-static void add_runs(Access *access, const TraceRun *runs, const TraceRun *end)
+ALWAYS_INLINE void add_runs(Access *access, const TraceRun *runs, const TraceRun *end)
 {
     uint64_t start = runs->start, stop = start, sectors = 0;
     for (const TraceRun *run = runs; run < end; run++) {
@@ -134,10 +137,10 @@ static void add_runs(Access *access, const TraceRun *runs, const TraceRun *end)
         access->last->touch.atomic_turns += (uint32_t)sectors;
 }
 
-void turn_add_access(Turn *turn, TurnCta cta, const TraceOp *op, unsigned width)
+ALWAYS_INLINE void add_access(Turn *turn, TurnCta cta, OpKind kind, const TraceOp *op,
+                              unsigned width)
 {
-    Access access = {turn, cta, (OpKind)op->kind, op->has_runs ? TOUCH_IS_SCATTERED : 0, width,
-                     0,    NULL};
+    Access access = {turn, cta, kind, op->has_runs ? TOUCH_IS_SCATTERED : 0, width, 0, NULL};
     uint32_t known = turn->table.count;
     turn->serial++;
     if (op->has_runs) {
@@ -146,10 +149,51 @@ void turn_add_access(Turn *turn, TurnCta cta, const TraceOp *op, unsigned width)
         uint64_t end = op->address + (uint64_t)op->size * width;
         turn->lines += units_in_range(op->address, end, LINE_BYTES);
         add_range(&access, op->address, end);
-        if (op->kind == OP_ATOMIC)
+        if (kind == OP_ATOMIC)
             access.last->touch.atomic_turns +=
                 (uint32_t)units_in_range(op->address, end, SECTOR_BYTES);
     }
     for (uint32_t i = known; i < turn->table.count; i++)
         turn->table.drafts[i].touch.spans_per_access = (uint8_t)MIN(access.spans, UINT8_MAX);
+}
+
+G_GNUC_NO_INLINE static void add_any_access(Turn *turn, TurnCta cta, const TraceOp *op,
+                                            unsigned width)
+{
+    if (op->kind == OP_READ)
+        add_access(turn, cta, OP_READ, op, width);
+    else
+        add_access(turn, cta, (OpKind)op->kind, op, width);
+}
+
+/* Most accesses are one range in a span that the turn has met before. Returns false for others. */
+ALWAYS_INLINE bool add_to_known_touch(Turn *turn, TurnCta cta, OpKind kind, const TraceOp *op,
+                                      unsigned width)
+{
+    uint64_t start = op->address, end = start + (uint64_t)op->size * width;
+    uint32_t slot = 0;
+    DraftTouch *draft = span_of(start) == span_of(end - 1)
+                            ? touch_table_find(&turn->table, touch_key(start, kind), &slot)
+                            : NULL;
+    if (!draft)
+        return false;
+    uint64_t pages = pages_of_range(start, end);
+    turn->lines += units_in_range(start, end, LINE_BYTES);
+    draft->touch.pages |= pages;
+    draft->touch.ctas |= cta.bit;
+    draft->touch.accesses += width;
+    if (draft->first_cta_bit == cta.bit) {
+        draft->first_cta_pages |= pages;
+        draft->first_cta_visits++;
+    }
+    add_traffic(&(Access){.turn = turn, .cta = cta, .kind = kind}, draft, start, end);
+    return true;
+}
+
+void turn_add_access(Turn *turn, TurnCta cta, const TraceOp *op, unsigned width)
+{
+    if (op->has_runs || op->kind == OP_ATOMIC ||
+        !(op->kind == OP_READ ? add_to_known_touch(turn, cta, OP_READ, op, width)
+                              : add_to_known_touch(turn, cta, OP_WRITE, op, width)))
+        add_any_access(turn, cta, op, width);
 }

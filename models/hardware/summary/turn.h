@@ -5,11 +5,14 @@
 #include "models/hardware/memory/cache.h"
 #include "models/hardware/summary/touch_table.h"
 
+/* The bits of Turn.missed_l1, in the order of Step.missing_turns. */
+enum { MISSED_SECTOR = 1, MISSED_PAIR = 2 };
+
 typedef struct {
     TouchTable table;
-    uint64_t serial;   /* of the access in hand */
-    uint64_t lines;    /* that all the accesses span */
-    bool missed_l1[2]; /* as in Step.missing_turns; for the caller to reset */
+    uint64_t serial;    /* of the access in hand */
+    uint64_t lines;     /* that all the accesses span */
+    unsigned missed_l1; /* for the caller to reset */
 } Turn;
 
 /* The CTA that makes an access. */
