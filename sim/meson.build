@@ -9,6 +9,7 @@ sources += files(
   'engine/event_queue.c',
   'engine/pool.c',
   'engine/time_histogram.c',
+  'io/blob.c',
   'io/claimed_outputs.c',
   'io/csv_reader.c',
   'io/disk_cache.c',

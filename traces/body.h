@@ -25,7 +25,8 @@ typedef struct {
 /* What is dear to find out about a body, kept for all who share it. */
 typedef struct {
     GMutex lock;
-    GSList *summaries; /* each is freed with g_free */
+    GSList *summaries;
+    GDestroyNotify free_summary;
     bool has_fingerprint;
     Fingerprint fingerprint;
 } BodyMemo;

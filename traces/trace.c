@@ -101,7 +101,7 @@ static void free_body(void *data)
 {
     KernelBody *body = data;
     g_mutex_clear(&body->memo->lock);
-    g_slist_free_full(body->memo->summaries, g_free);
+    g_slist_free_full(body->memo->summaries, body->memo->free_summary);
     g_free(body->memo);
     body->free(body);
 }

@@ -22,7 +22,7 @@ static bool list_blocks(void *user, const TraceItem *kernel, BlockList *list, GE
     SummaryShape shape = summary_shape(&kernel->launch, &request);
     const Summary *summary = summary_of(kernel->launch.body, &shape, error);
     if (summary)
-        *list = (BlockList){summary_blocks(summary), summary->block_count};
+        *list = (BlockList){summary->blocks, summary->totals.block_count};
     return summary != NULL;
 }
 

@@ -12,7 +12,7 @@
 /* Listing the folder is dear, so it is done about once for this many bytes that are put there. */
 #define BYTES_BETWEEN_TRIMS (64 * MIB)
 
-enum { NAME_LENGTH = 32, DISK_BLOCK_BYTES = 4096 };
+enum { NAME_LENGTH = 32, DISK_BLOCK_BYTES = 4096, PIECE_BYTES = 1 << 20 };
 
 bool disk_cache_is_on(void)
 {
@@ -46,21 +46,27 @@ static char *path_of(const char *folder, Fingerprint key)
 }
 
 /* A file ends with this. */
-static Fingerprint seal_of(Fingerprint key, const void *content, size_t bytes)
+static Fingerprint seal_of(Fingerprint key, const Blob *content)
 {
-    fingerprint_add_bytes(&key, content, bytes);
+    for (size_t done = 0; done < content->bytes; done += PIECE_BYTES) {
+        fingerprint_add_bytes(&key, content->data + done, MIN(PIECE_BYTES, content->bytes - done));
+        blob_set_aside(content, done, PIECE_BYTES);
+    }
     return key;
 }
 
-void *disk_cache_get(const char *folder, Fingerprint key)
+Blob disk_cache_get(const char *folder, Fingerprint key)
 {
-    g_autofree char *path = path_of(folder, key), *content = NULL;
-    size_t bytes = 0;
-    if (!g_file_get_contents(path, &content, &bytes, NULL) || bytes < sizeof key)
-        return NULL;
-    Fingerprint seal = seal_of(key, content, bytes - sizeof seal);
-    return memcmp(&seal, content + bytes - sizeof seal, sizeof seal) ? NULL
-                                                                     : g_steal_pointer(&content);
+    g_autofree char *path = path_of(folder, key);
+    Blob content = blob_load(path);
+    if (content.bytes > sizeof key) {
+        content.bytes -= sizeof key;
+        Fingerprint seal = seal_of(key, &content);
+        if (!memcmp(&seal, content.data + content.bytes, sizeof seal))
+            return content;
+    }
+    blob_free(content);
+    return (Blob){0};
 }
 
 typedef struct {
@@ -100,29 +106,32 @@ static void trim(const char *folder)
     }
 }
 
-static bool write_all(int descriptor, const void *content, size_t bytes)
+static bool write_all(int descriptor, const Blob *content)
 {
-    for (ssize_t written = 0; bytes; bytes -= (size_t)written) {
-        written = write(descriptor, content, bytes);
+    for (size_t done = 0; done < content->bytes;) {
+        ssize_t written =
+            write(descriptor, content->data + done, MIN(PIECE_BYTES, content->bytes - done));
         if (written <= 0)
             return false;
-        content = (const char *)content + written;
+        blob_set_aside(content, done, (size_t)written);
+        done += (size_t)written;
     }
     return true;
 }
 
-void disk_cache_put(const char *folder, Fingerprint key, const void *content, size_t bytes)
+void disk_cache_put(const char *folder, Fingerprint key, const Blob *content)
 {
     g_autofree char *path = path_of(folder, key), *parent = g_path_get_dirname(path);
     g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-    int descriptor = g_mkdir_with_parents(parent, 0700) ? -1 : g_mkstemp(draft);
+    bool is_too_large = content->bytes > LARGEST_FOLDER_BYTES / 2;
+    int descriptor = is_too_large || g_mkdir_with_parents(parent, 0700) ? -1 : g_mkstemp(draft);
     if (descriptor < 0)
         return;
-    Fingerprint seal = seal_of(key, content, bytes);
+    Fingerprint seal = seal_of(key, content);
     bool is_whole =
-        write_all(descriptor, content, bytes) && write_all(descriptor, &seal, sizeof seal);
+        write_all(descriptor, content) && write(descriptor, &seal, sizeof seal) == sizeof seal;
     if (close(descriptor) || !is_whole || g_rename(draft, path))
         g_unlink(draft);
-    if (seal.halves[0] % BYTES_BETWEEN_TRIMS < bytes + DISK_BLOCK_BYTES)
+    if (seal.halves[0] % BYTES_BETWEEN_TRIMS < content->bytes + DISK_BLOCK_BYTES)
         trim(parent);
 }

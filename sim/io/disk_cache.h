@@ -5,13 +5,12 @@
 #pragma once
 
 #include "sim/fingerprint.h"
-
-#include <stdbool.h>
+#include "sim/io/blob.h"
 
 bool disk_cache_is_on(void);
 
-/* What this build of the program put there, to be freed with g_free; or null. */
-void *disk_cache_get(const char *folder, Fingerprint key);
+/* What this build of the program put there, or none. */
+Blob disk_cache_get(const char *folder, Fingerprint key);
 
 /* The oldest files make room once the folder passes 2 GiB. A failure only loses the entry. */
-void disk_cache_put(const char *folder, Fingerprint key, const void *content, size_t bytes);
+void disk_cache_put(const char *folder, Fingerprint key, const Blob *content);

@@ -31,6 +31,18 @@ START_TEST(the_cache_changes_no_result_even_when_it_is_damaged)
     ck_assert_str_eq(unwritable, uncached);
 }
 
+/* Its summary is too large for the heap, so it is written to a file and mapped. */
+START_TEST(a_large_summary_needs_a_temporary_folder)
+{
+    const char *run = RUN_FAST "gen:gather,bytes=1GiB,lookups=40000 --policy ideal";
+    g_autofree char *made = shell_output("UMSIM_CACHE=large %s", run),
+                    *kept = shell_output("TMPDIR=absent UMSIM_CACHE=large %s", run);
+    ck_assert_str_eq(made, kept);
+    g_auto(Outcome) refused = shell("TMPDIR=absent UMSIM_CACHE=off %s", run);
+    ck_assert_int_ne(refused.status, 0);
+    assert_contains(refused.err, "cannot write a temporary file in absent");
+}
+
 START_TEST(the_cache_goes_by_content_and_not_by_name)
 {
     g_free(
@@ -93,6 +105,7 @@ START_TEST(analyze_replays_its_ranking_and_confirms_the_winner)
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_cache_changes_no_result_even_when_it_is_damaged);
+    tcase_add_test(tests, a_large_summary_needs_a_temporary_folder);
     tcase_add_test(tests, the_cache_goes_by_content_and_not_by_name);
     tcase_add_test(tests, a_sweep_mixes_fidelities_and_its_rows_say_which_ran);
     tcase_add_loop_test(tests, a_fast_search_is_confirmed_in_detail, 0, 2);

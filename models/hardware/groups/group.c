@@ -1,5 +1,9 @@
 #include "models/hardware/groups/group.h"
 
+#include "sim/cores.h"
+
+enum { PREFETCHED_BYTES = 4 * CORE_LINE_BYTES };
+
 /* A slice is about this long, so that it sees pages move nearly as soon as single warps would. */
 #define SLICE_PS (8 * PS_PER_US)
 
@@ -210,5 +214,8 @@ void group_end_slice(Group *group, uint64_t time_ps)
     shared->end_ps = MAX(shared->end_ps, traffic->landed_ps);
     shared->queue->progress++;
     group->turns_done += group->slice_turns;
+    /* A kept step is followed by the next, which has left the simulating core's cache. */
+    for (size_t offset = 0; offset < PREFETCHED_BYTES; offset += CORE_LINE_BYTES)
+        __builtin_prefetch((const void *)((uintptr_t)step + step_bytes(step) + offset));
     event_schedule(shared->queue, &group->event, end_ps);
 }

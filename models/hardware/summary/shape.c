@@ -2,18 +2,19 @@
 
 #include "models/hardware/sm/occupancy.h"
 
-enum { FEWEST_GROUPS_PER_SM = 2 };
-
 SummaryShape summary_shape(const Launch *launch, const ShapeRequest *request)
 {
     const GpuConfig *gpu = &request->machine->gpu;
     uint64_t ctas = launch->body->counts.ctas, sms = gpu->sms * request->gpus;
     uint64_t fitting = MAX(1, launch_ctas_per_sm(gpu, launch));
-    uint64_t size = CLAMP(ctas / (FEWEST_GROUPS_PER_SM * sms), 1, MOST_CTAS_PER_GROUP);
+    /* A group takes the room of all its CTAs, even those that the trace leaves out. */
+    bool is_sparse = ctas < launch_ctas(launch) - launch_ctas(launch) / 8;
+    uint64_t size = is_sparse ? 1 : CLAMP(ctas / sms, 1, MOST_CTAS_PER_GROUP);
     while (fitting % size || request->ctas_dealt_together % size)
         size--;
-    uint64_t width =
-        size == fitting ? CLAMP(ctas / (sms * size), 1, MOST_CTAS_PER_GROUP / size) : 1;
+    uint64_t width = size == fitting && !is_sparse && !launch->body->counts.grid_barriers
+                         ? CLAMP(ctas / (sms * size), 1, MOST_CTAS_PER_GROUP / size)
+                         : 1;
     while (gpu->sms % width || request->ctas_dealt_together % (width * size))
         width--;
     uint64_t resident = CLAMP(divide_up(ctas, sms), 1, fitting);

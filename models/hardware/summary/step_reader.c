@@ -22,8 +22,8 @@ bool step_reader_open(StepReader *reader, const KernelBody *body, const SummaryS
     reader->summary = summary_of(body, shape, error);
     if (!reader->summary)
         return false;
-    reader->groups = reader->summary->groups;
-    reader->unpacked = g_new0(UnpackedChunk *, reader->summary->chunk_count);
+    reader->groups = reader->summary->totals.groups;
+    reader->unpacked = g_new0(UnpackedChunk *, reader->summary->totals.chunk_count);
     return true;
 }
 
@@ -52,7 +52,7 @@ void step_cursor_clear(StepReader *reader, StepCursor *cursor)
 
 static UnpackedChunk *unpack(StepReader *reader, size_t position)
 {
-    const SummaryChunk *entry = &summary_chunks(reader->summary)[position];
+    const SummaryChunk *entry = &reader->summary->chunks[position];
     UnpackedChunk **recent = &reader->recent[reader->next_recent++ % IDLE_CHUNKS];
     release(reader, *recent);
     UnpackedChunk *chunk = *recent = reader->unpacked[position] = g_new(UnpackedChunk, 1);
@@ -79,12 +79,12 @@ static const Step *step_after(const Step *step)
 /* The first chunk that holds the group or a later one. */
 static size_t find_position(const Summary *summary, const UnpackedChunk *guess, uint64_t group)
 {
-    const SummaryChunk *chunks = summary_chunks(summary);
+    const SummaryChunk *chunks = summary->chunks;
     if (guess && chunks[guess->position].first_group < group &&
         group <= chunks[guess->position].last_group)
         return guess->position;
     size_t position = 0;
-    for (size_t count = summary->chunk_count; count;) {
+    for (size_t count = summary->totals.chunk_count; count;) {
         bool is_before = chunks[position + count / 2].last_group < group;
         position += is_before ? count / 2 + 1 : 0;
         count = is_before ? count - count / 2 - 1 : count / 2;
@@ -96,13 +96,13 @@ static uint64_t seek_kept(StepReader *reader, StepCursor *cursor, uint64_t from)
 {
     size_t position = find_position(reader->summary,
                                     reader->recent[(reader->next_recent - 1) % IDLE_CHUNKS], from);
-    if (position == reader->summary->chunk_count)
+    if (position == reader->summary->totals.chunk_count)
         return NO_GROUP;
     move_to_chunk(reader, cursor, position);
     UnpackedChunk *chunk = cursor->chunk;
     if (chunk->found_group > from) {
         chunk->found = chunk->steps;
-        chunk->found_group = summary_chunks(reader->summary)[position].first_group;
+        chunk->found_group = reader->summary->chunks[position].first_group;
     }
     while (chunk->found_group < from) {
         chunk->found = step_after(chunk->found);
@@ -145,7 +145,7 @@ void step_reader_advance(StepReader *reader, StepCursor *cursor)
     const UnpackedChunk *chunk = cursor->chunk;
     cursor->step = step_after(cursor->step);
     if ((const char *)cursor->step <
-        (const char *)chunk->steps + summary_chunks(reader->summary)[chunk->position].bytes)
+        (const char *)chunk->steps + reader->summary->chunks[chunk->position].bytes)
         return;
     move_to_chunk(reader, cursor, chunk->position + 1);
     cursor->step = cursor->chunk->steps;

@@ -21,18 +21,18 @@ static Summary *fetch_or_make(const KernelBody *body, const SummaryShape *shape,
 {
     Fingerprint key = {0};
     bool has_key = find_key(body, shape, &key);
-    Summary *summary = has_key ? disk_cache_get(CACHE_FOLDER, key) : NULL;
-    if (summary)
-        return summary;
-    summary = summarise(body, shape, error);
+    Blob cached = has_key ? disk_cache_get(CACHE_FOLDER, key) : (Blob){0};
+    if (cached.data)
+        return summary_open(cached);
+    Summary *summary = summarise(body, shape, error);
     if (summary && has_key)
-        disk_cache_put(CACHE_FOLDER, key, summary, summary->bytes);
+        disk_cache_put(CACHE_FOLDER, key, &summary->blob);
     return summary;
 }
 
 static int compare_shape(const void *summary, const void *shape)
 {
-    return memcmp(&((const Summary *)summary)->shape, shape, sizeof(SummaryShape));
+    return memcmp(&((const Summary *)summary)->totals.shape, shape, sizeof(SummaryShape));
 }
 
 const Summary *summary_of(const KernelBody *body, const SummaryShape *shape, GError **error)
@@ -41,6 +41,7 @@ const Summary *summary_of(const KernelBody *body, const SummaryShape *shape, GEr
     g_mutex_lock(&memo->lock);
     const GSList *kept = g_slist_find_custom(memo->summaries, shape, compare_shape);
     Summary *summary = kept ? kept->data : fetch_or_make(body, shape, error);
+    memo->free_summary = (GDestroyNotify)summary_free;
     if (summary && !kept)
         memo->summaries = g_slist_prepend(memo->summaries, summary);
     g_mutex_unlock(&memo->lock);

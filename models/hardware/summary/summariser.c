@@ -304,6 +304,8 @@ Summary *summarise(const KernelBody *body, const SummaryShape *shape, GError **e
         g_free(l1s[i].sets);
     touch_table_clear(&summariser.turn.table);
     touch_table_clear(&summariser.touches);
-    g_autofree Summary *summary = summary_writer_finish(summariser.writer);
-    return body_reader_finish(reader, error) ? g_steal_pointer(&summary) : NULL;
+    Summary *summary = summary_writer_finish(summariser.writer, error);
+    if (!body_reader_finish(reader, error))
+        g_clear_pointer(&summary, summary_free);
+    return summary;
 }

@@ -6,8 +6,12 @@
 
 enum { CHUNK_BYTES = 32 * 1024, COMPRESSION_LEVEL = 1 };
 
+/* A summary's pages are given back about once for this much of it that is read. */
+enum { SET_ASIDE_BYTES = 1 << 20 };
+
 struct SummaryWriter {
-    GString *whole, *chunk;
+    BlobWriter whole;
+    GString *chunk, *compressed;
     GArray *chunks, *blocks;
     AddressMap known_blocks;
     ZSTD_CCtx *compressor;
@@ -19,7 +23,7 @@ struct SummaryWriter {
 SummaryWriter *summary_writer_new(const SummaryShape *shape)
 {
     SummaryWriter *writer = g_new(SummaryWriter, 1);
-    *writer = (SummaryWriter){.whole = g_string_set_size(g_string_new(NULL), sizeof(Summary)),
+    *writer = (SummaryWriter){.compressed = g_string_new(NULL),
                               .chunk = g_string_new(NULL),
                               .chunks = g_array_new(FALSE, FALSE, sizeof(SummaryChunk)),
                               .blocks = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
@@ -31,13 +35,13 @@ SummaryWriter *summary_writer_new(const SummaryShape *shape)
 
 static void end_chunk(SummaryWriter *writer)
 {
-    size_t offset = writer->whole->len, room = ZSTD_compressBound(writer->chunk->len);
-    g_string_set_size(writer->whole, offset + room);
-    size_t stored = ZSTD_compressCCtx(writer->compressor, writer->whole->str + offset, room,
-                                      writer->chunk->str, writer->chunk->len, COMPRESSION_LEVEL);
+    size_t offset = writer->whole.bytes;
+    GString *room = g_string_set_size(writer->compressed, ZSTD_compressBound(writer->chunk->len));
+    size_t stored = ZSTD_compressCCtx(writer->compressor, room->str, room->len, writer->chunk->str,
+                                      writer->chunk->len, COMPRESSION_LEVEL);
     if (ZSTD_isError(stored))
         g_error("cannot compress a summary: %s", ZSTD_getErrorName(stored));
-    g_string_truncate(writer->whole, offset + stored);
+    blob_writer_append(&writer->whole, room->str, stored);
     SummaryChunk chunk = {writer->first_group, writer->group, offset, (uint32_t)stored,
                           (uint32_t)writer->chunk->len};
     g_array_append_val(writer->chunks, chunk);
@@ -74,38 +78,52 @@ void summary_writer_end_step(SummaryWriter *writer, Step *step)
         end_chunk(writer);
 }
 
-Summary *summary_writer_finish(SummaryWriter *writer)
+Summary *summary_writer_finish(SummaryWriter *writer, GError **error)
 {
-    GString *whole = writer->whole;
+    BlobWriter *whole = &writer->whole;
     if (writer->chunk->len)
         end_chunk(writer);
-    while (whole->len % sizeof(uint64_t))
-        g_string_append_c(whole, '\0');
-    if (writer->chunks->len)
-        g_string_append_len(whole, writer->chunks->data,
-                            (gssize)(writer->chunks->len * sizeof(SummaryChunk)));
-    if (writer->blocks->len)
-        g_string_append_len(whole, writer->blocks->data,
-                            (gssize)(writer->blocks->len * sizeof(uint64_t)));
-    size_t bytes = whole->len;
-    Summary *summary = g_realloc(g_string_free(whole, FALSE), bytes);
-    *summary =
-        (Summary){bytes, writer->shape, writer->groups, writer->chunks->len, writer->blocks->len};
+    SummaryTotals totals = {writer->shape, writer->groups, writer->chunks->len,
+                            writer->blocks->len};
+    blob_writer_append(whole, &(uint64_t){0}, -whole->bytes % sizeof(uint64_t));
+    blob_writer_append(whole, writer->chunks->data, totals.chunk_count * sizeof(SummaryChunk));
+    blob_writer_append(whole, writer->blocks->data, totals.block_count * sizeof(uint64_t));
+    blob_writer_append(whole, &totals, sizeof totals);
+    Blob blob = blob_writer_finish(whole, error);
+    g_string_free(writer->compressed, TRUE);
     g_string_free(writer->chunk, TRUE);
     g_array_unref(writer->chunks);
     g_array_unref(writer->blocks);
     address_map_clear(&writer->known_blocks, NULL);
     ZSTD_freeCCtx(writer->compressor);
     g_free(writer);
-    return summary;
+    return blob.data ? summary_open(blob) : NULL;
+}
+
+Summary *summary_open(Blob blob)
+{
+    const SummaryTotals *totals = (const SummaryTotals *)(const void *)(blob.data + blob.bytes) - 1;
+    const uint64_t *blocks = (const uint64_t *)totals - totals->block_count;
+    Summary summary = {blob, *totals, (const SummaryChunk *)blocks - totals->chunk_count, blocks};
+    return g_memdup2(&summary, sizeof summary);
+}
+
+void summary_free(Summary *summary)
+{
+    blob_free(summary->blob);
+    g_free(summary);
 }
 
 void summary_unpack(const Summary *summary, const SummaryChunk *chunk, ZSTD_DCtx *context,
                     Step *steps)
 {
     size_t bytes = ZSTD_decompressDCtx(context, steps, chunk->bytes,
-                                       (const char *)summary + chunk->offset, chunk->stored_bytes);
+                                       summary->blob.data + chunk->offset, chunk->stored_bytes);
     g_assert(bytes == chunk->bytes);
+    if (chunk->offset / SET_ASIDE_BYTES !=
+            (chunk->offset + chunk->stored_bytes) / SET_ASIDE_BYTES ||
+        chunk + 1 == summary->chunks + summary->totals.chunk_count)
+        blob_set_aside(&summary->blob, 0, summary->blob.bytes);
     uint64_t address = 0;
     for (Step *step = steps; (char *)step < (char *)steps + bytes;
          step = (Step *)(step->touches + step->touch_count))

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "models/hardware/summary/step.h"
+#include "sim/io/blob.h"
 
 /* A group's steps may run on into the next chunk. */
 typedef struct {
@@ -12,23 +13,23 @@ typedef struct {
     uint32_t stored_bytes, bytes;
 } SummaryChunk;
 
-/* The chunks' content follows, then their index, and then the numbers of the VA blocks touched. */
+/* The blob has the chunks' content, their index, the numbers of the VA blocks touched, and this. */
 typedef struct {
-    uint64_t bytes; /* of the whole */
     SummaryShape shape;
     uint64_t groups; /* that have any CTA */
     uint64_t chunk_count, block_count;
+} SummaryTotals;
+
+typedef struct {
+    Blob blob;
+    SummaryTotals totals;
+    const SummaryChunk *chunks;
+    const uint64_t *blocks;
 } Summary;
 
-static inline const uint64_t *summary_blocks(const Summary *summary)
-{
-    return (const uint64_t *)summary + summary->bytes / sizeof(uint64_t) - summary->block_count;
-}
-
-static inline const SummaryChunk *summary_chunks(const Summary *summary)
-{
-    return (const SummaryChunk *)summary_blocks(summary) - summary->chunk_count;
-}
+/* Takes over a blob that a writer has made, in this process or another. */
+Summary *summary_open(Blob blob);
+void summary_free(Summary *summary);
 
 typedef struct SummaryWriter SummaryWriter;
 
@@ -38,8 +39,8 @@ SummaryWriter *summary_writer_new(const SummaryShape *shape);
 Step *summary_writer_begin_step(SummaryWriter *writer, uint64_t group, uint32_t touch_count);
 void summary_writer_end_step(SummaryWriter *writer, Step *step);
 
-/* Frees the writer. The summary is freed with g_free. */
-Summary *summary_writer_finish(SummaryWriter *writer);
+/* Frees the writer. */
+Summary *summary_writer_finish(SummaryWriter *writer, GError **error);
 
 struct ZSTD_DCtx_s;
 
