@@ -12,7 +12,7 @@ SummaryShape summary_shape(const Launch *launch, const ShapeRequest *request)
     uint64_t size = is_sparse ? 1 : CLAMP(ctas / sms, 1, MOST_CTAS_PER_GROUP);
     while (fitting % size || request->ctas_dealt_together % size)
         size--;
-    uint64_t width = size == fitting && !is_sparse && !launch->body->counts.grid_barriers
+    uint64_t width = size == fitting && !is_sparse
                          ? CLAMP(ctas / (sms * size), 1, MOST_CTAS_PER_GROUP / size)
                          : 1;
     while (gpu->sms % width || request->ctas_dealt_together % (width * size))
