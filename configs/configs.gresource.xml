@@ -7,11 +7,42 @@
     <file>gpus/h200.ini</file>
     <file>gpus/p100.ini</file>
     <file>gpus/v100.ini</file>
+    <file>papers/adaptive.ini</file>
+    <file>papers/bandwidth-aware.ini</file>
+    <file>papers/batch-aware.ini</file>
+    <file>papers/beyond-the-socket.ini</file>
+    <file>papers/carve.ini</file>
+    <file>papers/clustering.ini</file>
+    <file>papers/coda.ini</file>
+    <file>papers/etc.ini</file>
+    <file>papers/finepack.ini</file>
+    <file>papers/forest.ini</file>
+    <file>papers/gps.ini</file>
+    <file>papers/griffin.ini</file>
     <file>papers/grit.ini</file>
+    <file>papers/hpe.ini</file>
+    <file>papers/idyll.ini</file>
+    <file>papers/ladm.ini</file>
+    <file>papers/least-tlb.ini</file>
+    <file>papers/mcm-gpu.ini</file>
+    <file>papers/mosaic.ini</file>
+    <file>papers/oasis.ini</file>
+    <file>papers/partial.ini</file>
+    <file>papers/proact.ini</file>
+    <file>papers/selective-caching.ini</file>
+    <file>papers/shadowupdate.ini</file>
+    <file>papers/suv.ini</file>
+    <file>papers/trans-fw.ini</file>
+    <file>papers/umh.ini</file>
+    <file>papers/uvmsmart.ini</file>
+    <file>papers/valkyrie.ini</file>
+    <file>papers/zheng.ini</file>
     <file>parts/a100-driver.ini</file>
     <file>parts/a10g-driver.ini</file>
     <file>parts/ampere.ini</file>
     <file>parts/hopper.ini</file>
+    <file>parts/mgpusim-gpu.ini</file>
+    <file>parts/mmu-faults.ini</file>
     <file>parts/paper-gpu.ini</file>
     <file>parts/pascal.ini</file>
     <file>parts/pcie3.ini</file>
@@ -53,6 +84,7 @@
     <file>policies/grit.ini</file>
     <file>policies/heft.ini</file>
     <file>policies/hpe.ini</file>
+    <file>policies/ideal-tlb.ini</file>
     <file>policies/ideal.ini</file>
     <file>policies/idyll.ini</file>
     <file>policies/interleave-lines.ini</file>
@@ -76,6 +108,7 @@
     <file>policies/reactive-numa.ini</file>
     <file>policies/rent-or-buy.ini</file>
     <file>policies/selective-caching.ini</file>
+    <file>policies/shadowupdate.ini</file>
     <file>policies/shoal.ini</file>
     <file>policies/suv.ini</file>
     <file>policies/trans-fw.ini</file>
@@ -95,14 +128,17 @@
     <file>systems/dgx1-v100.ini</file>
     <file>systems/dgx2.ini</file>
     <file>systems/gh200.ini</file>
+    <file>systems/gpgpu-sim.ini</file>
     <file>systems/grit-4.ini</file>
     <file>systems/gtx1060.ini</file>
     <file>systems/gtx1080.ini</file>
     <file>systems/gtx1080ti.ini</file>
     <file>systems/gv100-pcie4.ini</file>
     <file>systems/h200-pcie.ini</file>
+    <file>systems/host-pair.ini</file>
     <file>systems/iommu-4.ini</file>
     <file>systems/mcm-4.ini</file>
+    <file>systems/mgpusim.ini</file>
     <file>systems/mi250x.ini</file>
     <file>systems/p100-pcie.ini</file>
     <file>systems/rtx2060.ini</file>

@@ -13,7 +13,7 @@ function movedBytes(run) {
 function evictedBytes(run) { return totalOf(run, ["evictions.bytes", "evictions.dropped_bytes"]); }
 function remoteShare(run) { return share(totalOf(run, ["accesses.remote_peer", "accesses.remote_host"]), run.figure("accesses.total")); }
 
-/* Each has a curve against every axis. */
+/* Each has a curve against every axis, and one that `hasBars` also has those, by workload. */
 const METRICS = [
   { id: "speed-up", name: "speed-up", unit: "ratio", average: geometricMean, interval: ["speedup.low", "speedup.high"],
     of(run) { return run.counts ? run.speedup : null; } },
@@ -23,6 +23,11 @@ const METRICS = [
   { id: "bytes-moved", name: "bytes moved", unit: "bytes", average: mean, of: movedBytes },
   { id: "bytes-evicted", name: "bytes evicted", unit: "bytes", average: mean, of: evictedBytes },
   { id: "remote-accesses", name: "remote accesses", unit: "share", average: mean, of: remoteShare },
+  { id: "tlb-mpki", name: "last-TLB misses per 1,000 instructions", unit: "rate", average: mean, of: column("mpki.last_tlb"), hasBars: true },
+  { id: "fault-mpki", name: "faults per 1,000 instructions", unit: "rate", average: mean, of: column("mpki.faults"), hasBars: true },
+  { id: "mean-fault-latency", name: "mean latency of a fault", unit: "time", average: mean, hasBars: true,
+    of(run) { return run.figure("fault_latency.mean_ns") || null; } },
+  { id: "total-energy", name: "energy", unit: "energy", average: mean, of: column("energy.total_nj"), hasBars: true },
 ];
 
 /* Each gives the shares of its `parts` side by side for a sweep (as `id`), and their amounts for one run
@@ -34,6 +39,11 @@ const BREAKDOWNS = [
   { id: "driver", title: "What the driver did", name: "the driver’s time", unit: "time", summed: "summed over its threads",
     parts: ["fetch", "unmap", "allocate", "zero", "copy", "evict", "map", "replay", "policy"]
       .map(function (work) { return ["driver." + work + "_ns", work]; }) },
+  { id: "fault-latency", title: "Where a fault’s time went", name: "a fault’s latency", unit: "time", summed: "in the mean", keepsOrder: true,
+    parts: [["gpu_walk", "GPU walk"], ["host_walk", "host walk"], ["queue", "queues"], ["service", "service"], ["copy", "copy and map"], ["replay", "replay"]]
+      .map(function (stage) { return ["fault_latency.stages." + stage[0] + "_ns", stage[1]]; }) },
+  { id: "energy", title: "Where the energy went", name: "energy", unit: "energy", summed: "of the whole machine",
+    parts: [["energy.gpu_memory_nj", "GPU memory"], ["energy.host_memory_nj", "host memory"], ["energy.links_nj", "links"], ["energy.policies_nj", "policies"]] },
 ];
 
 /* Null unless the file has every part, since shares of some would mislead. */
