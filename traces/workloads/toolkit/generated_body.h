@@ -26,6 +26,9 @@ typedef bool (*WarpProgram)(const void *arguments, const WarpPosition *at, Emitt
 KernelBody *generated_body_new(Trace *trace, const Launch *shape, WarpProgram program,
                                const void *arguments, size_t argument_bytes);
 
+/* The body's own copy. */
+const void *generated_body_arguments(const KernelBody *body);
+
 /* Gives a body from the function above a second program, which gets the same arguments. */
 void generated_body_state_summary(KernelBody *body, GroupProgram program);
 

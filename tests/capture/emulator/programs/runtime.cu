@@ -262,6 +262,7 @@ int main(int, char **arguments)
 {
     return run_cases(arguments,
                      {CASE(kinds_of_memory), CASE(pitched_copies), CASE(errors), CASE(properties),
-                      CASE(advice), CASE(discards), CASE(streams_and_events), CASE(graph), CASE(peers),
-                      CASE(host_threads), CASE(rally), CASE(touches), CASE(system_calls)});
+                      CASE(advice), CASE(discards), CASE(streams_and_events), CASE(graph),
+                      CASE(peers), CASE(host_threads), CASE(rally), CASE(touches),
+                      CASE(system_calls)});
 }

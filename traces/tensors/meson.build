@@ -1,0 +1,18 @@
+sources += files(
+  'caching_allocator.c',
+  'kernels/access_batch.c',
+  'kernels/attention.c',
+  'kernels/convolution.c',
+  'kernels/kernel_set.c',
+  'kernels/product.c',
+  'kernels/streaming.c',
+  'operators/attention_calls.c',
+  'operators/convolution_calls.c',
+  'operators/operators.c',
+  'operators/product_calls.c',
+  'operators/streaming_calls.c',
+  'recording/call.c',
+  'recording/recording.c',
+  'recording/storages.c',
+  'tensor.c',
+)
