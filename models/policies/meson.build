@@ -67,7 +67,7 @@ policies = [
   'replication/on_read',
   'replication/proact',
   'replication/read_mostly',
-  'scheduler/contiguous',
+  'scheduler/contiguous: contiguous rounded_shares',
   'scheduler/dealt: round_robin batched row_binding column_binding',
   'scheduler/partition',
   'scheduler/qilin',

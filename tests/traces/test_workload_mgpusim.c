@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define SINCE_2022 "contiguous.multiple=64"
+#define SINCE_2022 "policy.scheduler=rounded-shares"
 #define UNTIL_2022 ""
 #define UNTIL_2021 "policy.scheduler=round-robin"
 
