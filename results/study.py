@@ -43,7 +43,9 @@ def fill_page(study: Path, work: Path) -> None:
     }
 
     def filled(block: re.Match[str]) -> str:
-        printed = subprocess.check_output(block[1], shell=True, cwd=work, env=environment, text=True)
+        printed = subprocess.check_output(
+            block[1], shell=True, cwd=work, env=environment, text=True
+        )
         return f"<!-- {block[1]} -->\n{printed}<!-- end -->"
 
     page = study / "README.md"

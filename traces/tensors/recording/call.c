@@ -96,7 +96,8 @@ static bool check_writes(const json_t *writes, const json_t *arguments, GError *
 {
     bool is_valid = !writes || json_is_array(writes);
     for (size_t i = 0; i < json_array_size(writes); i++)
-        is_valid &= json_object_get(arguments, json_string_value(json_array_get(writes, i))) != NULL;
+        is_valid &=
+            json_object_get(arguments, json_string_value(json_array_get(writes, i))) != NULL;
     return is_valid || fail_input(error, "'writes' must be a list of names from 'in'");
 }
 
