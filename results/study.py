@@ -18,6 +18,8 @@ ROOT = Path(__file__).resolve().parent.parent
 UMSIM = Path(os.environ.get("UMSIM", ROOT / "build/umsim")).resolve()
 FIGURES = ["job_time_ns", "spread.least_ns", "spread.most_ns", "moved.bytes", "oversubscribed"]
 SOME_RUNS_FAILED = 3
+# The pages say once what `umsim compare` says in each table, and name a program briefly.
+NOISE = re.compile(r"Speed-up over policy=.*\n\n| over seeds|\.\./\.\./traces/suites/|\.umt|gen:")
 
 
 def run_sweep(sweep: Path, work: Path) -> None:
@@ -46,7 +48,7 @@ def fill_page(study: Path, work: Path) -> None:
         printed = subprocess.check_output(
             block[1], shell=True, cwd=work, env=environment, text=True
         )
-        return f"<!-- {block[1]} -->\n{printed}<!-- end -->"
+        return f"<!-- {block[1]} -->\n{NOISE.sub('', printed)}<!-- end -->"
 
     page = study / "README.md"
     blocks = re.compile(r"<!-- ([^\n]*) -->\n.*?<!-- end -->", re.DOTALL)
@@ -59,8 +61,10 @@ def main() -> None:
     study = Path(sys.argv[1]).resolve()
     work = ROOT / "build/studies" / study.name
     work.mkdir(parents=True, exist_ok=True)
-    for sweep in [study / f"{name}.ini" for name in sys.argv[2:]] or sorted(study.glob("*.ini")):
-        run_sweep(sweep, work)
+    chosen = sys.argv[2:]
+    for sweep in sorted(study.glob("*.ini")):
+        if not chosen or sweep.stem in chosen:
+            run_sweep(sweep, work)
     fill_page(study, work)
 
 
