@@ -10,7 +10,7 @@ static const char *const workloads[] = {"triad,bytes=8MiB",
                                         "stencil2d,bytes=4MiB",
                                         "llm-decode,bytes=12MiB,layers=2,prompt=16",
                                         "dnn-training,bytes=2MiB,layers=2,batch=32",
-                                        "embedding,bytes=16MiB,batch=64",
+                                        "embedding,bytes=16MiB,lookups=4096",
                                         "ping-pong,bytes=4MiB"};
 static const char *const settings[] = {"", "--oversub 1.5", "--gpus 4",
                                        "--oversub 1.5 --policy accord",

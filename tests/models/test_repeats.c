@@ -102,6 +102,19 @@ START_TEST(a_false_plateau_is_found_and_owned_up_to)
     ck_assert_int_ge(number_in(skipped, "extrapolated.uncertainty_ns"), error_ns);
 }
 
+/* The cache reaches a new page at every fourth token, and the first three after it look steady. */
+START_TEST(work_that_comes_every_few_rounds_is_not_lost)
+{
+    Scenario tokens = {"gen:llm-decode,bytes=6MiB,layers=1,prompt=16,passes=48",
+                       .system = "dgx-h100", "first-touch",
+                       "run.gpus=4 gpu.sms=16 run.fidelity=fast"};
+    g_autoptr(json_t) whole = run_scenario(&tokens);
+    tokens.set = SKIP "run.gpus=4 gpu.sms=16 run.fidelity=fast";
+    g_autoptr(json_t) skipped = run_scenario(&tokens);
+    ck_assert_int_gt(number_in(skipped, "extrapolated.launches"), 0);
+    assert_near(skipped, whole, "job_time_ns", 0.04);
+}
+
 START_TEST(costs_that_never_settle_are_replayed_in_full)
 {
     g_autofree char *trace = loop_of(16, doubling, "");
@@ -168,6 +181,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_round_is_a_token_and_not_a_layer);
     tcase_add_loop_test(tests, steady_growing_and_alternating_costs_are_extrapolated, 0, 3);
     tcase_add_test(tests, a_false_plateau_is_found_and_owned_up_to);
+    tcase_add_test(tests, work_that_comes_every_few_rounds_is_not_lost);
     tcase_add_test(tests, costs_that_never_settle_are_replayed_in_full);
     tcase_add_test(tests, rounds_that_move_on_to_new_memory_are_not_skipped);
     tcase_add_loop_test(tests, paging_and_streams_are_extrapolated_too, 0, 3);

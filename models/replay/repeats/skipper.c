@@ -7,6 +7,10 @@ enum { FIRST_GAP = 8, GAP_GROWTH = 3, KEPT_TALLIES = AGREEING_WINDOWS * WIDEST_W
 #define PROBE_TOLERANCE 0.04
 #define SIZE_TOLERANCE 0.05
 
+/* A round that takes this many times the mean has work that most rounds lack. */
+#define SPIKE 1.5
+enum { WIDENING = 4 };
+
 /* The steady cost of one round, at some point of the loop. */
 typedef struct {
     RoundCost cost;
@@ -31,6 +35,8 @@ struct Skipper {
     double slope_ps; /* by which a round has grown from one to the next */
     size_t window;
     bool is_steady, needs_catching_up;
+    bool was_flat;   /* no round had a spike while the level was found */
+    bool is_doubted; /* so the open gap needs a new level, and not just a probe */
     uint64_t next_gap, planned_gap;
 };
 
@@ -112,7 +118,8 @@ static void reach_level(Skipper *skipper, Level level)
 /* The first round after a gap may have to bring in what the skipped ones would have. */
 static bool probe_is_due(const Skipper *skipper, uint64_t rounds_since_gap)
 {
-    return skipper->gap_is_open && rounds_since_gap >= skipper->window + skipper->overlaps &&
+    return skipper->gap_is_open && !skipper->is_doubted &&
+           rounds_since_gap >= skipper->window + skipper->overlaps &&
            rounds_since_gap <= skipper->window + 1;
 }
 
@@ -126,10 +133,32 @@ static bool probe_agrees(const Skipper *skipper)
            round_costs_agree(&trend, &probe, tolerance);
 }
 
+static bool has_spike(const Skipper *skipper, size_t rounds)
+{
+    bool any = false;
+    for (size_t i = skipper->costs->len - rounds; i < skipper->costs->len; i++)
+        any |= g_array_index(skipper->costs, RoundCost, i).time_ps >
+               SPIKE * skipper->level.cost.time_ps;
+    return any;
+}
+
+/* Some work comes only every few rounds, as when a KV cache reaches a new page. If the level was
+ * found between two such rounds, the first round after a gap shows it by catching up. */
+static void look_for_hidden_work(Skipper *skipper)
+{
+    if (!skipper->was_flat || skipper->overlaps || WIDENING * skipper->window > WIDEST_WINDOW ||
+        !has_spike(skipper, 1))
+        return;
+    skipper->narrowest = WIDENING * skipper->window;
+    skipper->is_doubted = true;
+}
+
 static void judge(Skipper *skipper)
 {
     const RoundCost *costs = &g_array_index(skipper->costs, RoundCost, 0);
     size_t count = skipper->costs->len;
+    if (skipper->gap_is_open && count == 1)
+        look_for_hidden_work(skipper);
     skipper->is_steady = probe_is_due(skipper, count) && probe_agrees(skipper);
     if (skipper->is_steady) {
         skipper->needs_catching_up = count > skipper->window;
@@ -145,6 +174,8 @@ static void judge(Skipper *skipper)
     skipper->next_gap = MAX(FIRST_GAP * window, skipper->next_gap / GAP_GROWTH);
     reach_level(skipper, level_of_last(skipper, AGREEING_WINDOWS * window,
                                        window_spread_ps(costs, count, window)));
+    skipper->was_flat = !has_spike(skipper, AGREEING_WINDOWS * window);
+    skipper->is_doubted = false;
 }
 
 static void forget_tallies(Skipper *skipper, guint kept)
