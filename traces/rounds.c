@@ -119,7 +119,7 @@ static uint64_t rounds_until_addresses_recur(const Trace *trace, const Loop *loo
 {
     uint64_t rounds = MIN(loop->rounds, SAMPLED_ROUNDS);
     uint64_t launches = MIN(loop->launches_per_round, SAMPLED_LAUNCHES);
-    g_autofree uint64_t *places = g_new(uint64_t, rounds * launches);
+    g_autofree uint64_t *places = g_new0(uint64_t, rounds * launches);
     uint64_t best = 1;
     double best_share = 0;
     const double clear_gain = 0.2;

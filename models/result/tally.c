@@ -27,7 +27,7 @@ static void visit_number(Walk *walk, json_t *number, guint position)
     if (walk->read) {
         g_array_set_size(walk->read, MAX(walk->read->len, position + 1));
         g_array_index(walk->read, double, position) = json_number_value(number);
-    } else if (position < walk->added->len) {
+    } else if (walk->added && position < walk->added->len) {
         double extra = round(g_array_index(walk->added, double, position));
         json_integer_set(number,
                          MAX(0, json_integer_value(number) + (json_int_t)MIN(extra, 0x1p61)));

@@ -65,8 +65,9 @@ struct Group {
 /* Decides how many turns the slice has, at the time of the group's event. */
 void group_begin_slice(Group *group, bool is_held_up);
 
-/* Uses those of the pages that the touch has left and that are mapped. Returns the unmapped. */
-uint64_t group_use_pages(Group *group, uint32_t touch, uint64_t pages, uint64_t time_ps);
+/* Uses those of the pages that the touch at `index` has left and that are mapped. Returns the
+ * unmapped. */
+uint64_t group_use_pages(Group *group, uint32_t index, uint64_t pages, uint64_t time_ps);
 
 /* Uses touches in order, as far as the first with an unmapped page. Returns whether all are done.
  */

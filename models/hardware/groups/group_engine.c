@@ -77,18 +77,18 @@ static void free_engine(Engine *engine)
 
 static void init_gpu(GroupGpu *gpu, Gpu *hardware, Random random)
 {
-    uint64_t sms = hardware->spec->config.gpu.sms;
+    size_t sms = hardware->spec->config.gpu.sms;
     *gpu = (GroupGpu){.event.run = admit_more,
                       .gpu = hardware,
                       .sms = g_new0(GroupSm, sms),
                       .grids = g_ptr_array_new()};
     gpu->sm_order = g_new0(uint32_t, sms);
     gpu->random = random;
-    for (unsigned sm = 0; sm < sms; sm++) {
+    for (size_t sm = 0; sm < sms; sm++) {
         uint64_t place = random_below(&gpu->random, sm + 1);
         gpu->sm_order[sm] = gpu->sm_order[place];
-        gpu->sm_order[place] = sm;
-        gpu->sms[sm].tlbs = gmmu_tlbs_of(&hardware->mmu, sm);
+        gpu->sm_order[place] = (uint32_t)sm;
+        gpu->sms[sm].tlbs = gmmu_tlbs_of(&hardware->mmu, (unsigned)sm);
     }
     group_faults_init(&gpu->faults, hardware, (Random){random_next(&gpu->random)});
 }

@@ -4,4 +4,4 @@
 
 #include "models/hardware/machine.h"
 
-Engine *group_engine_new(Machine *machine, uint64_t seed, bool bundles_warps);
+Engine *group_engine_new(Machine *hardware, uint64_t seed, bool bundles_warps);

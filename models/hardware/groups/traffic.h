@@ -14,7 +14,8 @@ typedef struct {
 
 static inline Share share_of(uint64_t from, uint64_t to, uint64_t whole)
 {
-    return (Share){from ? (from << 32) / whole : 0, to == whole ? WHOLE_SHARE : (to << 32) / whole};
+    return (Share){from ? from * WHOLE_SHARE / whole : 0,
+                   to == whole ? WHOLE_SHARE : to * WHOLE_SHARE / whole};
 }
 
 static inline uint32_t share_count(Share share, uint32_t count)

@@ -183,7 +183,7 @@ static void add_touches_to_step(Summariser *summariser)
     }
     summariser->turn.table.count = 0;
     /* At a barrier, all of a CTA's warps wait for the one that missed. */
-    uint32_t strands = totals->has_barrier ? totals->ctas : totals->warps;
+    uint32_t strands = MAX(1, totals->has_barrier ? totals->ctas : totals->warps);
     for (int paired = 0; paired < 2; paired++)
         step->missing_turns[paired] +=
             WHOLE_TURN * MIN(totals->missing_warps[paired], strands) / strands;
