@@ -78,10 +78,10 @@ static void free_engine(Engine *engine)
 static void init_gpu(GroupGpu *gpu, Gpu *hardware, Random random)
 {
     size_t sms = hardware->spec->config.gpu.sms;
-    *gpu = (GroupGpu){.event.run = admit_more,
-                      .gpu = hardware,
-                      .sms = g_new0(GroupSm, sms),
-                      .grids = g_ptr_array_new()};
+    gpu->event.run = admit_more;
+    gpu->gpu = hardware;
+    gpu->grids = g_ptr_array_new();
+    gpu->sms = g_new0(GroupSm, sms);
     gpu->sm_order = g_new0(uint32_t, sms);
     gpu->random = random;
     for (size_t sm = 0; sm < sms; sm++) {
