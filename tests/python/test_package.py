@@ -110,14 +110,14 @@ class PackageTest(unittest.TestCase):
         self.assertFalse(Path("/proc", Path("pid").read_text().strip()).exists())
 
     def test_a_copy_from_pip_finds_the_program_in_its_checkout(self):
-        if not all(map(find_spec, ["pip", "setuptools", "wheel"])):
-            print("SKIPPED, since pip, setuptools or wheel is absent: installing with pip")
+        if not find_spec("pip"):
+            print("SKIPPED, since pip is absent: installing with pip")
             return
         shutil.copytree(ROOT / "python", "checkout/python")
         shutil.copy(ROOT / "pyproject.toml", "checkout")
         Path("checkout/build").mkdir()
         Path("checkout/build/umsim").symlink_to(PROGRAM)
-        pip = "-m pip install -q --no-index --no-build-isolation --target site ./checkout"
+        pip = "-m pip install -q --no-index --target site ./checkout"
         subprocess.run([sys.executable, *pip.split()], check=True, capture_output=True)
         self.assertTrue(Path("site/umsim/py.typed").exists() and Path("site/umsim/torch").is_dir())
         self.assertEqual(os.listdir("checkout/build"), ["umsim"])

@@ -37,8 +37,7 @@ static json_t *trust_json(const Serving *serving, const GPtrArray *reports, Meth
     const PassTime *time = &estimate->times[phase];
     if (time->ns == 0)
         return json_null();
-    bool is_on_gpu = estimate->fit.gpu_layers == serving->outline.deployment.shard.layers ||
-                     (method == METHOD_MANAGED && serving_fits(serving));
+    bool is_on_gpu = serving_fits(serving) && method != METHOD_MALLOC;
     json_t *trust = public_reports_json(reports, serving->options.system,
                                         is_on_gpu ? METHOD_DEVICE : method, phase);
     g_autofree char *support = support_describe(serving->options.system, time->regime);
@@ -146,7 +145,7 @@ json_t *llm_advice(const Serving *serving, GError **error)
     g_autofree char *system = g_utf8_make_valid(serving->options.system, -1);
     const LlmOutline *outline = &serving->outline;
     return json_pack(
-        "{s:i, s:s, s:{s:s}, s:s, s:I, s:I, s:I, s:I, s:I, s:b, s:s?, s:o, s:I, s:O, s:o?}",
+        "{s:i, s:s, s:{s:s}, s:s, s:I, s:I, s:I, s:I, s:I, s:b, s:s?, s:o, s:I, s:O, s:o?, s:s}",
         "schema", ADVICE_SCHEMA, "version", UMSIM_VERSION, "trace", "name", name, "system", system,
         "gpus", (json_int_t)outline->options.gpus, "parameters",
         (json_int_t)transformer_parameters(&outline->model, false), "layers",
@@ -154,5 +153,6 @@ json_t *llm_advice(const Serving *serving, GError **error)
         (json_int_t)needed_bytes(&outline->needs), "gpu_memory_bytes",
         (json_int_t)serving->gpu_bytes, "fits", serving_fits(serving), "best",
         best_method(serving, estimates), "methods", rows, "replays", (json_int_t)replays,
-        "warnings", warnings, "evidence", evidence_json(system));
+        "warnings", warnings, "evidence", evidence_json(system), "fidelity",
+        fidelity_names[serving->fidelity]);
 }
