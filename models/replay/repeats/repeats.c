@@ -9,9 +9,6 @@ enum { FEWEST_ROUNDS_TO_SKIP = 7 };
 /* While the GPUs have this many rounds queued, holding the host back does not leave them idle. */
 enum { ROUNDS_IN_FLIGHT = 2 };
 
-/* A policy that counts remote accesses may be about to move their pages, so it gets longer. */
-enum { PATIENT_WINDOW = 3 };
-
 struct Repeats {
     Simulation *simulation;
     GArray *loops; /* Loop */
@@ -127,8 +124,8 @@ static void begin_skipping(Repeats *repeats, LoopRecord *record, uint64_t time_p
     const Simulation *simulation = repeats->simulation;
     bool counts_accesses = simulation->machine->spec.config.counters.enabled ||
                            runtime_sees_accesses(simulation->policies);
-    repeats->skipper = skipper_new(simulation->plan->trace, record->loop,
-                                   counts_accesses ? PATIENT_WINDOW : 1, record->gaps);
+    repeats->skipper =
+        skipper_new(simulation->plan->trace, record->loop, counts_accesses, record->gaps);
     repeats->is_serial = loop_is_serial(simulation->plan->trace, record->loop);
     repeats->queued_rounds = repeats->ended_rounds = 0;
     repeats_resume(repeats, time_ps);

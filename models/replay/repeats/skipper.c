@@ -11,6 +11,12 @@ enum { FIRST_GAP = 8, GAP_GROWTH = 3, KEPT_TALLIES = AGREEING_WINDOWS * WIDEST_W
 #define SPIKE 1.5
 enum { WIDENING = 4 };
 
+/* A policy that counts remote accesses may be about to move their pages, and learns nothing in a
+ * gap. So it gets wider windows, and while accesses are remote, this part of the loop or so many
+ * rounds. */
+enum { PATIENT_WINDOW = 3, PATIENT_DIVISOR = 16, MOST_PATIENT_ROUNDS = 64 };
+#define NOTABLE_REMOTE_SHARE 0.01
+
 /* The steady cost of one round, at some point of the loop. */
 typedef struct {
     RoundCost cost;
@@ -23,6 +29,7 @@ struct Skipper {
     const Trace *trace;
     const Loop *loop;
     size_t narrowest;
+    bool counts_accesses;
     bool overlaps; /* so that the rounds next to a gap, and the last, are not like the others */
     GArray *gaps;
     bool gap_is_open;
@@ -40,12 +47,13 @@ struct Skipper {
     uint64_t next_gap, planned_gap;
 };
 
-Skipper *skipper_new(const Trace *trace, const Loop *loop, size_t narrowest, GArray *gaps)
+Skipper *skipper_new(const Trace *trace, const Loop *loop, bool counts_accesses, GArray *gaps)
 {
     Skipper *skipper = g_new(Skipper, 1);
     *skipper = (Skipper){.trace = trace,
                          .loop = loop,
-                         .narrowest = narrowest,
+                         .narrowest = counts_accesses ? PATIENT_WINDOW : 1,
+                         .counts_accesses = counts_accesses,
                          .overlaps = !loop_is_serial(trace, loop),
                          .gaps = gaps,
                          .costs = g_array_new(FALSE, FALSE, sizeof(RoundCost))};
@@ -167,7 +175,9 @@ static void judge(Skipper *skipper)
         return;
     }
     size_t window = settled_window(costs, count, skipper->narrowest);
-    if (!window)
+    if (!window ||
+        (skipper->counts_accesses && costs[count - 1].remote_share > NOTABLE_REMOTE_SHARE &&
+         skipper->next_round < MIN(skipper->loop->rounds / PATIENT_DIVISOR, MOST_PATIENT_ROUNDS)))
         return;
     skipper->is_steady = skipper->needs_catching_up = true;
     skipper->window = window;

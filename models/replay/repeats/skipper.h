@@ -19,8 +19,8 @@ typedef struct {
 
 typedef struct Skipper Skipper;
 
-/* `narrowest` is the fewest rounds in a window: see settled_window. Gaps are appended to `gaps`. */
-Skipper *skipper_new(const Trace *trace, const Loop *loop, size_t narrowest, GArray *gaps);
+/* `counts_accesses` says that a policy does. Gaps are appended to `gaps`. */
+Skipper *skipper_new(const Trace *trace, const Loop *loop, bool counts_accesses, GArray *gaps);
 
 /* Prices the last gap, if it is still open. */
 void skipper_free(Skipper *skipper);
