@@ -52,6 +52,8 @@ bool serving_survey(Serving *serving, GError **error)
     serving->ats_reach_bytes = target.hardware->tlb.ats_entries * serving->host_page_bytes;
     double token_accesses = (double)needed_bytes(&serving->outline.needs) / VECTOR_ACCESS_BYTES;
     serving->fidelity = fidelity_plan(serving->config, token_accesses).search;
+    serving->has_access_counters =
+        g_str_equal(config_text(serving->config, "access_counters.enabled"), "on");
     serving->is_coherent = has_native_atomics(target.topology, UMSIM_GPU(0), UMSIM_CPU);
     return check_run(serving, &target, error);
 }

@@ -15,7 +15,7 @@ typedef struct {
     uint64_t gpu_bytes;  /* of the smallest GPU */
     uint64_t host_bytes; /* of all sockets, or UINT64_MAX */
     uint64_t host_page_bytes, ats_reach_bytes;
-    bool is_coherent;
+    bool is_coherent, has_access_counters;
     Fidelity fidelity;
 } Serving;
 

@@ -23,7 +23,7 @@
 
 #define SETTLED_WITHIN 0.05
 
-enum { MOST_TRIES = 3 };
+enum { MOST_TRIES = 3, ERRATIC_PASSES = 12 };
 
 typedef struct {
     uint64_t slices;
@@ -46,7 +46,8 @@ static uint64_t first_passes(const Serving *serving, const Miniature *miniature)
     if (!methods[miniature->method].is_paged)
         return is_decode ? 2 + methods[miniature->method].buffers : 1;
     double share = share_of_experts(serving, serving->outline.options.batch);
-    return (uint64_t)ceil((is_decode ? 4 : 2) * (share < 1 ? 2 / share : 1));
+    uint64_t passes = (uint64_t)ceil((is_decode ? 4 : 2) * (share < 1 ? 2 / share : 1));
+    return MAX(passes, miniature->is_erratic ? ERRATIC_PASSES : 0);
 }
 
 static double work_bytes(const Serving *serving, const Miniature *miniature)
@@ -75,7 +76,7 @@ static double work_bytes(const Serving *serving, const Miniature *miniature)
 static uint64_t choose_slices(const Serving *serving, const Miniature *miniature)
 {
     uint64_t key_heads = serving->outline.deployment.shard.key_heads, slices = 1;
-    double bytes = work_bytes(serving, miniature);
+    double bytes = miniature->is_erratic ? 0 : work_bytes(serving, miniature);
     for (uint64_t more = 2; more <= key_heads && bytes / (double)slices > USUAL_WORK_BYTES; more++)
         if (key_heads % more == 0)
             slices = more;
@@ -84,8 +85,9 @@ static uint64_t choose_slices(const Serving *serving, const Miniature *miniature
 
 bool miniature_is_affordable(const Serving *serving, const Miniature *miniature)
 {
-    return work_bytes(serving, miniature) / (double)choose_slices(serving, miniature) <=
-           MOST_WORK_BYTES;
+    return miniature->is_erratic ||
+           work_bytes(serving, miniature) / (double)choose_slices(serving, miniature) <=
+               MOST_WORK_BYTES;
 }
 
 /* Of two values for one parameter, the later counts. Tokens are timed halfway through the answer.
@@ -220,7 +222,7 @@ bool miniature_replay(const Serving *serving, const Miniature *miniature, PassTi
         *time = time_of(ends);
         time->ns *= (double)size.slices;
         time->regime = regime_of_result(result);
-        if (!time->is_unsettled || tries == MOST_TRIES) {
+        if (!time->is_unsettled || miniature->is_erratic || tries == MOST_TRIES) {
             json_array_extend(warnings, json_at(result, "warnings"));
             return true;
         }

@@ -14,6 +14,8 @@ typedef struct {
     uint64_t layers; /* on each GPU */
     /* The tables and GPU memory shrink with the layers. Otherwise they are whole, and ample. */
     bool is_short_of_memory;
+    /* Its tokens vary widely, so many are timed, once and unsliced. */
+    bool is_erratic;
 } Miniature;
 
 typedef struct {

@@ -10,6 +10,10 @@
 /* A shrunk memory holds a layer and a fifth, so that no kernel evicts its own weights. */
 #define LEAST_LAYERS_IN_MEMORY 1.2
 
+/* Where access counters bring evicted pages back, a long sweep outruns the driver, and a short one
+ * does not: on a GH200, 20 GB take twice as long for each byte as 140. So this much is kept. */
+#define BYTES_KEPT_WITH_COUNTERS 150e9
+
 enum { LEAST_PAGED_LAYERS = 3 };
 
 typedef struct {
@@ -45,7 +49,7 @@ static PassTime time_of(const Bench *bench, Miniature miniature)
 
 static double ns_of(const Bench *bench, Method method, Fit fit, Phase phase, uint64_t layers)
 {
-    return time_of(bench, (Miniature){method, fit, phase, layers, false}).ns;
+    return time_of(bench, (Miniature){method, fit, phase, .layers = layers}).ns;
 }
 
 static double layers_on_each_gpu(const Serving *serving, uint64_t layers)
@@ -68,7 +72,7 @@ static PassTime time_in_place(const Bench *bench, Method method, Fit fit, Phase 
     const Serving *serving = bench->serving;
     uint64_t other_layers = serving->outline.deployment.shard.layers - fit.gpu_layers;
     PassTime time =
-        time_of(bench, (Miniature){other_layers ? method : METHOD_DEVICE, fit, phase, 1, false});
+        time_of(bench, (Miniature){other_layers ? method : METHOD_DEVICE, fit, phase, .layers = 1});
     double rest = rest_ns(bench, fit);
     time.ns = rest + layers_on_each_gpu(serving, other_layers) * (time.ns - rest);
     if (fit.gpu_layers)
@@ -90,7 +94,7 @@ static PassTime time_offloaded(const Bench *bench, Fit fit, Phase phase)
         return kernels;
     uint64_t more =
         MIN(methods[METHOD_OFFLOAD].buffers + 2, layers / serving->outline.options.stages);
-    PassTime copies = time_of(bench, (Miniature){METHOD_OFFLOAD, fit, phase, more, false});
+    PassTime copies = time_of(bench, (Miniature){METHOD_OFFLOAD, fit, phase, .layers = more});
     if (more > 1)
         copies.ns += (layers_on_each_gpu(serving, layers - fit.gpu_layers) - (double)more) *
                      (copies.ns - ns_of(bench, METHOD_OFFLOAD, fit, phase, more - 1));
@@ -105,8 +109,14 @@ static PassTime time_paged(const Bench *bench, Method method, Fit fit, Phase pha
     double share = (double)(serving->gpu_bytes - needs->activation_bytes) /
                    (double)(needed_bytes(needs) - needs->activation_bytes);
     double wanted = fmax(LEAST_PAGED_LAYERS, ceil(LEAST_LAYERS_IN_MEMORY / share));
+    bool is_erratic =
+        method == METHOD_MANAGED && phase == PHASE_DECODE && serving->has_access_counters;
+    if (is_erratic)
+        wanted =
+            fmax(wanted, floor(BYTES_KEPT_WITH_COUNTERS / (double)serving->outline.options.gpus /
+                               (double)(needs->layer_weight_bytes + needs->layer_cache_bytes)));
     uint64_t layers = (uint64_t)fmin(wanted, floor(layers_on_each_gpu(serving, all_layers)));
-    PassTime time = time_of(bench, (Miniature){method, fit, phase, layers, true});
+    PassTime time = time_of(bench, (Miniature){method, fit, phase, layers, true, is_erratic});
     time.ns *= layers_on_each_gpu(serving, all_layers) / (double)layers;
     return time;
 }
