@@ -1,6 +1,7 @@
 /* Fast replays beside the mean of three detailed seeds: speed, error, and the order of policies.
  * Usage: fidelity UMSIM FOLDER [REFERENCES.ini], where the folder holds captured traces. The file
- * keeps the detailed runs for next time; delete it when the model changes. */
+ * keeps the detailed runs for next time. Delete it when the model changes, and to compare speeds on
+ * a machine whose load varies. */
 #include "benchmarks/measure.h"
 
 #include <math.h>
