@@ -1,6 +1,6 @@
 /* Random programs on random machines under random combinations of policies finish clean under
- * --check, complete every access, and give the same result twice. UMSIM_PROPERTY_SEEDS=FIRST-END
- * tries other seeds. */
+ * --check, complete every access, and give the same result twice. A third run fast.
+ * UMSIM_PROPERTY_SEEDS=FIRST-END tries other seeds. */
 #include "sim/random.h"
 #include "tests/support/replays.h"
 
@@ -171,13 +171,14 @@ static bool try_seed(uint64_t seed, const json_t *presets, const json_t *policie
         allocate(&author, array);
     for (unsigned items = 2 + below(&author, 12); items; items--)
         write_item(&author);
-    Scenario scenario = {text->str, system, policy, set, NULL};
+    g_autofree char *keys = g_strconcat(seed % 3 == 2 ? "run.fidelity=fast " : "", set, NULL);
+    Scenario scenario = {text->str, system, policy, keys, NULL};
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) result = try_scenario(&scenario, &error);
     if (!result && error->code == SIM_ERROR_INPUT && !strstr(error->message, "53 days"))
         return false;
     ck_assert_msg(result, "seed %" PRIu64 ", %s on %s with %s: %s", seed, policy,
-                  system ? system : "round.ini", set, error->message);
+                  system ? system : "round.ini", keys, error->message);
     g_autoptr(json_t) again = run_scenario(&scenario);
     ck_assert_msg(number_in(result, "accesses.total") == author.accesses &&
                       json_equal(result, again),
