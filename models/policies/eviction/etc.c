@@ -121,6 +121,8 @@ static void on_frame(UmsimContext *context, const UmsimFrameEvent *event)
 static void evict(UmsimContext *context, UmsimEviction *eviction)
 {
     UmsimContext *victims = ((State *)umsim_state(context))->victims;
+    /* A large prefetch evicts before the last frame has been filled. */
+    gpu_state(context, eviction->gpu)->has_filled = true;
     gpu_state(context, eviction->gpu)->evicted = true;
     umsim_policy_of(victims)->evict(victims, eviction);
 }
