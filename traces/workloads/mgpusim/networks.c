@@ -102,7 +102,7 @@ static uint64_t batch_that_fits(const Options *options)
     const uint64_t more = 64;
     uint64_t first_bytes = step_bytes(options, 1);
     uint64_t sample_bytes = (step_bytes(options, 1 + more) - first_bytes) / more;
-    return 1 + (options->bytes - MIN(options->bytes, first_bytes)) / sample_bytes;
+    return 1 + (options->bytes - MIN(options->bytes, first_bytes)) / MAX(sample_bytes, 1);
 }
 
 static bool build_network(Trace *trace, const void *data, GError **error)
