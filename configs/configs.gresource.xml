@@ -8,15 +8,18 @@
     <file>gpus/p100.ini</file>
     <file>gpus/v100.ini</file>
     <file>papers/adaptive.ini</file>
+    <file>papers/ariadne.ini</file>
     <file>papers/bandwidth-aware.ini</file>
     <file>papers/batch-aware.ini</file>
     <file>papers/beyond-the-socket.ini</file>
     <file>papers/carve.ini</file>
     <file>papers/clustering.ini</file>
     <file>papers/coda.ini</file>
+    <file>papers/deepum.ini</file>
     <file>papers/etc.ini</file>
     <file>papers/finepack.ini</file>
     <file>papers/forest.ini</file>
+    <file>papers/g10.ini</file>
     <file>papers/gps.ini</file>
     <file>papers/griffin.ini</file>
     <file>papers/grit.ini</file>
@@ -27,6 +30,7 @@
     <file>papers/mcm-gpu.ini</file>
     <file>papers/mosaic.ini</file>
     <file>papers/oasis.ini</file>
+    <file>papers/observuvm.ini</file>
     <file>papers/partial.ini</file>
     <file>papers/proact.ini</file>
     <file>papers/selective-caching.ini</file>
@@ -40,6 +44,7 @@
     <file>parts/a100-driver.ini</file>
     <file>parts/a10g-driver.ini</file>
     <file>parts/ampere.ini</file>
+    <file>parts/blackwell.ini</file>
     <file>parts/hopper.ini</file>
     <file>parts/mgpusim-gpu.ini</file>
     <file>parts/mmu-faults.ini</file>
@@ -79,6 +84,7 @@
     <file>policies/finepack.ini</file>
     <file>policies/first-touch.ini</file>
     <file>policies/forest.ini</file>
+    <file>policies/g10.ini</file>
     <file>policies/gps.ini</file>
     <file>policies/griffin.ini</file>
     <file>policies/grit.ini</file>
@@ -101,6 +107,7 @@
     <file>policies/observuvm.ini</file>
     <file>policies/on-touch.ini</file>
     <file>policies/partial.ini</file>
+    <file>policies/pipelined.ini</file>
     <file>policies/proact.ini</file>
     <file>policies/profile-guided.ini</file>
     <file>policies/profile-oracle.ini</file>
@@ -127,8 +134,11 @@
     <file>systems/dgx1-p100.ini</file>
     <file>systems/dgx1-v100.ini</file>
     <file>systems/dgx2.ini</file>
+    <file>systems/gb200.ini</file>
+    <file>systems/gh200-4.ini</file>
     <file>systems/gh200.ini</file>
     <file>systems/gpgpu-sim.ini</file>
+    <file>systems/hgx-b200.ini</file>
     <file>systems/grit-4.ini</file>
     <file>systems/gtx1060.ini</file>
     <file>systems/gtx1080.ini</file>
@@ -160,6 +170,7 @@
     <file>validation/gtx1080.csv</file>
     <file>validation/gtx1080ti.csv</file>
     <file>validation/h200-pcie.csv</file>
+    <file>validation/llm.csv</file>
     <file>validation/mi250x.csv</file>
     <file>validation/p100-pcie.csv</file>
     <file>validation/rtx2060.csv</file>

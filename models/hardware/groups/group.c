@@ -1,6 +1,9 @@
 #include "models/hardware/groups/group.h"
 
 #include "models/hardware/mmu/page_accesses.h"
+#include "sim/cores.h"
+
+enum { PREFETCHED_BYTES = 4 * CORE_LINE_BYTES };
 
 /* A slice is about this long, so that it sees pages move nearly as soon as single warps would. */
 #define SLICE_PS (8 * PS_PER_US)
@@ -205,8 +208,9 @@ void group_end_slice(Group *group, uint64_t time_ps)
     double turns = group->slice_turns, per_turn = 1.0 / step->turns,
            latency_ps = turn_latency_ps(group);
     double issue_ps = (double)(int64_t)step->issue_turns * shared->issue_ps * per_turn;
-    double serial_ps = (double)(int64_t)step->serial_ns * PS_PER_NS * per_turn;
-    double overlapped_ps = (double)(int64_t)step->overlapped_ns * PS_PER_NS * per_turn;
+    double ps_per_ns = (double)(int64_t)shared->plan->pace.compute_ps_per_ns;
+    double serial_ps = (double)(int64_t)step->serial_ns * ps_per_ns * per_turn;
+    double overlapped_ps = (double)(int64_t)step->overlapped_ns * ps_per_ns * per_turn;
     double chain_ps = MAX(latency_ps, overlapped_ps) + serial_ps + issue_ps / MAX(step->strands, 1);
     uint64_t served_ps =
         traffic_finish(traffic, &group->gpu->memory, shared->plan->pace.is_paced, time_ps);
@@ -227,5 +231,8 @@ void group_end_slice(Group *group, uint64_t time_ps)
     shared->end_ps = MAX(shared->end_ps, traffic->landed_ps);
     shared->queue->progress++;
     group->turns_done += group->slice_turns;
+    /* A kept step is followed by the next, which has left the simulating core's cache. */
+    for (size_t offset = 0; offset < PREFETCHED_BYTES; offset += CORE_LINE_BYTES)
+        __builtin_prefetch((const void *)((uintptr_t)step + step_bytes(step) + offset));
     event_schedule(shared->queue, &group->event, end_ps);
 }

@@ -166,6 +166,11 @@ KernelBody *generated_body_new(Trace *trace, const Launch *shape, WarpProgram pr
     return trace_own_body(trace, &body->base);
 }
 
+const void *generated_body_arguments(const KernelBody *body)
+{
+    return ((const GeneratedBody *)body)->arguments;
+}
+
 static bool state_step(const KernelBody *base, const GroupPosition *at, StatedStep *out)
 {
     const GeneratedBody *body = (const GeneratedBody *)base;
