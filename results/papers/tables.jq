@@ -10,7 +10,8 @@ def of_kind($kind): map(select(.workloads == $kind)) | group_by(.design) | agree
 
 "## Speed-ups", "",
 "All the claims of \(group_by(.design) | agreeing) designs come out within 25%, and \(map([.]) | agreeing) claims do. On the papers' own",
-"programs that holds for \(of_kind("own")) designs, on some of their programs for \(of_kind("some")), and on stand-ins for \(of_kind("stand-ins")).", "",
+"programs that holds for \(of_kind("own")) designs, on some of their programs for \(of_kind("some")), and on stand-ins for \(of_kind("stand-ins")).",
+"By the stricter measure of the gain alone, which is the speed-up less one, \(map(select((.simulated - .claimed | fabs) <= 0.25 * (.claimed - 1 | fabs))) | length) claims come out within 25%.", "",
 "| Design | Claim | Programs | Claimed | Simulated | Ceiling | Real machine | There | There, over `nvidia-uvm` |",
 "|---|---|---|--:|--:|--:|---|--:|--:|",
 (sort_by({"own": 0, "some": 1, "stand-ins": 2}[.workloads])[]
