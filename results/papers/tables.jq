@@ -16,7 +16,7 @@ def of_kind($kind): map(select(.workloads == $kind)) | group_by(.design) | agree
 "|---|---|---|--:|--:|--:|---|--:|--:|",
 (sort_by({"own": 0, "some": 1, "stand-ins": 2}[.workloads])[]
  | ["`\(.design)`", .claim, .workloads, (.claimed | figure),
-    (if .agrees then "" else "**" end as $mark | $mark + (.simulated | figure) + $mark),
+    (if .agrees then .simulated | figure else "**\(.simulated | figure)**" end),
     (.ceiling | figure), (.real_system | first_word), (.real | figure), (.over_driver | figure)] | row),
 "", "## Why ours differ", "",
 "A probe is the same experiment with one thing changed.", "",
