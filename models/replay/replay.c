@@ -193,7 +193,7 @@ static void add_up_progress(void *user, size_t finished G_GNUC_UNUSED)
     for (uint64_t i = 0; i < count; i++)
         sum += atomic_load(&seeds->progress[i]);
     if (seeds->whole->options.progress)
-        atomic_store(seeds->whole->options.progress, (unsigned)(sum / count));
+        atomic_store(seeds->whole->options.progress, (unsigned)(sum / MAX(count, 1)));
 }
 
 /* Which run is the median is known only afterwards, so a timeline takes one more replay. */
