@@ -26,7 +26,7 @@ typedef struct {
 
 /* The topology's links keep the machine's traffic, so it serves one machine, and must outlive it.
  */
-Machine *machine_new(EventQueue *queue, const MachineSpec *spec, Topology *topology);
+Machine *machine_new(EventQueue *queue, const MachineSpec *given, Topology *topology);
 void machine_free(Machine *machine);
 void machine_reset_stats(Machine *machine);
 
