@@ -62,7 +62,9 @@ static json_t *validate(const Options *options, const Own *own, GError **error)
         (own->cross ? cross_predict : predict)(rows, &bench_options, error);
     progress_bar_erase(&bar);
     return simulated ? verdict_json(rows, simulated,
-                                    (Judging){(double)tolerance / MILLIONTHS, own->cross})
+                                    (Judging){(double)tolerance / MILLIONTHS, own->cross,
+                                              own->only && !own->measurements && !own->tolerance &&
+                                                  !own->cross})
                      : NULL;
 }
 

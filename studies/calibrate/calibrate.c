@@ -69,7 +69,7 @@ static json_t *verdict_with(Bench *bench, const GPtrArray *rows, const GPtrArray
                             GError **error)
 {
     g_autofree double *simulated = bench_run(bench, changes, error);
-    return simulated ? verdict_json(rows, simulated, (Judging){1, false}) : NULL;
+    return simulated ? verdict_json(rows, simulated, (Judging){.tolerance = 1}) : NULL;
 }
 
 static void describe_parameters(json_t *result, const Calibration *calibration,

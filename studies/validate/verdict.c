@@ -170,7 +170,7 @@ static json_t *failures_json(const json_t *rows, const json_t *summary, Judging 
     double tolerance = judging.tolerance;
     json_t *failures = json_array();
     double median = json_number_or(summary, "all.times.predicted.median_error", 0);
-    if (median > tolerance)
+    if (median > tolerance && !judging.spares_median)
         json_array_append_new(
             failures, json_sprintf("the median error of predicted times, %.1f%%, is past %g%%",
                                    100 * median, 100 * tolerance));

@@ -8,8 +8,10 @@
 
 typedef struct {
     double tolerance; /* of the median error of predicted times */
-    bool is_cross; /* so the rows' own limits, which hold for the presets as they are, fail nothing
-                    */
+    /* The rows' own limits hold for the presets as they are, so in a cross run they fail nothing.
+     */
+    bool is_cross;
+    bool spares_median; /* of a few built-in rows, which their own limits and bands judge */
 } Judging;
 
 /* As docs/validation.md describes it. */

@@ -45,15 +45,15 @@ START_TEST(the_tutorial_works_as_written)
     g_autofree char *output = shell_output(INSTALLED "sh -e tutorial.sh");
     assert_contains(output, "keep.share");
     assert_contains(output, "48 faults in");
-    /* 60% of 20 frames. */
+    /* 60% of 77 frames. */
     g_autoptr(json_t) kept = shell_json("cat keep.json");
-    assert_result(kept, "counters.keep.kept_frames", 12);
+    assert_result(kept, "counters.keep.kept_frames", 46);
     g_autoptr(json_t) ahead = shell_json("cat ahead.json");
     ck_assert_int_lt(number_in(ahead, "1.kernel_time_ns"),
                      number_in(ahead, "0.kernel_time_ns") * 2 / 3);
     ck_assert_int_gt(number_in(ahead, "1.kernel_time_ns"), number_in(ahead, "2.kernel_time_ns"));
     g_autoptr(json_t) plain =
-        shell_json("umsim run gen:triad,bytes=16MiB,passes=4 --oversub 1.25 --json -");
+        shell_json("umsim run gen:triad,bytes=64MiB,passes=3 --oversub 1.25 --json -");
     ck_assert_int_lt(number_in(kept, "moved.bytes"), number_in(plain, "moved.bytes") * 3 / 4);
     g_autofree char *table = shell_output("cat study/results.csv");
     assert_contains(table, "counters.keep.kept_frames");

@@ -194,8 +194,7 @@ START_TEST(a_lone_program_validates_and_notices_a_wrong_cost)
 START_TEST(counts_and_tlb_steps_match_the_hardware)
 {
     static const char *const cases[] = {"p100-pcie", "t4", "titanv_one_warp"};
-    g_autoptr(json_t) verdict =
-        shell_json("umsim validate --only %s --tolerance 100%% --json -", cases[_i]);
+    g_autoptr(json_t) verdict = shell_json("umsim validate --only %s --json -", cases[_i]);
     ck_assert(json_number_at(verdict, "summary.all.counts.predicted.rows") >= 3);
     assert_near(verdict, "summary.all.counts.predicted.within_limit",
                 json_number_at(verdict, "summary.all.counts.predicted.rows"));

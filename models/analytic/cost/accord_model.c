@@ -107,7 +107,9 @@ static void add_block(AccordModel *model, const Phase *phase, const BlockUse *us
     double unpaid_ns = expected.visits > block->visits ? HEAD_START * MIN(rent_ns, price_ns)
                                                        : CLAMP(wait_ns - paid_ns, 0, rent_ns);
     work->remote_share += use->link_share * unpaid_ns / MAX(1, rent_ns);
-    work->moves_ns += price_ns;
+    /* A lone GPU goes on while the driver works, and waits only for what takes its link. */
+    work->moves_ns +=
+        gpus > 1 ? price_ns : expected.fill * ns_of_ps(model->costs.from_host.copy_ps);
     take_frame(model, block, use, work);
 }
 
@@ -123,7 +125,7 @@ static void add_launch(AccordModel *model, const Phase *phase)
         add_block(model, phase, &phase->blocks[i], gpus, &work);
     model->time_ns += work.remote_share * phase->remote_ns +
                       (1 - work.remote_share) * phase->peer_ns + work.moves_ns / gpus;
-    if (work.moves_ns > 0 || work.new_blocks > 0)
+    if (work.new_blocks > 0)
         model->time_ns += prices->wake_ns + prices->batch_ns +
                           work.new_blocks * (prices->block_op_ns + prices->set_up_ns) / gpus;
 }

@@ -14,11 +14,19 @@
 typedef struct {
     AccordModel accord;
     Treatments *treatments;
+    const AccessProfile *profile;
+    double contested_uses; /* by a further GPU in one launch, of a block with shared pages */
     double local_ns, peer_ns, remote_ns;
     double fetched_bytes, created_bytes, fetched_blocks; /* by GPUs: from the CPU, or new */
     double cpu_created_bytes, cpu_fetched_bytes;         /* within the job */
     double freed_cpu_bytes, freed_blocks;
 } Totals;
+
+static bool has_shared_pages(const AccessProfile *profile, uint32_t allocation)
+{
+    return allocation < profile->allocations->len &&
+           ((const AllocationPattern *)profile->allocations->pdata[allocation])->pages[PAGE_SHARED];
+}
 
 static void add_phase(void *user, const Phase *phase)
 {
@@ -34,6 +42,8 @@ static void add_phase(void *user, const Phase *phase)
         if (phase->kind == PHASE_LAUNCH) {
             totals->fetched_bytes += use->crossing_bytes;
             totals->created_bytes += use->new_bytes;
+            if (has_shared_pages(totals->profile, use->allocation))
+                totals->contested_uses += __builtin_popcount(use->gpus) - 1;
             totals->fetched_blocks += use->crossing_bytes + use->new_bytes > 0;
         } else if (phase->kind == PHASE_CPU) {
             totals->cpu_fetched_bytes += use->crossing_bytes;
@@ -208,7 +218,12 @@ static double nvidia_uvm_ns(const Inputs *in)
                      (totals->fetched_bytes + totals->created_bytes) * prices->fault_work_ns +
                      (in->target->hardware->counters.enabled ? counted_refetches_ns(in)
                                                              : refetches_ns(in, step_ns));
-    return totals->local_ns + work_ns / in->target->gpus + peer_pages_ns(in, driver_handovers(in)) +
+    /* Around a page that two GPUs use, each one's prefetcher takes the other's pages too. */
+    double contest_ns = totals->contested_uses * TREE_STEPS *
+                        (prices->batch_ns + prices->block_op_ns + prices->gpu_unmap_ns) /
+                        in->target->gpus;
+    return totals->local_ns + work_ns / in->target->gpus +
+           MAX(contest_ns, peer_pages_ns(in, driver_handovers(in))) +
            cpu_side_ns(in, BLOCK_BYTES / TREE_STEPS);
 }
 
@@ -254,7 +269,8 @@ bool cost_model_add(json_t *analysis, const Trace *trace, const AnalyticTarget *
                     const AccessProfile *profile, GError **error)
 {
     g_autoptr(Treatments) treatments = treatments_new(profile->allocations->len);
-    Totals totals = {.accord = accord_model_new(target, profile), .treatments = treatments};
+    Totals totals = {
+        .accord = accord_model_new(target, profile), .treatments = treatments, .profile = profile};
     Inputs inputs = {target, profile, &totals, driver_prices(target)};
     bool is_read = phases_visit(trace, target, add_phase, &totals, error);
     json_t *ranking = json_array();

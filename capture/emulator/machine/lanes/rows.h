@@ -19,10 +19,16 @@ enum { VECTOR_LANES = VECTOR_BYTES / 4, ROW_VECTORS = WARP_LANES / VECTOR_LANES 
 extern const uint32_t lane_bits[WARP_LANES];
 extern const uint64_t wide_lane_bits[WARP_LANES];
 
+/* Sanitizers put checks into a loop's condition, and gcc then refuses to unroll it. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_VECTOR(index, is_wide)                                                            \
-    _Pragma("GCC unroll 16") for (unsigned index = 0;                                              \
-                                  (index) < (unsigned)ROW_VECTORS << (is_wide); (index)++)
+    UNROLLED for (unsigned index = 0; (index) < (unsigned)ROW_VECTORS << (is_wide); (index)++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 ALWAYS_INLINE bool vector_is_zero(Vector vector)
