@@ -4,7 +4,7 @@
 It runs each sweep file of the folder, or only those named, and keeps the main columns beside it.
 In the folder's README.md, each `<!-- COMMAND -->` is then run, and what it prints replaces the
 lines up to `<!-- end -->`. A command runs among the sweeps' folders, and $STUDY is the study's.
-Finished runs are kept in build/studies, so an interrupted study goes on where it stopped.
+Finished runs are kept in scratch/studies, so an interrupted study goes on where it stopped.
 """
 
 import csv
@@ -59,7 +59,7 @@ def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     study = Path(sys.argv[1]).resolve()
-    work = ROOT / "build/studies" / study.name
+    work = ROOT / "scratch/studies" / study.name
     work.mkdir(parents=True, exist_ok=True)
     chosen = sys.argv[2:]
     for sweep in sorted(study.glob("*.ini")):

@@ -14,7 +14,7 @@ def read_times_ns() -> dict[str, dict[str, float]]:
     for sweep, setting in SWEEPS.items():
         with Path(__file__).with_name(f"{sweep}.csv").open(newline="") as file:
             for row in csv.DictReader(file):
-                program = re.sub(r"^gen:|,ctas=\d+", "", row["trace"])
+                program = re.sub(r"^gen:|,ctas=\d+|,cache=\w+", "", row["trace"])
                 column = f"{setting}, `{row['policy']}`"
                 times_ns[program][column] = float(row["job_time_ns"] or "nan")
     return times_ns
@@ -31,7 +31,7 @@ def main() -> None:
             print(f"| `{program.removeprefix(plain)}` | " + " | ".join(cells) + " |")
         else:
             plain = program
-            cells = [f"{own_ns[column] / 1e6:.3g} ms" for column in columns]
+            cells = [f"{own_ns[column] / 1e3:,.0f} µs" for column in columns]
             print(f"| `{program}` | " + " | ".join(cells) + " |")
 
 

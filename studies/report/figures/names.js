@@ -4,12 +4,17 @@
 function shortTraceNames(names) {
   const plain = names.map(function (name) { return name.replace(/^gen:/.test(name) ? /^gen:/ : /^.*\/(?=.)|\.umt(\.txt)?(\.zst)?$/g, ""); });
   const bare = plain.map(function (name, i) { return /^gen:/.test(names[i]) ? name.split(",")[0] : name; });
+  /* Forms of one generator are told apart by the parameters that they do not all have. */
+  const forms = plain.map(function (name, i) {
+    const own = name.split(",").filter(function (part) { return !plain.every(function (other) { return other.split(",").indexOf(part) >= 0; }); });
+    return /^gen:/.test(names[i]) && bare.every(function (other) { return other === bare[i]; }) ? own.join(",") || bare[i] : name;
+  });
   /* Two suites may have a program of one name. */
   const filed = bare.map(function (name, i) {
     const isShared = bare.indexOf(name) !== bare.lastIndexOf(name), folder = /([^\/]+\/)[^\/]+$/.exec(names[i]);
     return !isShared ? name : /^gen:/.test(names[i]) ? plain[i] : (folder ? folder[1] : "") + name;
   });
-  return [bare, plain, filed].filter(areDistinct)[0] || names;
+  return [bare, forms, plain, filed].filter(areDistinct)[0] || names;
 }
 
 /* "void a::b::transpose<int, g<2>>(float*)" is "transpose". A name as short as "kernel" keeps its scope. */

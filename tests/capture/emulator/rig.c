@@ -3,6 +3,7 @@
 #include "capture/emulator/compile/kernel.h"
 #include "capture/warp_ops.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { VARIABLE_ADDRESS = 0x4000000, VARIABLE_BYTES = 1 << 12, MOST_VARIABLES = 8 };
@@ -15,7 +16,9 @@ typedef struct {
 
 Rig *rig_new(void)
 {
-    Rig *rig = g_new0(Rig, 1);
+    /* The machine may read all of a page that it writes to, as it can of a GPU's memory. */
+    const size_t page_bytes = 4096, bytes = (sizeof(Rig) / page_bytes + 1) * page_bytes;
+    Rig *rig = memset(aligned_alloc(page_bytes, bytes), 0, bytes);
     rig->ctas = rig->cores = 1;
     rig->threads = WARP_LANES;
     rig->clock_khz = rig->most_instructions_per_cta = 1000000;
@@ -29,7 +32,7 @@ void rig_free(Rig *rig)
     g_string_free(rig->ops, TRUE);
     g_string_free(rig->printed, TRUE);
     g_free(rig->failure);
-    g_free(rig);
+    free(rig);
 }
 
 static bool find(void *user, uint64_t address, Region *region)
