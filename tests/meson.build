@@ -19,7 +19,7 @@ subdir('studies')
 subdir('traces')
 
 # CI leaves these out of its sanitized run. They replay at length what other tests cover in brief.
-long_tests = ['baselines', 'golden', 'numa_designs', 'paging_designs', 'recording_samples']
+long_tests = ['baselines', 'chance', 'report_page', 'golden', 'numa_designs', 'paging_designs', 'recording_samples']
 
 foreach name : test_names
   folder = name.split('/')[0]
