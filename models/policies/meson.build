@@ -89,7 +89,7 @@ foreach policy : policies
 endforeach
 configure_file(input: 'builtin_policies.inc.in', output: 'builtin_policies.inc',
   configuration: {'POLICIES': ' '.join(registry)})
-sources += files('builtin.c', 'shared/blocks.c', 'shared/cpu_sweep.c')
+sources += files('builtin.c', 'shared/block_service.c', 'shared/blocks.c', 'shared/cpu_sweep.c')
 sources += files('accord/estimate.c', 'accord/mover.c', 'accord/plan.c', 'accord/rent_meter.c',
   'accord/victims.c')
 sources += files('rent_or_buy/look_ahead.c', 'rent_or_buy/rent.c')

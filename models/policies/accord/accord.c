@@ -15,7 +15,7 @@ enum { MOST_PEER_MOVES = 16 };
 static void start(UmsimContext *context)
 {
     Accord *accord = umsim_state(context);
-    accord->nvidia = nvidia_rules_start(context);
+    accord->service.nvidia = nvidia_rules_start(context);
     accord->counter_threshold =
         strtoull(umsim_setting(context, "access_counters.threshold"), NULL, 0);
 }
@@ -23,13 +23,8 @@ static void start(UmsimContext *context)
 static void count_known_bytes(UmsimContext *context, uint64_t more, uint64_t fewer)
 {
     Accord *accord = umsim_state(context);
-    const UmsimMachine *machine = umsim_machine(context);
-    uint64_t frames = 0;
-    UMSIM_FOR_EACH_PROCESSOR (gpu, machine->gpus)
-        frames += umsim_frame_capacity(context, gpu);
     accord->known_bytes += more - fewer;
-    accord->has_spare_memory =
-        accord->known_bytes <= frames * machine->pages_per_frame * machine->page_bytes;
+    accord->has_spare_memory = fits_on_gpus(context, accord->known_bytes);
 }
 
 static AccordAllocation *allocation_state(UmsimContext *context, const UmsimAllocation *allocation)
@@ -44,16 +39,12 @@ static AccordAllocation *allocation_state(UmsimContext *context, const UmsimAllo
     return state;
 }
 
-/* The wanted pages go to the processor with `more`, and the block's other users follow them. */
 static void bring(UmsimContext *context, UmsimFault *fault, UmsimProcessor to, UmsimPages more)
 {
     AccordBlock *block = umsim_block_state(context, fault->block);
-    UMSIM_FOR_EACH_PAGE (page, &fault->pages)
-        fault->destination[page] = (uint8_t)to;
-    ((Accord *)umsim_state(context))->prefetch = more;
+    service_bring(&((Accord *)umsim_state(context))->service, fault, to, more,
+                  block->estimate.users);
     block->order.claim = CLAIM_ANY;
-    fault->pinned = fault_region(fault);
-    fault->sharers = fault->requester == UMSIM_CPU ? 0 : block->estimate.users;
 }
 
 /* New pages need no copy, and the host would take longer to clear them than an eviction takes. */
@@ -70,19 +61,13 @@ static void fault_on_others_pages(UmsimContext *context, UmsimFault *fault, Umsi
 {
     Accord *accord = umsim_state(context);
     AccordBlock *block = umsim_block_state(context, fault->block);
-    UmsimPages at_home = umsim_resident(fault->block, home);
     if (!(umsim_can_reach(context, home) & UMSIM_ONLY(fault->requester))) {
         /* GPUs that cannot reach each other share through the host, once both have had a turn. */
-        bring(context, fault, block->peer_moves ? UMSIM_CPU : fault->requester, at_home);
+        bring(context, fault, block->peer_moves ? UMSIM_CPU : fault->requester,
+              umsim_resident(fault->block, home));
         return;
     }
-    UMSIM_FOR_EACH_PAGE (page, &fault->pages)
-        fault->destination[page] = (uint8_t)home;
-    umsim_map_in_place(context, fault, fault->pages);
-    accord->prefetch = at_home;
-    if (home != UMSIM_CPU)
-        accord->prefetch = umsim_pages_or(
-            at_home, umsim_pages_without(fault_region(fault), umsim_populated(fault->block)));
+    service_map_at_home(&accord->service, context, fault, home);
     umsim_count(context, MAPPED_BLOCKS, 1);
     mover_order(context, fault, (Order){WORK_MAP, CLAIM_FREE, fault->requester, true, false});
 }
@@ -144,7 +129,7 @@ static void decide_for_gpu(UmsimContext *context, UmsimFault *fault)
             ? umsim_closest_copy(context, fault->block, umsim_pages_next(&absent, 0), gpu)
             : UMSIM_NOWHERE;
     double rent_ns = observe(context, fault, home);
-    ((Accord *)umsim_state(context))->duplicate = copies_to_keep(context, fault);
+    ((Accord *)umsim_state(context))->service.duplicate = copies_to_keep(context, fault);
     if (!umsim_pages_any(absent)) {
         bring(context, fault, gpu, umsim_resident(fault->block, gpu));
     } else if (home == UMSIM_NOWHERE) {
@@ -163,8 +148,7 @@ static void decide_for_gpu(UmsimContext *context, UmsimFault *fault)
 
 static void throttle(UmsimContext *context, UmsimFault *fault)
 {
-    if (nvidia_rules_apply(context, fault))
-        ASK(((Accord *)umsim_state(context))->nvidia.thrashing, throttle, fault);
+    service_throttle(&((const Accord *)umsim_state(context))->service, context, fault);
 }
 
 static void migrate(UmsimContext *context, UmsimFault *fault)
@@ -172,10 +156,10 @@ static void migrate(UmsimContext *context, UmsimFault *fault)
     Accord *accord = umsim_state(context);
     AccordAllocation *allocation = allocation_state(context, fault->allocation);
     AccordBlock *block = umsim_block_state(context, fault->block);
-    accord->prefetch = accord->duplicate = (UmsimPages){{0}};
+    accord->service.prefetch = accord->service.duplicate = (UmsimPages){{0}};
     block->is_left_alone = nvidia_rules_apply(context, fault);
     if (block->is_left_alone) {
-        ASK(accord->nvidia.migration, migrate, fault);
+        ASK(accord->service.nvidia.migration, migrate, fault);
         return;
     }
     /* An event updates the entries of the block and of its allocation. */
@@ -188,19 +172,12 @@ static void migrate(UmsimContext *context, UmsimFault *fault)
 
 static void replicate(UmsimContext *context, UmsimFault *fault)
 {
-    const Accord *accord = umsim_state(context);
-    if (nvidia_rules_apply(context, fault) || fault->cause == UMSIM_CAUSE_EXPLICIT)
-        ASK(accord->nvidia.replication, replicate, fault);
-    else
-        fault->duplicate = accord->duplicate;
+    service_replicate(&((const Accord *)umsim_state(context))->service, context, fault);
 }
 
 static void prefetch(UmsimContext *context, UmsimFault *fault)
 {
-    const Accord *accord = umsim_state(context);
-    if (nvidia_rules_apply(context, fault) || fault->requester == UMSIM_CPU)
-        ASK(accord->nvidia.tree, prefetch, fault);
-    fault->prefetch = umsim_pages_or(fault->prefetch, accord->prefetch);
+    service_prefetch(&((const Accord *)umsim_state(context))->service, context, fault);
 }
 
 static AccordAllocation *allocation_of_block(UmsimContext *context, const UmsimBlock *block,
@@ -230,7 +207,7 @@ static void evict(UmsimContext *context, UmsimEviction *eviction)
         if (victims_pass_through_window(&accord->victims, context, eviction))
             return;
     }
-    ASK(accord->nvidia.lru, evict, eviction);
+    ASK(accord->service.nvidia.lru, evict, eviction);
 }
 
 static void on_batch(UmsimContext *context, const UmsimBatch *batch)

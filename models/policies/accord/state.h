@@ -2,8 +2,8 @@
 #pragma once
 
 #include "models/pattern/strategy.h"
+#include "models/policies/shared/block_service.h"
 #include "models/policies/shared/cpu_sweep.h"
-#include "models/policies/shared/nvidia_rules.h"
 #include "mover.h"
 #include "plan.h"
 #include "rent_meter.h"
@@ -43,13 +43,12 @@ typedef struct {
 } AccordAllocation;
 
 typedef struct {
-    NvidiaRules nvidia;
+    BlockService service;
     RentMeter meters[UMSIM_NOWHERE];
     Victims victims;
     Mover mover;
     /* These are accord.c's own. */
     uint64_t counter_threshold;
-    uint64_t known_bytes;           /* of the live allocations that have had a fault */
-    bool has_spare_memory;          /* they fit, so copies take no room that others need */
-    UmsimPages prefetch, duplicate; /* the rest of the decision that `migrate` has made */
+    uint64_t known_bytes;  /* of the live allocations that have had a fault */
+    bool has_spare_memory; /* they fit, so copies take no room that others need */
 } Accord;

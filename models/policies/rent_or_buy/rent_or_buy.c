@@ -13,22 +13,17 @@ enum {
 static void start(UmsimContext *context)
 {
     RentOrBuy *state = umsim_state(context);
-    state->nvidia = nvidia_rules_start(context);
+    state->service.nvidia = nvidia_rules_start(context);
     state->counter_threshold =
         strtoull(umsim_setting(context, "access_counters.threshold"), NULL, 0);
 }
 
-/* The wanted pages go to the processor with `more`, and the block's other users follow them. */
 static void bring(UmsimContext *context, UmsimFault *fault, UmsimProcessor to, UmsimPages more)
 {
     RentOrBuy *state = umsim_state(context);
     RentedBlock *block = umsim_block_state(context, fault->block);
-    UMSIM_FOR_EACH_PAGE (page, &fault->pages)
-        fault->destination[page] = (uint8_t)to;
-    state->prefetch = more;
+    service_bring(&state->service, fault, to, more, block->users);
     block->must_fit = false;
-    fault->pinned = fault_region(fault);
-    fault->sharers = fault->requester == UMSIM_CPU ? 0 : block->users;
     if (fault->cause == UMSIM_CAUSE_ACCESS_COUNTER)
         rent_pause_rent(context, fault->requester,
                         rent_move_price_ps(context, fault->requester, UMSIM_CPU, more));
@@ -37,14 +32,7 @@ static void bring(UmsimContext *context, UmsimFault *fault, UmsimProcessor to, U
 static void map_at_home(UmsimContext *context, UmsimFault *fault, UmsimProcessor home)
 {
     RentOrBuy *state = umsim_state(context);
-    UMSIM_FOR_EACH_PAGE (page, &fault->pages)
-        fault->destination[page] = (uint8_t)home;
-    umsim_map_in_place(context, fault, fault->pages);
-    state->prefetch = umsim_resident(fault->block, home);
-    if (home != UMSIM_CPU)
-        state->prefetch =
-            umsim_pages_or(state->prefetch,
-                           umsim_pages_without(fault_region(fault), umsim_populated(fault->block)));
+    service_map_at_home(&state->service, context, fault, home);
     umsim_count(context, MAPPED_BLOCKS, 1);
 }
 
@@ -89,12 +77,7 @@ static bool covers(uint64_t rent_ps, uint64_t price_ps, uint64_t share)
 
 static bool everything_fits(UmsimContext *context)
 {
-    const UmsimMachine *machine = umsim_machine(context);
-    uint64_t frames = 0;
-    UMSIM_FOR_EACH_PROCESSOR (gpu, machine->gpus)
-        frames += umsim_frame_capacity(context, gpu);
-    return ((const RentOrBuy *)umsim_state(context))->known_bytes <=
-           frames * machine->pages_per_frame * machine->page_bytes;
+    return fits_on_gpus(context, ((const RentOrBuy *)umsim_state(context))->known_bytes);
 }
 
 /* Dense use by one GPU is reason enough, since a move costs little more than one pass. Where frames
@@ -176,7 +159,7 @@ static bool buy_from_peer(UmsimContext *context, UmsimFault *fault, UmsimProcess
     if (allocation->is_written) {
         block->peer_moves += block->peer_moves < MOST_PEER_MOVES;
     } else {
-        ((RentOrBuy *)umsim_state(context))->duplicate = pages;
+        ((RentOrBuy *)umsim_state(context))->service.duplicate = pages;
         umsim_count(context, COPIED_BLOCKS, 1);
     }
     return true;
@@ -192,7 +175,7 @@ static void decide_for_gpu(UmsimContext *context, UmsimFault *fault)
         umsim_closest_copy(context, fault->block, umsim_pages_next(&absent, 0), gpu);
     rent_note_use(context, gpu, umsim_block_state(context, fault->block));
     bool collapses = umsim_pages_any(umsim_pages_and(copied, fault->writes));
-    state->duplicate = collapses ? (UmsimPages){{0}} : copied;
+    state->service.duplicate = collapses ? (UmsimPages){{0}} : copied;
     ((RentedAllocation *)umsim_allocation_state(context, fault->allocation))->is_written |=
         collapses;
     if (!umsim_pages_any(absent))
@@ -216,14 +199,13 @@ static void decide_for_cpu(UmsimContext *context, UmsimFault *fault)
 
 static void throttle(UmsimContext *context, UmsimFault *fault)
 {
-    if (nvidia_rules_apply(context, fault))
-        ASK(((RentOrBuy *)umsim_state(context))->nvidia.thrashing, throttle, fault);
+    service_throttle(&((const RentOrBuy *)umsim_state(context))->service, context, fault);
 }
 
 static void migrate(UmsimContext *context, UmsimFault *fault)
 {
     RentOrBuy *state = umsim_state(context);
-    state->prefetch = state->duplicate = (UmsimPages){{0}};
+    state->service.prefetch = state->service.duplicate = (UmsimPages){{0}};
     RentedBlock *block = umsim_block_state(context, fault->block);
     RentedAllocation *allocation = umsim_allocation_state(context, fault->allocation);
     state->known_bytes += allocation->is_known ? 0 : fault->allocation->bytes;
@@ -232,7 +214,7 @@ static void migrate(UmsimContext *context, UmsimFault *fault)
     /* A decision reads the entries of the block and of its allocation. */
     umsim_charge_steps(context, block->is_left_alone ? 0 : 2);
     if (block->is_left_alone)
-        ASK(state->nvidia.migration, migrate, fault);
+        ASK(state->service.nvidia.migration, migrate, fault);
     else if (fault->requester == UMSIM_CPU)
         decide_for_cpu(context, fault);
     else
@@ -241,19 +223,12 @@ static void migrate(UmsimContext *context, UmsimFault *fault)
 
 static void replicate(UmsimContext *context, UmsimFault *fault)
 {
-    const RentOrBuy *state = umsim_state(context);
-    if (nvidia_rules_apply(context, fault) || fault->cause == UMSIM_CAUSE_EXPLICIT)
-        ASK(state->nvidia.replication, replicate, fault);
-    else
-        fault->duplicate = state->duplicate;
+    service_replicate(&((const RentOrBuy *)umsim_state(context))->service, context, fault);
 }
 
 static void prefetch(UmsimContext *context, UmsimFault *fault)
 {
-    const RentOrBuy *state = umsim_state(context);
-    if (nvidia_rules_apply(context, fault) || fault->requester == UMSIM_CPU)
-        ASK(state->nvidia.tree, prefetch, fault);
-    fault->prefetch = umsim_pages_or(fault->prefetch, state->prefetch);
+    service_prefetch(&((const RentOrBuy *)umsim_state(context))->service, context, fault);
 }
 
 static void evict(UmsimContext *context, UmsimEviction *eviction)
@@ -262,7 +237,7 @@ static void evict(UmsimContext *context, UmsimEviction *eviction)
     if (block && block->must_fit)
         block->must_fit = false;
     else
-        ASK(((RentOrBuy *)umsim_state(context))->nvidia.lru, evict, eviction);
+        ASK(((RentOrBuy *)umsim_state(context))->service.nvidia.lru, evict, eviction);
 }
 
 static void on_batch(UmsimContext *context, const UmsimBatch *batch)

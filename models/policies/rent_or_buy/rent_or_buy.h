@@ -2,9 +2,9 @@
  * reasons. */
 #pragma once
 
+#include "models/policies/shared/block_service.h"
 #include "models/policies/shared/blocks.h"
 #include "models/policies/shared/cpu_sweep.h"
-#include "models/policies/shared/nvidia_rules.h"
 
 enum { MOVE_OVERHEAD, BURST_RENT, RENT_WITH_ROOM, PROBE_RENT, LOOK_AHEAD };
 enum { NEW_BLOCKS, MAPPED_BLOCKS, BOUGHT_BLOCKS, COPIED_BLOCKS, BLOCKS_AHEAD, RETURNED_VICTIMS };
@@ -68,7 +68,7 @@ typedef struct {
 } Stream;
 
 typedef struct {
-    NvidiaRules nvidia;
+    BlockService service;
     uint64_t counter_threshold;
     uint64_t known_bytes; /* of the live allocations that have had a fault */
     RentClocks gpus[UMSIM_NOWHERE];
@@ -76,7 +76,6 @@ typedef struct {
     Stream streams[MOST_STREAMS];
     unsigned next_stream;
     bool timer_is_set;
-    UmsimPages prefetch, duplicate; /* the rest of the decision that `migrate` has made */
 } RentOrBuy;
 
 /* ---- rent.c: what remote use costs, and when a move repays it ---- */

@@ -33,3 +33,12 @@ UmsimPages pages_on_peers(UmsimContext *context, const UmsimBlock *block, UmsimP
         pages = umsim_pages_or(pages, umsim_resident(block, peer));
     return pages;
 }
+
+bool fits_on_gpus(UmsimContext *context, uint64_t bytes)
+{
+    const UmsimMachine *machine = umsim_machine(context);
+    uint64_t frames = 0;
+    UMSIM_FOR_EACH_PROCESSOR (gpu, machine->gpus)
+        frames += umsim_frame_capacity(context, gpu);
+    return bytes <= frames * machine->pages_per_frame * machine->page_bytes;
+}

@@ -17,3 +17,6 @@ UmsimPages pages_on_peers(UmsimContext *context, const UmsimBlock *block, UmsimP
 
 /* Where the GPU can keep the block without an eviction: itself, a fast peer, or UMSIM_NOWHERE. */
 UmsimProcessor room_for_block(UmsimContext *context, const UmsimBlock *block, UmsimProcessor gpu);
+
+/* Whether the memories of all GPUs together hold this much. */
+bool fits_on_gpus(UmsimContext *context, uint64_t bytes);
