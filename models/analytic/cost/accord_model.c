@@ -22,17 +22,10 @@ typedef struct {
 AccordModel accord_model_new(const AnalyticTarget *target, const AccessProfile *profile)
 {
     uint64_t blocks = target->hardware->gpu.memory_bytes / UMSIM_BLOCK_BYTES * target->gpus;
-    GArray *is_in_order = g_array_new(FALSE, FALSE, sizeof(gboolean));
-    for (guint i = 0; i < profile->allocations->len; i++) {
-        const AllocationPattern *allocation = profile->allocations->pdata[i];
-        gboolean value =
-            pattern_metrics(&allocation->counts, profile->source).spatial != SPATIAL_RANDOM;
-        g_array_append_val(is_in_order, value);
-    }
     return (AccordModel){.target = target,
                          .prices = driver_prices(target),
                          .costs = machine_costs(target),
-                         .is_in_order = is_in_order,
+                         .profile = profile,
                          .free_blocks = (double)blocks,
                          .blocks = g_array_new(FALSE, TRUE, sizeof(RentedBlock))};
 }
@@ -40,7 +33,6 @@ AccordModel accord_model_new(const AnalyticTarget *target, const AccessProfile *
 void accord_model_clear(AccordModel *model)
 {
     g_array_unref(model->blocks);
-    g_array_unref(model->is_in_order);
 }
 
 static RentedBlock *block_of(AccordModel *model, const BlockUse *use)
@@ -64,8 +56,8 @@ static void take_frame(AccordModel *model, RentedBlock *block, const BlockUse *u
 static AllocationUse expected_use(const AccordModel *model, const RentedBlock *block,
                                   const BlockUse *use)
 {
-    bool is_in_order = use->allocation < model->is_in_order->len && !block->is_taken_back &&
-                       g_array_index(model->is_in_order, gboolean, use->allocation);
+    bool is_in_order =
+        !block->is_taken_back && allocation_is_in_order(model->profile, use->allocation);
     return (AllocationUse){
         .blocks = 1,
         .room_blocks = model->free_blocks >= 1,
@@ -116,10 +108,7 @@ static void add_block(AccordModel *model, const Phase *phase, const BlockUse *us
 static void add_launch(AccordModel *model, const Phase *phase)
 {
     const DriverPrices *prices = &model->prices;
-    uint32_t users = 0;
-    for (size_t i = 0; i < phase->block_count; i++)
-        users |= phase->blocks[i].gpus;
-    unsigned gpus = (unsigned)MAX(1, __builtin_popcount(users));
+    unsigned gpus = MAX(1, phase->gpu_count);
     LaunchWork work = {.prices = block_prices(&model->costs, gpus)};
     for (size_t i = 0; i < phase->block_count; i++)
         add_block(model, phase, &phase->blocks[i], gpus, &work);

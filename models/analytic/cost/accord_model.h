@@ -10,8 +10,8 @@ typedef struct {
     const AnalyticTarget *target;
     DriverPrices prices;
     MachineCosts costs;
-    GArray *is_in_order; /* gboolean, for each allocation */
-    double free_blocks;  /* on all GPUs together */
+    const AccessProfile *profile;
+    double free_blocks; /* on all GPUs together */
     GArray *blocks;
     double time_ns;
 } AccordModel;

@@ -170,7 +170,7 @@ static double driver_handovers(const Inputs *in)
         double leaf_uses = (double)counts->reuse[GRANULE_LEAF].first_touches;
         double moves = MIN((double)counts->handovers,
                            moves_before_pin * (double)allocation->pages[PAGE_SHARED]);
-        if (pattern_metrics(counts, in->profile->source).spatial == SPATIAL_RANDOM)
+        if (!allocation_is_in_order(in->profile, i))
             moves = MAX(moves, moves_per_theft *
                                    MIN((double)counts->visits,
                                        moves_before_pin * (double)allocation->pages[PAGE_TOUCHED]) *
@@ -252,15 +252,9 @@ static void insert_in_order(json_t *ranking, const char *preset, double time_ns)
                           json_pack("{s:s, s:I}", "policy", preset, "predicted_time_ns", whole_ns));
 }
 
-static void put_treatments(json_t *allocations, Treatments *treatments, const Inputs *in)
+static void put_treatments(json_t *allocations, const Treatments *treatments, const Inputs *in)
 {
-    for (guint i = 0; i < in->profile->allocations->len; i++) {
-        const AllocationPattern *allocation = in->profile->allocations->pdata[i];
-        PatternMetrics metrics = pattern_metrics(&allocation->counts, in->profile->source);
-        treatments_mark_pattern(treatments, i, metrics.spatial != SPATIAL_RANDOM,
-                                allocation->pages[PAGE_WRITTEN] > 0);
-    }
-    g_autoptr(json_t) names = treatments_json(treatments, in->target);
+    g_autoptr(json_t) names = treatments_json(treatments, in->target, in->profile);
     for (size_t i = 0; i < json_array_size(names); i++)
         json_object_set(json_array_get(allocations, i), "treatment", json_array_get(names, i));
 }

@@ -193,8 +193,13 @@ static BlockUse leave_phase(const Phases *phases, Block *block, PhaseKind kind, 
 static void end_phase(Phases *phases, Phase phase)
 {
     double all_link_ps = 0;
-    for (guint i = 0; i < phases->in_phase->len; i++)
-        all_link_ps += ((Block *)phases->in_phase->pdata[i])->link_ps;
+    uint32_t gpus = 0;
+    for (guint i = 0; i < phases->in_phase->len; i++) {
+        const Block *block = phases->in_phase->pdata[i];
+        all_link_ps += block->link_ps;
+        gpus |= block->gpus;
+    }
+    phase.gpu_count = (unsigned)__builtin_popcount(gpus);
     g_array_set_size(phases->uses, phases->in_phase->len);
     BlockUse *uses = (BlockUse *)(void *)phases->uses->data;
     for (guint i = 0; i < phases->in_phase->len; i++)
@@ -332,7 +337,7 @@ static void add_cpu_access(Phases *phases, const HostAccess *access)
     double time_ns = ns_of_transfer(
         bytes, MIN(host->thread_bandwidth * access->threads, host->memory_bandwidth));
     end_phase(phases,
-              (Phase){PHASE_CPU, phases->is_among_kernels, time_ns, time_ns, time_ns, NULL, 0});
+              (Phase){PHASE_CPU, phases->is_among_kernels, time_ns, time_ns, time_ns, NULL, 0, 0});
 }
 
 static void add_other_item(void *user, const TraceItem *item)
@@ -353,7 +358,7 @@ static void add_other_item(void *user, const TraceItem *item)
         add_cpu_access(phases, &item->host);
     } else if (item->kind == ITEM_IDLE) {
         double time_ns = (double)item->idle_ns;
-        end_phase(phases, (Phase){PHASE_CPU, true, time_ns, time_ns, time_ns, NULL, 0});
+        end_phase(phases, (Phase){PHASE_CPU, true, time_ns, time_ns, time_ns, NULL, 0, 0});
     } else if (item->kind == ITEM_FILL || item->kind == ITEM_COPY) {
         add_fill_or_copy(phases, item);
     }

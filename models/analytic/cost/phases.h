@@ -28,6 +28,7 @@ typedef struct {
     double remote_ns; /* with everything in host memory */
     const BlockUse *blocks;
     size_t block_count;
+    unsigned gpu_count; /* that touch any of them */
 } Phase;
 
 typedef void (*PhaseVisitor)(void *user, const Phase *phase);

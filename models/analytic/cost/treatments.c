@@ -6,7 +6,6 @@
 typedef struct {
     double rent_ns, visits, users, blocks, bytes, taken_back_bytes;
     uint32_t gpus;
-    bool is_in_order, is_written;
 } Sums;
 
 struct Treatments {
@@ -48,27 +47,15 @@ static void add_visit(Treatments *treatments, Sums *sums, const BlockUse *use, d
 
 void treatments_add(Treatments *treatments, const Phase *phase)
 {
-    uint32_t gpus = 0;
-    for (size_t i = 0; i < phase->block_count; i++)
-        gpus |= phase->blocks[i].gpus;
     for (const BlockUse *use = phase->blocks; use < phase->blocks + phase->block_count; use++) {
         if (use->allocation >= treatments->sums->len || !phase->is_in_job)
             continue;
         Sums *sums = &g_array_index(treatments->sums, Sums, use->allocation);
         if (phase->kind == PHASE_LAUNCH)
-            add_visit(treatments, sums, use,
-                      phase->remote_ns * use->link_share * __builtin_popcount(gpus));
+            add_visit(treatments, sums, use, phase->remote_ns * use->link_share * phase->gpu_count);
         else if (phase->kind == PHASE_CPU)
             sums->taken_back_bytes += use->crossing_bytes;
     }
-}
-
-void treatments_mark_pattern(Treatments *treatments, size_t allocation, bool is_in_order,
-                             bool is_written)
-{
-    Sums *sums = &g_array_index(treatments->sums, Sums, allocation);
-    sums->is_in_order = is_in_order;
-    sums->is_written = is_written;
 }
 
 static int compare_dearest_first(const void *a, const void *b)
@@ -79,8 +66,10 @@ static int compare_dearest_first(const void *a, const void *b)
 }
 
 /* Pages that a GPU touches first are not copied, so they add nothing to `fill`. */
-static AllocationUse use_of(const Sums *sums, double room_blocks)
+static AllocationUse use_of(const Sums *sums, const AccessProfile *profile, size_t index,
+                            double room_blocks)
 {
+    const AllocationPattern *allocation = profile->allocations->pdata[index];
     double bytes = MAX(sums->bytes, MIN(sums->taken_back_bytes, sums->blocks * UMSIM_BLOCK_BYTES));
     return (AllocationUse){.blocks = sums->blocks,
                            .room_blocks = room_blocks,
@@ -90,11 +79,12 @@ static AllocationUse use_of(const Sums *sums, double room_blocks)
                            .cpu_turns = sums->taken_back_bytes / MAX(1, bytes),
                            .users = sums->users / sums->visits,
                            .gpus = (unsigned)__builtin_popcount(sums->gpus),
-                           .is_written = sums->is_written,
-                           .can_stream = sums->is_in_order && sums->bytes > 0};
+                           .is_written = allocation->pages[PAGE_WRITTEN] > 0,
+                           .can_stream = allocation_is_in_order(profile, index) && sums->bytes > 0};
 }
 
-json_t *treatments_json(const Treatments *treatments, const AnalyticTarget *target)
+json_t *treatments_json(const Treatments *treatments, const AnalyticTarget *target,
+                        const AccessProfile *profile)
 {
     Sums *all = (Sums *)(void *)treatments->sums->data;
     json_t *names = json_array();
@@ -110,7 +100,7 @@ json_t *treatments_json(const Treatments *treatments, const AnalyticTarget *targ
     double room_blocks = (double)frames;
     for (guint i = 0; i < used->len; i++) {
         const Sums *sums = used->pdata[i];
-        AllocationUse use = use_of(sums, room_blocks);
+        AllocationUse use = use_of(sums, profile, (size_t)(sums - all), room_blocks);
         BlockPrices prices = block_prices(&costs, use.gpus);
         Strategy strategy = strategy_choose(&use, &prices);
         if (strategy != STRATEGY_MAP)

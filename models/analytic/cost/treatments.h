@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/analytic/cost/phases.h"
-#include "models/pattern/strategy.h"
+#include "models/analytic/profile/pattern.h"
 
 typedef struct Treatments Treatments;
 
@@ -12,9 +12,8 @@ void treatments_free(Treatments *treatments);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Treatments, treatments_free)
 
 void treatments_add(Treatments *treatments, const Phase *phase);
-void treatments_mark_pattern(Treatments *treatments, size_t allocation, bool is_in_order,
-                             bool is_written);
 
 /* A name for each allocation, or null if no launch begins a block's use in it. The allocations
  * whose blocks cost most in host memory get the frames. */
-json_t *treatments_json(const Treatments *treatments, const AnalyticTarget *target);
+json_t *treatments_json(const Treatments *treatments, const AnalyticTarget *target,
+                        const AccessProfile *profile);

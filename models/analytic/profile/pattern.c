@@ -83,3 +83,11 @@ PatternMetrics pattern_metrics(const PatternCounts *counts, ProfileSource source
     pattern_classify(&metrics, source == FROM_ACCESSES);
     return metrics;
 }
+
+bool allocation_is_in_order(const AccessProfile *profile, size_t index)
+{
+    if (index >= profile->allocations->len)
+        return false;
+    const AllocationPattern *allocation = profile->allocations->pdata[index];
+    return pattern_metrics(&allocation->counts, profile->source).spatial != SPATIAL_RANDOM;
+}

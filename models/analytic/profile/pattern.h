@@ -80,3 +80,6 @@ double access_profile_misses(const AccessProfile *profile, Granule granule, uint
 void pattern_counts_merge(PatternCounts *into, const PatternCounts *from);
 
 PatternMetrics pattern_metrics(const PatternCounts *counts, ProfileSource source);
+
+/* Whether its visits follow any order. False for an index that is no allocation's. */
+bool allocation_is_in_order(const AccessProfile *profile, size_t index);
