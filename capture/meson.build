@@ -34,7 +34,7 @@ nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin', required: false)
 has_nvcc = nvcc.found() and run_command(nvcc, '-E', '-x', 'cu', '/dev/null', check: false).returncode() == 0
 sanitizer_folder = ''
 if has_nvcc
-  toolkit = fs.parent(fs.parent(nvcc.full_path()))
+  toolkit = run_command('find-toolkit', nvcc, check: true).stdout().strip()
   nvcc_linking = [nvcc, '-Wno-deprecated-gpu-targets', '-L', toolkit / 'lib']
   foreach prefix : [toolkit, toolkit / 'extras', get_option('sanitizer_api')]
     # A relative prefix counts from the project's root.
