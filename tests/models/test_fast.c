@@ -89,13 +89,13 @@ START_TEST(access_counters_move_what_is_read_often_and_nothing_else)
     }
 }
 
-/* As in test_utlb_lock.c. */
+/* As in test_utlb_lock.c, but well past the edge, at which seeds differ threefold. */
 START_TEST(the_thrashing_cliff_is_kept)
 {
     Scenario rows = {"gen:row-walk,bytes=32MiB,columns=256", "rtx3090",
-                     .set = "gpu.memory=20MiB gpu.sms=8"};
+                     .set = "gpu.memory=16MiB gpu.sms=8"};
     g_autoptr(json_t) locked = run_fast(rows), detailed = run_scenario(&rows);
-    rows.set = "gpu.memory=20MiB gpu.sms=8 faults.lock=off";
+    rows.set = "gpu.memory=16MiB gpu.sms=8 faults.lock=off";
     g_autoptr(json_t) unlocked = run_fast(rows);
     rows.set = "gpu.memory=40MiB gpu.sms=8";
     g_autoptr(json_t) fitting = run_fast(rows);
@@ -130,8 +130,33 @@ START_TEST(what_it_cannot_serve_is_replayed_in_detail_and_says_so)
     assert_near(asked_fast, detailed, "time_ns", 0);
 }
 
+/* Lines of one page share the fault that the first raised, and each adds an entry to the batch. */
+START_TEST(a_fault_is_reported_for_each_line_asked_for)
+{
+    static const char *const reads[] = {"r 0 0x200000:128\n", "r 0 0x200000:4:3:128\n",
+                                        "r 0 0x200000:4:3:4096\n"};
+    static const int entries[] = {1, 3, 3}, faults[] = {1, 1, 3};
+    g_autofree char *trace = g_strdup_printf(ARRAY ON(0, "%s"), reads[_i]);
+    g_autoptr(json_t) result =
+        run_fast((Scenario){trace, .policy = "on-touch", .set = "faults.per_page=8"});
+    assert_result(result, "faults.gpu", faults[_i]);
+    assert_result(result, "faults.fetched", entries[_i]);
+}
+
+/* Each of 24 warps reads a page of its own. The lock lets only a few pass before each fault replay,
+ * so a summary that forgot which warp asks for what would fault on all pages in one batch. */
+START_TEST(warps_meet_the_lock_one_by_one)
+{
+    g_autoptr(GString) trace = g_string_new(ARRAY "kernel k grid=1,1,1 block=768,1,1\ncta 0\n");
+    for (int warp = 0; warp < 24; warp++)
+        g_string_append_printf(trace, "warp %d\nr 0 0x%x:128\n", warp, 0x200000 + 4096 * warp);
+    Scenario scenario = {trace->str, .policy = "on-touch", .set = "faults.lock_window=5"};
+    g_autoptr(json_t) fast = run_fast(scenario);
+    assert_result(fast, "faults.gpu_batches", 24 / (1 + 5));
+}
+
 /* A sum over all steps that does not depend on how they are cut. */
-static void add_up(const KernelBody *body, const SummaryShape *shape, uint64_t sums[3])
+static void add_up(const KernelBody *body, const SummaryShape *shape, uint64_t sums[4])
 {
     StepReader reader;
     StepCursor cursor = {0};
@@ -146,6 +171,10 @@ static void add_up(const KernelBody *body, const SummaryShape *shape, uint64_t s
                 sums[1] += touch->lines.sectors;
                 sums[2] += hash_mix(span_of(touch->address) + touch->kind) * touch->pages;
             }
+            Visits visits = step_reader_visits(&reader, &cursor);
+            for (const Visit *visit = visits.first; visit != visits.end; visit++)
+                sums[3] += hash_mix(visit->pages + cursor.step->touches[visit->touch].address +
+                                    visit->strand + visit->flags);
             if (cursor.step->is_last)
                 break;
         }
@@ -165,12 +194,12 @@ START_TEST(a_stated_summary_is_what_reading_the_warps_gives)
         item++;
     KernelBody *body = GSIZE_TO_POINTER((gsize)item->launch.body);
     SummaryShape shape = {6, 1, launch_warps_per_cta(&item->launch), 4, 16 * KIB, 16, false, true};
-    uint64_t stated[3] = {0}, read[3] = {0};
+    uint64_t stated[4] = {0}, read[4] = {0};
     ck_assert(body->state_step);
     add_up(body, &shape, stated);
     body->state_step = NULL;
     add_up(body, &shape, read);
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 4; i++)
         ck_assert_uint_eq(stated[i], read[i]);
 }
 
@@ -182,6 +211,8 @@ void add_tests(TCase *tests)
                         G_N_ELEMENTS(agreements));
     tcase_add_test(tests, access_counters_move_what_is_read_often_and_nothing_else);
     tcase_add_test(tests, the_thrashing_cliff_is_kept);
+    tcase_add_loop_test(tests, a_fault_is_reported_for_each_line_asked_for, 0, 3);
+    tcase_add_test(tests, warps_meet_the_lock_one_by_one);
     tcase_add_test(tests, ctas_that_do_not_all_fit_take_turns_at_a_grid_barrier);
     tcase_add_loop_test(tests, what_it_cannot_serve_is_replayed_in_detail_and_says_so, 0, 5);
     tcase_add_loop_test(tests, a_stated_summary_is_what_reading_the_warps_gives, 0, 2);

@@ -28,19 +28,28 @@ ALWAYS_INLINE uint64_t pages_mapped_alike(const PageLeaf *leaf, const PageGeomet
     return alike;
 }
 
-static bool step_is_mapped(const Group *group)
+uint64_t group_unmapped_pages(const Group *group, uint32_t index, uint64_t pages)
+{
+    const Touch *touch = &group->cursor.step->touches[index];
+    PageTable *table = &group->gpu->page_table;
+    const PageLeaf *leaf = page_table_leaf(table, touch->address);
+    Permission needed = group->shared->permissions[touch->kind];
+    if (G_LIKELY(!leaf->ptes))
+        return pte_permission(leaf->uniform) < needed ? pages : 0;
+    uint64_t unmapped = 0;
+    FOR_EACH_BIT (page, pages)
+        unmapped |= (uint64_t)(pte_permission(pte_in_span(leaf, &table->geometry,
+                                                          span_of(touch->address), page)) < needed)
+                    << page;
+    return unmapped;
+}
+
+bool group_step_is_mapped(const Group *group)
 {
     const Step *step = group->cursor.step;
-    PageTable *table = &group->gpu->page_table;
-    for (const Touch *touch = step->touches; touch < step->touches + step->touch_count; touch++) {
-        const PageLeaf *leaf = page_table_leaf(table, touch->address);
-        Pte pte = 0;
-        for (uint64_t left = touch->pages; left;) {
-            left -= pages_mapped_alike(leaf, &table->geometry, span_of(touch->address), left, &pte);
-            if (pte_permission(pte) < group->shared->permissions[touch->kind])
-                return false;
-        }
-    }
+    for (uint32_t i = step->touch_count; i-- > 0;)
+        if (group_unmapped_pages(group, i, step->touches[i].pages))
+            return false;
     return true;
 }
 
@@ -50,7 +59,7 @@ void group_begin_slice(Group *group, bool is_held_up)
     uint32_t turns = step->turns - group->turns_done;
     if (turns > 1) {
         turns = (uint32_t)CLAMP(SLICE_PS / group->shared->turn_ps[group->gpu->id], 1, turns);
-        turns = turns > 1 && !is_held_up && step_is_mapped(group) ? turns : 1;
+        turns = turns > 1 && !is_held_up && group_step_is_mapped(group) ? turns : 1;
     }
     group->slice_turns = turns;
     group->slice = share_of(group->turns_done, group->turns_done + turns, step->turns);
@@ -120,12 +129,12 @@ ALWAYS_INLINE void count_accesses(GroupShared *shared, const TouchUse *use, Umsi
         count_in_page(use, count);
 }
 
-uint64_t group_use_pages(Group *group, uint32_t index, uint64_t pages, uint64_t time_ps)
+void group_use_touch(Group *group, uint32_t index, uint64_t time_ps)
 {
     GroupShared *shared = group->shared;
     const Touch *touch = &group->cursor.step->touches[index];
     PageTable *table = &group->gpu->page_table;
-    uint64_t *left = &group->pages_left[index], unmapped = 0;
+    uint64_t *left = &group->pages_left[index];
     TouchUse use = {group->gpu,
                     shared->l2s,
                     touch,
@@ -136,14 +145,12 @@ uint64_t group_use_pages(Group *group, uint32_t index, uint64_t pages, uint64_t 
                     shared->plan->tag,
                     shared->plan->pace.is_paced,
                     time_ps};
-    for (pages &= *left; pages; pages -= use.pages) {
+    for (uint64_t pages = *left; pages; pages -= use.pages) {
         Pte pte = 0;
         use.pages =
             pages_mapped_alike(use.leaf, &table->geometry, span_of(touch->address), pages, &pte);
-        if (pte_permission(pte) < shared->permissions[touch->kind]) {
-            unmapped |= use.pages;
+        if (pte_permission(pte) < shared->permissions[touch->kind])
             continue;
-        }
         if (use.pages != touch->pages) {
             unsigned done = umsim_count_bits(touch->pages - *left);
             use.part =
@@ -156,15 +163,16 @@ uint64_t group_use_pages(Group *group, uint32_t index, uint64_t pages, uint64_t 
         count_accesses(shared, &use, pte_home(pte));
         traffic_add(&group->traffic, &use, pte_home(pte));
     }
-    return unmapped;
 }
 
 bool group_use_touches(Group *group, uint64_t time_ps)
 {
-    for (; group->first_left < group->cursor.step->touch_count; group->first_left++)
-        if (group->pages_left[group->first_left] &&
-            group_use_pages(group, group->first_left, UINT64_MAX, time_ps))
+    for (; group->first_left < group->cursor.step->touch_count; group->first_left++) {
+        if (group->pages_left[group->first_left])
+            group_use_touch(group, group->first_left, time_ps);
+        if (group->pages_left[group->first_left])
             return false;
+    }
     return true;
 }
 
@@ -211,7 +219,7 @@ void group_end_slice(Group *group, uint64_t time_ps)
     double ps_per_ns = (double)(int64_t)shared->plan->pace.compute_ps_per_ns;
     double serial_ps = (double)(int64_t)step->serial_ns * ps_per_ns * per_turn;
     double overlapped_ps = (double)(int64_t)step->overlapped_ns * ps_per_ns * per_turn;
-    double chain_ps = MAX(latency_ps, overlapped_ps) + serial_ps + issue_ps / MAX(step->strands, 1);
+    double chain_ps = MAX(latency_ps, overlapped_ps) + serial_ps + issue_ps / MAX(step->waiters, 1);
     uint64_t served_ps =
         traffic_finish(traffic, &group->gpu->memory, shared->plan->pace.is_paced, time_ps);
     uint64_t issued_ps =

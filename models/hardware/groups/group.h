@@ -23,7 +23,7 @@ typedef struct {
     AllocationCounts *allocation_counts;
     L2Estimate *const *l2s;
     const GridPlan *plan;
-    const SummaryShape *shape;
+    StepReader *steps;
     GridProgress *progress;
     Permission permissions[OP_ATOMIC + 1]; /* that each kind of access needs */
     double issue_ps;
@@ -32,13 +32,15 @@ typedef struct {
     uint64_t turn_ps[MOST_PROCESSORS]; /* the time of the latest turn on each GPU */
 } GroupShared;
 
-/* How far some CTAs of a group have come in a slice that faults: see visits.h. */
-typedef struct {
-    uint32_t ctas; /* a bit for each */
-    uint32_t touch;
-    uint16_t visit;
-    bool has_more_visits;
-} Lane;
+/* How far one strand (see Visit) has come in a slice that faults. */
+typedef struct Strand {
+    struct Strand *next_in_line;
+    Group *group;
+    const Visit *next;
+    const Visit *end; /* null until it begins; till then it stands for the later strands too */
+    uint32_t pending; /* faults */
+    bool awaits_faults;
+} Strand;
 
 struct Group {
     Event event; /* the start of a slice, or the end of the last */
@@ -54,20 +56,23 @@ struct Group {
     uint64_t *pages_left; /* by touch, in this slice */
     uint32_t capacity;    /* of that array */
     uint32_t first_left;  /* the touches before it are done */
-    uint32_t pending;     /* faults */
-    uint32_t lanes_end;   /* the touch before which they stop */
-    uint8_t lane_count;
-    bool is_stalled, was_throttled, holds_sm;
-    GList link; /* in one of its grid's queues, or its uTLB's */
-    Lane lanes[];
+    const Visit *visits_end;
+    uint8_t live_strands;
+    bool was_throttled, holds_sm;
+    GList link; /* in one of its grid's queues */
+    Strand strands[];
 };
 
 /* Decides how many turns the slice has, at the time of the group's event. */
 void group_begin_slice(Group *group, bool is_held_up);
 
-/* Uses those of the pages that the touch at `index` has left and that are mapped. Returns the
- * unmapped. */
-uint64_t group_use_pages(Group *group, uint32_t index, uint64_t pages, uint64_t time_ps);
+/* Those of the pages, in the span of the touch at `index`, that are not mapped well enough. */
+uint64_t group_unmapped_pages(const Group *group, uint32_t index, uint64_t pages);
+
+bool group_step_is_mapped(const Group *group);
+
+/* Uses the pages that the touch at `index` has left and that are mapped. */
+void group_use_touch(Group *group, uint32_t index, uint64_t time_ps);
 
 /* Uses touches in order, as far as the first with an unmapped page. Returns whether all are done.
  */

@@ -26,12 +26,12 @@ static void replay_faults(Engine *engine, UmsimProcessor gpu, uint64_t time_ps)
 
 static void mark_throttled(Engine *engine, UmsimProcessor gpu, const FaultEntry *entry)
 {
-    group_faults_mark_throttled(&machine_of(engine)->gpus[gpu].faults, entry);
+    fault_queues_mark_throttled(&machine_of(engine)->gpus[gpu].faults, entry);
 }
 
 static void describe_faults(const Engine *engine, UmsimProcessor gpu, GString *text)
 {
-    group_faults_describe(&((const GroupEngine *)engine)->machine.gpus[gpu].faults, text);
+    fault_queues_describe(&((const GroupEngine *)engine)->machine.gpus[gpu].faults, text);
 }
 
 static void admit_more(Event *event)
@@ -65,7 +65,7 @@ static void free_engine(Engine *engine)
 {
     GroupMachine *machine = machine_of(engine);
     UMSIM_FOR_EACH_PROCESSOR (id, machine->spec->gpus) {
-        group_faults_clear(&machine->gpus[id].faults);
+        fault_queues_clear(&machine->gpus[id].faults);
         g_ptr_array_unref(machine->gpus[id].grids);
         g_free(machine->gpus[id].sms);
         g_free(machine->gpus[id].sm_order);
@@ -85,12 +85,10 @@ static void init_gpu(GroupGpu *gpu, Gpu *hardware, Random random)
     gpu->sm_order = g_new0(uint32_t, sms);
     gpu->random = random;
     for (size_t sm = 0; sm < sms; sm++) {
-        uint64_t place = random_below(&gpu->random, sm + 1);
-        gpu->sm_order[sm] = gpu->sm_order[place];
-        gpu->sm_order[place] = (uint32_t)sm;
+        gpu->sm_order[sm] = (uint32_t)sm;
         gpu->sms[sm].tlbs = gmmu_tlbs_of(&hardware->mmu, (unsigned)sm);
     }
-    group_faults_init(&gpu->faults, hardware, (Random){random_next(&gpu->random)});
+    fault_queues_init(&gpu->faults, hardware, (Random){random_next(&gpu->random)});
 }
 
 Engine *group_engine_new(Machine *hardware, uint64_t seed, bool bundles_warps)

@@ -33,7 +33,7 @@ static GroupGpu *gpu_of(const Group *group)
 
 static void run_slice(Group *group)
 {
-    GroupFaults *faults = &gpu_of(group)->faults;
+    FaultQueues *faults = &gpu_of(group)->faults;
     uint64_t time_ps = group->event.time_ps;
     bool is_locked = fault_queue_is_locked(faults, group->queue);
     group_begin_slice(group, is_locked);
@@ -46,7 +46,8 @@ static void run_slice(Group *group)
 static Group *spare_group(GroupGrid *grid)
 {
     if (!grid->spare.head) {
-        Group *group = g_malloc0(sizeof *group + grid->steps.shape.ctas_per_group * sizeof(Lane));
+        size_t strands = MIN(grid->steps.shape.warps_per_cta, MOST_STRANDS);
+        Group *group = g_malloc0(sizeof *group + strands * sizeof(Strand));
         group->event.run = run_group;
         group->shared = &grid->shared;
         group->link.data = group;
@@ -116,7 +117,7 @@ static bool admit(GroupGpu *gpu, GroupGrid *grid, GroupSm *sm, uint64_t time_ps)
     for (uint32_t i = 0; i < width; i++)
         sm_use_change(&sm[i].use, &grid->group_use, +1);
     group->sm = sm;
-    group->queue = group_faults_queue_of(&gpu->faults, sm->tlbs.sm, &grid->steps.shape);
+    group->queue = fault_queue_of(&gpu->faults, sm->tlbs.sm, &grid->steps.shape);
     group->holds_sm = true;
     if (!resuming && !grid->plan.pace.is_paced)
         time_ps = resource_use(&gpu->starts, queue->now_ps, time_ps,
@@ -125,15 +126,19 @@ static bool admit(GroupGpu *gpu, GroupGrid *grid, GroupSm *sm, uint64_t time_ps)
     return true;
 }
 
+/* Each round of the wave goes to the SMs in a new order, as in the detailed engine. */
 static void admit_wave(GroupGpu *gpu, GroupGrid *grid, uint64_t time_ps)
 {
-    uint64_t count = gpu->gpu->spec->config.gpu.sms, admitted = 1;
-    while (admitted && grid->waiting_for_room) {
-        uint64_t first = random_below(&gpu->random, count);
-        admitted = 0;
-        for (uint64_t i = first; i < first + count && grid->waiting_for_room; i++)
-            admitted +=
-                admit(gpu, grid, &gpu->sms[gpu->sm_order[i < count ? i : i - count]], time_ps);
+    uint32_t count = (uint32_t)gpu->gpu->spec->config.gpu.sms, *order = gpu->sm_order;
+    for (bool admitted = true; admitted;) {
+        admitted = false;
+        for (uint32_t i = 0; i < count && grid->waiting_for_room; i++) {
+            uint32_t pick = i + hash_reduce((uint32_t)random_next(&gpu->random), count - i);
+            uint32_t sm = order[pick];
+            order[pick] = order[i];
+            order[i] = sm;
+            admitted |= admit(gpu, grid, &gpu->sms[sm], time_ps);
+        }
     }
 }
 
@@ -312,7 +317,7 @@ GridProgress *group_grid_start(GroupMachine *machine, const GridPlan *plan, uint
         .allocation_counts = machine->allocation_counts,
         .l2s = machine->l2s,
         .plan = &grid->plan,
-        .shape = &grid->steps.shape,
+        .steps = &grid->steps,
         .progress = &grid->progress,
         .permissions = {PERMIT_READ, PERMIT_WRITE,
                         spec->atomics_are_system_wide ? PERMIT_ATOMIC : PERMIT_WRITE}};

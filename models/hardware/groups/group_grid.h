@@ -12,7 +12,7 @@ typedef struct {
     Gpu *gpu;
     GroupSm *sms;
     uint32_t *sm_order; /* in which a wave is dealt */
-    GroupFaults faults;
+    FaultQueues faults;
     Random random;
     Resource starts;
     AdmissionLimit limit;

@@ -44,7 +44,7 @@ ALWAYS_INLINE DramSectors l2_estimate_use(L2Estimate *l2, const Touch *touch, ui
     cached->sectors += missing;
     cached->dirty_sectors += dirtied;
     l2->filled_sectors += missing;
-    bool fetches = touch->kind != OP_WRITE || touch->flags & TOUCH_SPLITS_SECTORS;
+    bool fetches = touch->kind != OP_WRITE || touch->splits_sectors;
     /* Nothing is written back before L2 is full. */
     return (DramSectors){fetches ? missing : 0,
                          l2->filled_sectors > l2->capacity_sectors ? dirtied : 0};

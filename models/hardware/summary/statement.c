@@ -1,15 +1,14 @@
 #include "models/hardware/summary/statement.h"
 
-enum { FIRST_CAPACITY = 4, PAGE_BYTES = 1 << SMALL_PAGE_SHIFT };
+enum { FIRST_CAPACITY = 4 };
 
 /* One StatedRows while it is cut into spans. */
 typedef struct {
     const StatedRows *rows;
     StepBuffer *buffer;
-    uint64_t count, first_cta, ctas, copies;
+    uint64_t copies;
     uint64_t bytes, done_bytes, done_accesses;
-    uint64_t visit_bytes; /* of an access, or of a bundle's */
-    uint64_t turns;
+    Visit visit; /* what the visits to all its spans have in common */
 } Cutter;
 
 /* What the rows have in one span. */
@@ -17,13 +16,16 @@ typedef struct {
     uint64_t address, pages, bytes, lines, sectors;
 } Part;
 
-static Touch *append_touch(StepBuffer *buffer)
+static Touch *append_touch(StepBuffer *buffer, Visit visit)
 {
     if (G_UNLIKELY(buffer->step->touch_count == buffer->capacity)) {
         buffer->capacity *= 2;
         buffer->step = g_realloc(buffer->step, sizeof(Step) + buffer->capacity * sizeof(Touch));
+        buffer->visits = g_renew(Visit, buffer->visits, (size_t)buffer->capacity * buffer->strands);
     }
-    return &buffer->step->touches[buffer->step->touch_count++];
+    visit.touch = buffer->step->touch_count++;
+    buffer->visits[visit.touch] = visit;
+    return &buffer->step->touches[visit.touch];
 }
 
 static uint64_t scale(uint64_t value, uint64_t part, uint64_t whole)
@@ -33,55 +35,23 @@ static uint64_t scale(uint64_t value, uint64_t part, uint64_t whole)
                          : (uint64_t)((double)value * (double)part / (double)whole);
 }
 
-static uint8_t small_count(float count)
-{
-    return (uint8_t)CLAMP(count + 0.5F, 1, UINT8_MAX);
-}
-
-/* A turn takes an equal piece of each row, and an access covers as many rows as its size allows. */
-static void describe_visits(const Cutter *cutter, const Part *part, unsigned ctas, Touch *touch)
-{
-    float pages = (float)umsim_count_bits(part->pages),
-          sharers = cutter->copies > 1 ? 1 : (float)ctas;
-    float turn_bytes = (float)part->bytes / (float)cutter->turns,
-          visit_bytes = (float)cutter->visit_bytes;
-    float page_bytes = MAX(turn_bytes / pages, SECTOR_BYTES), cta_bytes = turn_bytes / sharers;
-    bool takes_rows = cutter->count > 1;
-    touch->pages_per_cta = small_count(pages / sharers);
-    touch->visits_per_cta = small_count(cta_bytes / visit_bytes);
-    touch->pages_per_visit =
-        small_count(MIN(visit_bytes / (takes_rows ? page_bytes : PAGE_BYTES), pages));
-    touch->spans_per_access = takes_rows ? small_count(visit_bytes / cta_bytes) : 1;
-    touch->lines_per_page =
-        small_count(MIN(visit_bytes, takes_rows ? page_bytes : PAGE_BYTES) / LINE_BYTES);
-    touch->flags =
-        touch->pages_per_visit > 1 || touch->spans_per_access > 1 ? TOUCH_IS_SCATTERED : 0;
-}
-
 static void add_part(Cutter *cutter, const Part *part)
 {
     uint64_t end_bytes = cutter->done_bytes + part->bytes;
     uint64_t end_accesses = scale(cutter->rows->accesses, end_bytes, cutter->bytes);
-    uint64_t first = 0, end = cutter->ctas;
-    if (cutter->copies == 1 && part->bytes != cutter->bytes) {
-        first = MIN(scale(end, cutter->done_bytes, cutter->bytes), end - 1);
-        end = MAX(first + 1, end - scale(end, cutter->bytes - end_bytes, cutter->bytes));
-    }
     uint64_t sectors = MIN(part->sectors * cutter->copies, UINT32_MAX / 2);
     Lines lines = {(uint32_t)MIN(part->lines * cutter->copies, sectors), (uint32_t)sectors};
-    Touch *touch = append_touch(cutter->buffer);
-    *touch = (Touch){
-        .address = part->address,
-        .pages = part->pages,
-        .accesses = (uint32_t)(end_accesses - cutter->done_accesses),
-        .ctas = (uint32_t)(((UINT64_C(1) << end) - (UINT64_C(1) << first)) << cutter->first_cta),
-        .lines = lines,
-        .paired = {lines.requests, MAX(lines.sectors, 2 * lines.requests)},
-        .kind = (uint8_t)cutter->rows->kind,
-        .places = (uint8_t)MIN(part->lines, 64)};
+    cutter->visit.pages = part->pages;
+    Touch *touch = append_touch(cutter->buffer, cutter->visit);
+    *touch = (Touch){.address = part->address,
+                     .pages = part->pages,
+                     .accesses = (uint32_t)(end_accesses - cutter->done_accesses),
+                     .lines = lines,
+                     .paired = {lines.requests, MAX(lines.sectors, 2 * lines.requests)},
+                     .kind = (uint8_t)cutter->rows->kind,
+                     .places = (uint8_t)MIN(part->lines, 64)};
     if (touch->kind == OP_ATOMIC)
         touch->atomic_turns = lines.sectors;
-    describe_visits(cutter, part, (unsigned)(end - first), touch);
     cutter->buffer->step->issue_turns += lines.requests;
     cutter->done_bytes = end_bytes;
     cutter->done_accesses = end_accesses;
@@ -103,34 +73,59 @@ static void add_range(Cutter *cutter, Part *part, uint64_t start, uint64_t end)
     }
 }
 
-static void add_rows(StepBuffer *buffer, const StatedRows *rows, const GroupPosition *at,
-                     uint64_t bundle_width)
+static uint64_t ctas_of(const StatedRows *rows, const GroupPosition *at)
 {
-    uint64_t count = MAX(rows->rows, 1), ctas = rows->ctas ? rows->ctas : at->ctas;
-    Cutter cutter = {.rows = rows,
+    return rows->ctas ? rows->ctas : at->ctas;
+}
+
+/* Rows that adjoin become one. */
+static StatedRows joined(StatedRows rows)
+{
+    rows.rows = MAX(rows.rows, 1);
+    if (rows.stride_bytes == rows.row_bytes) {
+        rows.row_bytes *= rows.rows;
+        rows.rows = 1;
+    }
+    return rows;
+}
+
+/* Each strand of a CTA takes an equal share of what the CTA has of a page in one turn. */
+static Visit visit_of(const StepBuffer *buffer, const StatedRows *rows, uint64_t ctas)
+{
+    uint64_t page_bytes = MIN(rows->row_bytes, UINT64_C(1) << SMALL_PAGE_SHIFT);
+    uint64_t cta_bytes = rows->rows * rows->row_bytes / (rows->is_shared ? 1 : ctas);
+    uint32_t own_bytes = (uint32_t)CLAMP(cta_bytes, 1, page_bytes);
+    uint32_t lines = own_bytes / LINE_BYTES / buffer->strands / buffer->step->turns;
+    return (Visit){
+        .ctas = (uint8_t)(rows->is_shared ? ctas : MIN((uint32_t)page_bytes / own_bytes, ctas)),
+        .lines = (uint8_t)MAX(lines, 1)};
+}
+
+static void add_rows(StepBuffer *buffer, StatedRows rows, const GroupPosition *at)
+{
+    Cutter cutter = {.rows = &rows,
                      .buffer = buffer,
-                     .count = rows->stride_bytes == rows->row_bytes ? 1 : count,
-                     .first_cta = rows->ctas ? rows->first_cta : 0,
-                     .ctas = ctas,
-                     .copies = rows->is_shared ? ctas : 1,
-                     .bytes = count * rows->row_bytes,
-                     .turns = buffer->step->turns};
-    cutter.visit_bytes =
-        MAX(1, scale(cutter.bytes, cutter.copies * bundle_width, MAX(rows->accesses, 1)));
-    uint64_t row_bytes = cutter.count == 1 ? cutter.bytes : rows->row_bytes;
+                     .copies = rows.is_shared ? ctas_of(&rows, at) : 1,
+                     .bytes = rows.rows * rows.row_bytes,
+                     .visit = visit_of(buffer, &rows, ctas_of(&rows, at))};
     Part part = {0};
-    for (uint64_t row = 0, start = rows->address; row < cutter.count;
-         row++, start += rows->stride_bytes)
-        add_range(&cutter, &part, start, start + row_bytes);
+    for (uint64_t row = 0, start = rows.address; row < rows.rows; row++, start += rows.stride_bytes)
+        add_range(&cutter, &part, start, start + rows.row_bytes);
+    cutter.visit.flags = VISIT_ENDS_ACCESS;
     add_part(&cutter, &part);
 }
 
 void state_step(const KernelBody *body, const SummaryShape *shape, const GroupPosition *at,
                 StatedStep *scratch, StepBuffer *buffer)
 {
-    if (!buffer->step)
-        *buffer =
-            (StepBuffer){g_malloc(sizeof(Step) + FIRST_CAPACITY * sizeof(Touch)), FIRST_CAPACITY};
+    if (!buffer->step) {
+        buffer->capacity = FIRST_CAPACITY;
+        buffer->strands = shape->bundles_warps && body->is_regular
+                              ? 1
+                              : (uint32_t)MIN(shape->warps_per_cta, MOST_STRANDS);
+        buffer->step = g_malloc(sizeof(Step) + FIRST_CAPACITY * sizeof(Touch));
+        buffer->visits = g_new(Visit, (size_t)FIRST_CAPACITY * buffer->strands);
+    }
     stated_step_restart(scratch);
     bool is_last = !body->state_step(body, at, scratch), overlaps = scratch->compute_overlaps_loads;
     uint32_t turns = (uint32_t)CLAMP(scratch->turns, 1, UINT32_MAX / WHOLE_TURN);
@@ -141,16 +136,33 @@ void state_step(const KernelBody *body, const SummaryShape *shape, const GroupPo
                            .turns = turns,
                            .missing_turns = {turns * WHOLE_TURN, turns * WHOLE_TURN},
                            .warps = warps,
-                           .strands = scratch->barriers ? (uint32_t)at->ctas : warps,
+                           .waiters = scratch->barriers ? (uint32_t)at->ctas : warps,
                            .ctas = (uint16_t)at->ctas,
                            .is_last = is_last};
-    uint64_t bundle_width = shape->bundles_warps && body->is_regular ? shape->warps_per_cta : 1;
     const StatedRows *end = scratch->rows + scratch->row_count;
     for (const StatedRows *rows = scratch->rows; rows < end; rows++)
         if (rows->kind == OP_READ)
-            add_rows(buffer, rows, at, bundle_width);
+            add_rows(buffer, joined(*rows), at);
     buffer->step->load_count = buffer->step->touch_count;
     for (const StatedRows *rows = scratch->rows; rows < end; rows++)
         if (rows->kind != OP_READ)
-            add_rows(buffer, rows, at, bundle_width);
+            add_rows(buffer, joined(*rows), at);
+}
+
+Visits step_buffer_visits(StepBuffer *buffer)
+{
+    Visit *end = buffer->visits + buffer->step->touch_count;
+    for (uint32_t strand = 1; strand < buffer->strands; strand++)
+        for (uint32_t i = 0; i < buffer->step->touch_count; i++, end++) {
+            *end = buffer->visits[i];
+            end->strand = (uint8_t)strand;
+            end->flags |= VISIT_RETURNS;
+        }
+    return (Visits){buffer->visits, end};
+}
+
+void step_buffer_clear(StepBuffer *buffer)
+{
+    g_free(buffer->step);
+    g_free(buffer->visits);
 }

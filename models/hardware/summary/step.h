@@ -1,5 +1,6 @@
 /* What a page summary is made of. A group is a few consecutive CTAs. It does a list of steps, and a
- * step has a touch for each span of memory that it loads from, stores to or updates. */
+ * step has a touch for each span of memory that it loads from, stores to or updates. Apart from
+ * the touches it has visits, which give the order of its accesses and are read only on a fault. */
 #pragma once
 
 #include "models/base/geometry.h"
@@ -14,12 +15,11 @@ typedef struct {
     uint32_t requests, sectors;
 } Lines;
 
-/* The counts are for all the step's turns. A visit is the part of one access within the span. */
+/* The counts are for all the step's turns. */
 typedef struct {
-    uint64_t address; /* of the first visit */
+    uint64_t address; /* of the first access */
     uint64_t pages;
     uint32_t accesses; /* that begin in this span */
-    uint32_t ctas;     /* a bit for each of the group's that takes part */
     Lines lines;
     union {
         Lines paired;          /* of loads, if L1 fetches sectors in pairs */
@@ -27,13 +27,32 @@ typedef struct {
     };
     uint8_t kind;
     uint8_t places; /* the different lines stored to, or atomic units used, up to 64 */
-    /* These tell the order in which faults come. They are taken from the first CTA's first turn. */
-    uint8_t pages_per_cta, visits_per_cta, pages_per_visit, spans_per_access;
-    uint8_t lines_per_page; /* of a visit; each is an entry in the fault buffer */
-    uint8_t flags;
+    bool splits_sectors;
 } Touch;
 
-enum { TOUCH_IS_SCATTERED = 1, TOUCH_SPLITS_SECTORS = 2 };
+/* What one access of the step's first turn asks of one touch. It is the same access in each of the
+ * group's CTAs. A strand is a warp, or a bundle of them, in each of those CTAs; visits come in the
+ * order of their strands, and of each strand's accesses. */
+typedef struct {
+    uint64_t pages;
+    uint32_t touch;
+    uint8_t strand;
+    uint8_t ctas, lines; /* that ask for each page; and that each of those CTAs asks for in it */
+    uint8_t flags;
+} Visit;
+
+enum {
+    VISIT_ENDS_ACCESS = 1,
+    VISIT_IS_SCATTERED = 2,
+    VISIT_RETURNS = 4 /* to a page that the same CTA has asked for */
+};
+
+/* Further warps of a CTA are taken as more accesses of the last strand. */
+enum { MOST_STRANDS = 32 };
+
+typedef struct {
+    const Visit *first, *end;
+} Visits;
 
 /* The unit of Step.missing_turns. */
 enum { WHOLE_TURN = 256 };
@@ -43,11 +62,12 @@ typedef struct {
     uint64_t issue_turns;              /* that the step takes of its SM: see Pace.issue_ps */
     uint64_t serial_ns, overlapped_ns; /* of compute, without and with loads in flight */
     uint64_t groups_on;                /* stored steps only: from the previous step's group */
+    uint32_t first_visit, visit_count; /* stored steps only: among those of the chunk */
     uint32_t touch_count, load_count;
     uint32_t turns;
     uint32_t missing_turns[2]; /* in which a warp misses L1; and if it fetches sectors in pairs */
     uint32_t warps;
-    uint32_t strands; /* that wait for memory apart: warps, or CTAs if they have barriers */
+    uint32_t waiters; /* that wait for memory apart: warps, or CTAs if they have barriers */
     uint16_t ctas;    /* of the group, without those that the trace leaves out */
     bool is_last, ends_at_grid_barrier;
     Touch touches[];

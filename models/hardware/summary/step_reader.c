@@ -6,6 +6,7 @@ struct UnpackedChunk {
     size_t position;
     uint32_t users;
     Step *steps;
+    Visit *visits; /* null until a step needs them */
     /* Groups mostly start in order, so a search goes on from where the last one ended. */
     const Step *found;
     uint64_t found_group;
@@ -33,6 +34,7 @@ static void release(StepReader *reader, UnpackedChunk *chunk)
         return;
     reader->unpacked[chunk->position] = NULL;
     g_free(chunk->steps);
+    g_free(chunk->visits);
     g_free(chunk);
 }
 
@@ -47,7 +49,7 @@ void step_reader_clear(StepReader *reader)
 void step_cursor_clear(StepReader *reader, StepCursor *cursor)
 {
     release(reader, cursor->chunk);
-    g_free(cursor->buffer.step);
+    step_buffer_clear(&cursor->buffer);
 }
 
 static UnpackedChunk *unpack(StepReader *reader, size_t position)
@@ -56,9 +58,8 @@ static UnpackedChunk *unpack(StepReader *reader, size_t position)
     UnpackedChunk **recent = &reader->recent[reader->next_recent++ % IDLE_CHUNKS];
     release(reader, *recent);
     UnpackedChunk *chunk = *recent = reader->unpacked[position] = g_new(UnpackedChunk, 1);
-    Step *steps = g_malloc(entry->bytes);
-    summary_unpack(reader->summary, entry, reader->decompressor, steps);
-    *chunk = (UnpackedChunk){position, 1, steps, steps, entry->first_group};
+    Step *steps = summary_unpack_steps(reader->summary, entry, reader->decompressor);
+    *chunk = (UnpackedChunk){position, 1, steps, NULL, steps, entry->first_group};
     return chunk;
 }
 
@@ -145,8 +146,22 @@ void step_reader_advance(StepReader *reader, StepCursor *cursor)
     const UnpackedChunk *chunk = cursor->chunk;
     cursor->step = step_after(cursor->step);
     if ((const char *)cursor->step <
-        (const char *)chunk->steps + reader->summary->chunks[chunk->position].bytes)
+        (const char *)chunk->steps + reader->summary->chunks[chunk->position].steps.bytes)
         return;
     move_to_chunk(reader, cursor, chunk->position + 1);
     cursor->step = cursor->chunk->steps;
+}
+
+Visits step_reader_visits(StepReader *reader, StepCursor *cursor)
+{
+    UnpackedChunk *chunk = cursor->chunk;
+    if (!reader->summary)
+        return step_buffer_visits(&cursor->buffer);
+    if (!cursor->step->visit_count)
+        return (Visits){0};
+    if (!chunk->visits)
+        chunk->visits = summary_unpack_visits(
+            reader->summary, &reader->summary->chunks[chunk->position], reader->decompressor);
+    const Visit *first = chunk->visits + cursor->step->first_visit;
+    return (Visits){first, first + cursor->step->visit_count};
 }

@@ -42,4 +42,7 @@ uint64_t step_reader_seek(StepReader *reader, StepCursor *cursor, uint64_t from,
 /* The cursor must not be at its group's last step. */
 void step_reader_advance(StepReader *reader, StepCursor *cursor);
 
+/* Those of the cursor's step. They last until it moves. */
+Visits step_reader_visits(StepReader *reader, StepCursor *cursor);
+
 void step_cursor_clear(StepReader *reader, StepCursor *cursor);

@@ -12,7 +12,7 @@ enum { GROWTH_DIVISOR = 8 };
 
 typedef struct {
     CtaReader *reader;
-    TurnCta issuer;
+    Cache *l1;
     Warp *warps;
     uint32_t in_state[STATES]; /* warps */
 } OpenCta;
@@ -38,6 +38,8 @@ typedef struct {
     Turn turn;
     TurnTotals totals;
     TouchTable touches; /* of the step */
+    VisitLog log;       /* of its first turn */
+    VisitMerger merger;
     uint64_t most_pages;
     Step *step;
 } Summariser;
@@ -62,6 +64,7 @@ static bool fetch_ops(const OpenCta *cta, Warp *warp)
 
 /* How far one warp has come in the turn. */
 typedef struct {
+    TurnIssuer issuer;
     unsigned loads, stores;
     uint32_t last_pc;
     bool has_waited, has_atomic;
@@ -88,7 +91,8 @@ static uint8_t take_ops(Summariser *summariser, const OpenCta *cta, Warp *warp, 
         if (op_is_access(op)) {
             if (belongs_to_next_turn(summariser->shape, stride, op))
                 return RUNNING;
-            turn_add_access(&summariser->turn, cta->issuer, op, warp->width);
+            stride->issuer.by.access = (uint8_t)MIN(stride->loads + stride->stores, UINT8_MAX);
+            turn_add_access(&summariser->turn, stride->issuer, op, warp->width);
             summariser->totals.items += warp->width;
             stride->last_pc = (uint32_t)op->pc;
             stride->loads += op->kind == OP_READ;
@@ -107,10 +111,10 @@ static uint8_t take_ops(Summariser *summariser, const OpenCta *cta, Warp *warp, 
     return ENDED;
 }
 
-static void run_warp(Summariser *summariser, OpenCta *cta, Warp *warp)
+static void run_warp(Summariser *summariser, OpenCta *cta, Warp *warp, Visitor by)
 {
     TurnTotals *totals = &summariser->totals;
-    Stride stride = {0};
+    Stride stride = {.issuer = {cta->l1, by}};
     summariser->turn.missed_l1 = 0;
     warp->state = take_ops(summariser, cta, warp, &stride);
     cta->in_state[RUNNING] -= warp->width;
@@ -135,9 +139,12 @@ static void wake(OpenCta *cta, uint8_t state)
 static void run_cta(Summariser *summariser, OpenCta *cta)
 {
     summariser->totals.ctas++;
-    for (Warp *warp = cta->warps; warp < cta->warps + cta->reader->warps; warp += warp->width)
+    Visitor by = {.cta = (uint8_t)(cta - summariser->ctas)};
+    for (Warp *warp = cta->warps; warp < cta->warps + cta->reader->warps; warp += warp->width) {
         if (warp->state == RUNNING)
-            run_warp(summariser, cta, warp);
+            run_warp(summariser, cta, warp, by);
+        by.strand = (uint8_t)MIN(by.strand + 1, MOST_STRANDS - 1);
+    }
     if (!cta->in_state[RUNNING] && !cta->in_state[AT_GRID_BARRIER] && cta->in_state[AT_BARRIER])
         wake(cta, AT_BARRIER);
 }
@@ -150,7 +157,12 @@ static void write_step(Summariser *summariser)
     step->turns = MAX(step->turns, 1);
     step->ctas = (uint16_t)summariser->cta_count;
     touch_table_finish(&summariser->touches, step);
-    summary_writer_end_step(summariser->writer, step);
+    VisitLog *log = &summariser->log;
+    for (LoggedVisit *visit = log->visits; visit < log->visits + log->count; visit++)
+        visit->touch = summariser->touches.drafts[visit->touch].position;
+    summary_writer_end_step(summariser->writer, step,
+                            merge_visits(&summariser->merger, log, step->touch_count));
+    log->count = 0;
     *summariser->step = (Step){0};
     summariser->touches.count = 0;
 }
@@ -178,15 +190,18 @@ static void add_touches_to_step(Summariser *summariser)
         TouchTable empty = summariser->touches;
         summariser->touches = summariser->turn.table;
         summariser->turn.table = empty;
+        VisitLog empty_log = summariser->log;
+        summariser->log = summariser->turn.log;
+        summariser->turn.log = empty_log;
         step->warps = totals->warps;
-        step->strands = totals->has_barrier ? totals->ctas : totals->warps;
+        step->waiters = totals->has_barrier ? totals->ctas : totals->warps;
     }
-    summariser->turn.table.count = 0;
+    summariser->turn.table.count = summariser->turn.log.count = 0;
     /* At a barrier, all of a CTA's warps wait for the one that missed. */
-    uint32_t strands = MAX(1, totals->has_barrier ? totals->ctas : totals->warps);
+    uint32_t waiters = MAX(1, totals->has_barrier ? totals->ctas : totals->warps);
     for (int paired = 0; paired < 2; paired++)
         step->missing_turns[paired] +=
-            WHOLE_TURN * MIN(totals->missing_warps[paired], strands) / strands;
+            WHOLE_TURN * MIN(totals->missing_warps[paired], waiters) / waiters;
 }
 
 static uint32_t warps_in_state(const Summariser *summariser, uint8_t state)
@@ -273,7 +288,7 @@ static uint64_t summarise_group(Summariser *summariser, BodyReader *reader, uint
         uint32_t place = summariser->cta_count++;
         summariser->ctas[place] =
             (OpenCta){.reader = reader->open_cta(reader, index),
-                      .issuer = {l1_of(summariser, index), 1U << place},
+                      .l1 = l1_of(summariser, index),
                       .warps = summariser->warps + place * shape->warps_per_cta};
         open_warps(summariser, &summariser->ctas[place]);
     }
@@ -304,6 +319,9 @@ Summary *summarise(const KernelBody *body, const SummaryShape *shape, GError **e
         g_free(l1s[i].sets);
     touch_table_clear(&summariser.turn.table);
     touch_table_clear(&summariser.touches);
+    g_free(summariser.turn.log.visits);
+    g_free(summariser.log.visits);
+    visit_merger_clear(&summariser.merger);
     Summary *summary = summary_writer_finish(summariser.writer, error);
     if (!body_reader_finish(reader, error))
         g_clear_pointer(&summary, summary_free);

@@ -1,17 +1,19 @@
 #include "models/hardware/summary/summary.h"
 
 #include "sim/engine/address_map.h"
+#include "sim/random.h"
 
 #include <zstd.h>
 
-enum { CHUNK_BYTES = 32 * 1024, COMPRESSION_LEVEL = 1 };
+enum { CHUNK_BYTES = 32 * 1024, COMPRESSION_LEVEL = 1, RECENT_VISITS = 256 };
 
 /* A summary's pages are given back about once for this much of it that is read. */
 enum { SET_ASIDE_BYTES = 1 << 20 };
 
 struct SummaryWriter {
     BlobWriter whole;
-    GString *chunk, *compressed;
+    GString *chunk, *visits, *compressed;
+    uint32_t recent_visits[RECENT_VISITS]; /* by hash: where in the chunk a step's may lie */
     GArray *chunks, *blocks;
     AddressMap known_blocks;
     ZSTD_CCtx *compressor;
@@ -25,6 +27,7 @@ SummaryWriter *summary_writer_new(const SummaryShape *shape)
     SummaryWriter *writer = g_new(SummaryWriter, 1);
     *writer = (SummaryWriter){.compressed = g_string_new(NULL),
                               .chunk = g_string_new(NULL),
+                              .visits = g_string_new(NULL),
                               .chunks = g_array_new(FALSE, FALSE, sizeof(SummaryChunk)),
                               .blocks = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
                               .compressor = ZSTD_createCCtx(),
@@ -33,19 +36,44 @@ SummaryWriter *summary_writer_new(const SummaryShape *shape)
     return writer;
 }
 
-static void end_chunk(SummaryWriter *writer)
+/* Empties the content. */
+static ChunkPart write_part(SummaryWriter *writer, GString *content)
 {
-    size_t offset = writer->whole.bytes;
-    GString *room = g_string_set_size(writer->compressed, ZSTD_compressBound(writer->chunk->len));
-    size_t stored = ZSTD_compressCCtx(writer->compressor, room->str, room->len, writer->chunk->str,
-                                      writer->chunk->len, COMPRESSION_LEVEL);
+    GString *room = g_string_set_size(writer->compressed, ZSTD_compressBound(content->len));
+    size_t stored = ZSTD_compressCCtx(writer->compressor, room->str, room->len, content->str,
+                                      content->len, COMPRESSION_LEVEL);
     if (ZSTD_isError(stored))
         g_error("cannot compress a summary: %s", ZSTD_getErrorName(stored));
+    ChunkPart part = {writer->whole.bytes, (uint32_t)stored, (uint32_t)content->len};
     blob_writer_append(&writer->whole, room->str, stored);
-    SummaryChunk chunk = {writer->first_group, writer->group, offset, (uint32_t)stored,
-                          (uint32_t)writer->chunk->len};
+    g_string_truncate(content, 0);
+    return part;
+}
+
+static void end_chunk(SummaryWriter *writer)
+{
+    SummaryChunk chunk = {writer->first_group, writer->group,
+                          .steps = write_part(writer, writer->chunk)};
+    chunk.visits = write_part(writer, writer->visits);
     g_array_append_val(writer->chunks, chunk);
-    g_string_truncate(writer->chunk, 0);
+}
+
+/* Steps of a regular kernel have the same visits, and share them. */
+static void add_visits(SummaryWriter *writer, Step *step, Visits visits)
+{
+    uint64_t hash = 0;
+    for (const Visit *visit = visits.first; visit != visits.end; visit++, step->visit_count++)
+        hash = hash * 31 + visit->pages + visit->touch;
+    uint32_t *recent = &writer->recent_visits[hash_mix(hash) % RECENT_VISITS];
+    size_t offset = *recent * sizeof(Visit), bytes = step->visit_count * sizeof(Visit);
+    if (!bytes)
+        return;
+    if (offset + bytes > writer->visits->len ||
+        memcmp(writer->visits->str + offset, visits.first, bytes) != 0) {
+        *recent = (uint32_t)(writer->visits->len / sizeof(Visit));
+        g_string_append_len(writer->visits, (const char *)visits.first, (gssize)bytes);
+    }
+    step->first_visit = *recent;
 }
 
 Step *summary_writer_begin_step(SummaryWriter *writer, uint64_t group, uint32_t touch_count)
@@ -60,8 +88,9 @@ Step *summary_writer_begin_step(SummaryWriter *writer, uint64_t group, uint32_t 
     return (Step *)(void *)(writer->chunk->str + offset);
 }
 
-void summary_writer_end_step(SummaryWriter *writer, Step *step)
+void summary_writer_end_step(SummaryWriter *writer, Step *step, Visits visits)
 {
+    add_visits(writer, step, visits);
     step->groups_on = writer->group - writer->last_group;
     writer->last_group = writer->group;
     writer->groups += step->is_last;
@@ -74,7 +103,7 @@ void summary_writer_end_step(SummaryWriter *writer, Step *step)
         touch->address -= writer->last_address;
         writer->last_address = address;
     }
-    if (writer->chunk->len >= CHUNK_BYTES)
+    if (writer->chunk->len + writer->visits->len >= CHUNK_BYTES)
         end_chunk(writer);
 }
 
@@ -92,6 +121,7 @@ Summary *summary_writer_finish(SummaryWriter *writer, GError **error)
     Blob blob = blob_writer_finish(whole, error);
     g_string_free(writer->compressed, TRUE);
     g_string_free(writer->chunk, TRUE);
+    g_string_free(writer->visits, TRUE);
     g_array_unref(writer->chunks);
     g_array_unref(writer->blocks);
     address_map_clear(&writer->known_blocks, NULL);
@@ -114,19 +144,31 @@ void summary_free(Summary *summary)
     g_free(summary);
 }
 
-void summary_unpack(const Summary *summary, const SummaryChunk *chunk, ZSTD_DCtx *context,
-                    Step *steps)
+static void *unpack(const Summary *summary, ChunkPart part, ZSTD_DCtx *context)
 {
-    size_t bytes = ZSTD_decompressDCtx(context, steps, chunk->bytes,
-                                       summary->blob.data + chunk->offset, chunk->stored_bytes);
-    g_assert(bytes == chunk->bytes);
-    if (chunk->offset / SET_ASIDE_BYTES !=
-            (chunk->offset + chunk->stored_bytes) / SET_ASIDE_BYTES ||
+    void *content = g_malloc(part.bytes);
+    size_t bytes = ZSTD_decompressDCtx(context, content, part.bytes,
+                                       summary->blob.data + part.offset, part.stored_bytes);
+    g_assert(bytes == part.bytes);
+    return content;
+}
+
+Step *summary_unpack_steps(const Summary *summary, const SummaryChunk *chunk, ZSTD_DCtx *context)
+{
+    Step *steps = unpack(summary, chunk->steps, context);
+    if (chunk->steps.offset / SET_ASIDE_BYTES !=
+            (chunk->visits.offset + chunk->visits.stored_bytes) / SET_ASIDE_BYTES ||
         chunk + 1 == summary->chunks + summary->totals.chunk_count)
         blob_set_aside(&summary->blob, 0, summary->blob.bytes);
     uint64_t address = 0;
-    for (Step *step = steps; (char *)step < (char *)steps + bytes;
+    for (Step *step = steps; (char *)step < (char *)steps + chunk->steps.bytes;
          step = (Step *)(step->touches + step->touch_count))
         for (Touch *touch = step->touches; touch < step->touches + step->touch_count; touch++)
             touch->address = address += touch->address;
+    return steps;
+}
+
+Visit *summary_unpack_visits(const Summary *summary, const SummaryChunk *chunk, ZSTD_DCtx *context)
+{
+    return unpack(summary, chunk->visits, context);
 }

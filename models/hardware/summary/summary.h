@@ -6,11 +6,15 @@
 #include "models/hardware/summary/step.h"
 #include "sim/io/blob.h"
 
+typedef struct {
+    uint64_t offset; /* from the start of the summary */
+    uint32_t stored_bytes, bytes;
+} ChunkPart;
+
 /* A group's steps may run on into the next chunk. */
 typedef struct {
     uint64_t first_group, last_group;
-    uint64_t offset; /* from the start of the summary */
-    uint32_t stored_bytes, bytes;
+    ChunkPart steps, visits;
 } SummaryChunk;
 
 /* The blob has the chunks' content, their index, the numbers of the VA blocks touched, and this. */
@@ -37,13 +41,15 @@ SummaryWriter *summary_writer_new(const SummaryShape *shape);
 
 /* Gives room for the next step, to be filled in and then ended. Groups must come in order. */
 Step *summary_writer_begin_step(SummaryWriter *writer, uint64_t group, uint32_t touch_count);
-void summary_writer_end_step(SummaryWriter *writer, Step *step);
+void summary_writer_end_step(SummaryWriter *writer, Step *step, Visits visits);
 
 /* Frees the writer. */
 Summary *summary_writer_finish(SummaryWriter *writer, GError **error);
 
 struct ZSTD_DCtx_s;
 
-/* Restores a chunk's steps, one after another, to `steps`, which has room for its bytes. */
-void summary_unpack(const Summary *summary, const SummaryChunk *chunk, struct ZSTD_DCtx_s *context,
-                    Step *steps);
+/* These give a chunk's steps, one after another, and its visits. Free them with g_free. */
+Step *summary_unpack_steps(const Summary *summary, const SummaryChunk *chunk,
+                           struct ZSTD_DCtx_s *context);
+Visit *summary_unpack_visits(const Summary *summary, const SummaryChunk *chunk,
+                             struct ZSTD_DCtx_s *context);

@@ -65,30 +65,22 @@ void touch_table_merge(TouchTable *step, const TouchTable *turn)
         }
         draft->place_bits |= more->place_bits;
         draft->touch.pages |= more->touch.pages;
-        draft->touch.ctas |= more->touch.ctas;
         draft->touch.accesses += more->touch.accesses;
         add_lines(&draft->touch.lines, more->touch.lines);
         add_lines(&draft->touch.paired, more->touch.paired);
     }
 }
 
-static Touch finished(const DraftTouch *draft)
-{
-    Touch touch = draft->touch;
-    touch.places = (uint8_t)umsim_count_bits(draft->place_bits);
-    touch.pages_per_cta = (uint8_t)umsim_count_bits(draft->first_cta_pages);
-    touch.pages_per_visit = (uint8_t)umsim_count_bits(draft->first_visit_pages);
-    touch.visits_per_cta = (uint8_t)MIN(draft->first_cta_visits, UINT8_MAX);
-    return touch;
-}
-
-void touch_table_finish(const TouchTable *table, Step *step)
+void touch_table_finish(TouchTable *table, Step *step)
 {
     step->touch_count = table->count;
     step->load_count = 0;
     for (uint32_t i = 0; i < table->count; i++)
         step->load_count += table->drafts[i].touch.kind == OP_READ;
-    Touch *load = step->touches, *other = load + step->load_count;
-    for (const DraftTouch *draft = table->drafts; draft < table->drafts + table->count; draft++)
-        *(draft->touch.kind == OP_READ ? load++ : other++) = finished(draft);
+    uint32_t load = 0, other = step->load_count;
+    for (DraftTouch *draft = table->drafts; draft < table->drafts + table->count; draft++) {
+        draft->position = draft->touch.kind == OP_READ ? load++ : other++;
+        draft->touch.places = (uint8_t)umsim_count_bits(draft->place_bits);
+        step->touches[draft->position] = draft->touch;
+    }
 }

@@ -8,10 +8,9 @@
 typedef struct {
     Touch touch;
     uint64_t key;
-    uint64_t first_visit_pages, first_cta_pages, place_bits;
-    uint64_t first_access, last_access; /* serial numbers */
-    uint32_t first_cta_visits, first_cta_bit;
+    uint64_t place_bits;
     uint32_t slot;
+    uint32_t position; /* in the finished step */
 } DraftTouch;
 
 typedef struct {
@@ -68,4 +67,4 @@ bool touch_table_nearly_covers(const TouchTable *step, const TouchTable *turn, u
 void touch_table_merge(TouchTable *step, const TouchTable *turn);
 
 /* Writes the finished touches into the step, which must have room for them. */
-void touch_table_finish(const TouchTable *table, Step *step);
+void touch_table_finish(TouchTable *table, Step *step);

@@ -6,11 +6,9 @@ enum { ATOMIC_UNIT_BYTES = 512 };
 
 typedef struct {
     Turn *turn;
-    TurnCta cta;
+    TurnIssuer issuer;
     OpKind kind;
-    uint8_t flags;
     uint32_t uncounted; /* accesses, which go to the first span */
-    uint32_t spans;
     DraftTouch *last;
 } Access;
 
@@ -30,7 +28,7 @@ ALWAYS_INLINE unsigned fill_l1(Cache *l1, uint64_t line, unsigned sectors)
 
 ALWAYS_INLINE void load_through_l1(const Access *access, Touch *touch, uint64_t start, uint64_t end)
 {
-    Cache l1 = *access->cta.l1;
+    Cache l1 = *access->issuer.l1;
     LineCursor at = first_line(start, end - start, 0);
     do {
         unsigned had = l1.ways ? fill_l1(&l1, at.line, at.sectors) : 0;
@@ -70,6 +68,7 @@ ALWAYS_INLINE void add_traffic(const Access *access, DraftTouch *draft, uint64_t
     draft->place_bits |= bits << first | bits >> (64 - first) % 64;
 }
 
+/* The span's touch, for which the access's latest visit is logged. */
 ALWAYS_INLINE DraftTouch *visit(Access *access, uint64_t start, uint64_t end)
 {
     Turn *turn = access->turn;
@@ -78,24 +77,14 @@ ALWAYS_INLINE DraftTouch *visit(Access *access, uint64_t start, uint64_t end)
         return access->last;
     DraftTouch *draft = access->last = touch_table_at(&turn->table, key);
     if (!draft->touch.pages) {
-        uint64_t page_end = (start | ((1 << SMALL_PAGE_SHIFT) - 1)) + 1;
-        bool splits = access->kind == OP_WRITE && end - start < SECTOR_BYTES;
         draft->touch.address = start;
         draft->touch.kind = (uint8_t)access->kind;
-        draft->touch.flags = access->flags | (splits ? TOUCH_SPLITS_SECTORS : 0);
-        draft->first_access = turn->serial;
-        draft->first_cta_bit = access->cta.bit;
-        draft->touch.lines_per_page = (uint8_t)divide_up(MIN(end, page_end) - start, LINE_BYTES);
+        draft->touch.splits_sectors = access->kind == OP_WRITE && end - start < SECTOR_BYTES;
     }
-    if (draft->last_access != turn->serial) {
-        draft->last_access = turn->serial;
-        draft->first_cta_visits += draft->first_cta_bit == access->cta.bit;
-        draft->touch.ctas |= access->cta.bit;
-        draft->touch.flags |= access->flags;
-        draft->touch.accesses += access->uncounted;
-        access->uncounted = 0;
-        access->spans++;
-    }
+    draft->touch.accesses += access->uncounted;
+    access->uncounted = 0;
+    visit_log_append(&turn->log, (LoggedVisit){.touch = (uint32_t)(draft - turn->table.drafts),
+                                               .by = access->issuer.by});
     return draft;
 }
 
@@ -104,9 +93,10 @@ ALWAYS_INLINE void add_range(Access *access, uint64_t start, uint64_t end)
     do {
         uint64_t stop = MIN(end, span_of(start) + SPAN_BYTES), pages = pages_of_range(start, stop);
         DraftTouch *draft = visit(access, start, stop);
+        LoggedVisit *logged = &access->turn->log.visits[access->turn->log.count - 1];
         draft->touch.pages |= pages;
-        draft->first_cta_pages |= draft->first_cta_bit == access->cta.bit ? pages : 0;
-        draft->first_visit_pages |= draft->first_access == access->turn->serial ? pages : 0;
+        logged->pages |= pages;
+        logged->lines += (uint32_t)divide_up(stop - start, LINE_BYTES);
         add_traffic(access, draft, start, stop);
         start = stop;
     } while (G_UNLIKELY(start < end));
@@ -137,63 +127,26 @@ ALWAYS_INLINE void add_runs(Access *access, const TraceRun *runs, const TraceRun
         access->last->touch.atomic_turns += (uint32_t)sectors;
 }
 
-ALWAYS_INLINE void add_access(Turn *turn, TurnCta cta, OpKind kind, const TraceOp *op,
+ALWAYS_INLINE void add_access(Turn *turn, TurnIssuer issuer, OpKind kind, const TraceOp *op,
                               unsigned width)
 {
-    Access access = {turn, cta, kind, op->has_runs ? TOUCH_IS_SCATTERED : 0, width, 0, NULL};
-    uint32_t known = turn->table.count;
-    turn->serial++;
+    issuer.by.is_scattered = op->has_runs;
+    Access access = {turn, issuer, kind, width, NULL};
     if (op->has_runs) {
         add_runs(&access, op->runs, op->runs + op->size);
-    } else {
-        uint64_t end = op->address + (uint64_t)op->size * width;
-        turn->lines += units_in_range(op->address, end, LINE_BYTES);
-        add_range(&access, op->address, end);
-        if (kind == OP_ATOMIC)
-            access.last->touch.atomic_turns +=
-                (uint32_t)units_in_range(op->address, end, SECTOR_BYTES);
+        return;
     }
-    for (uint32_t i = known; i < turn->table.count; i++)
-        turn->table.drafts[i].touch.spans_per_access = (uint8_t)MIN(access.spans, UINT8_MAX);
+    uint64_t end = op->address + (uint64_t)op->size * width;
+    turn->lines += units_in_range(op->address, end, LINE_BYTES);
+    add_range(&access, op->address, end);
+    if (kind == OP_ATOMIC)
+        access.last->touch.atomic_turns += (uint32_t)units_in_range(op->address, end, SECTOR_BYTES);
 }
 
-G_GNUC_NO_INLINE static void add_any_access(Turn *turn, TurnCta cta, const TraceOp *op,
-                                            unsigned width)
+void turn_add_access(Turn *turn, TurnIssuer issuer, const TraceOp *op, unsigned width)
 {
     if (op->kind == OP_READ)
-        add_access(turn, cta, OP_READ, op, width);
+        add_access(turn, issuer, OP_READ, op, width);
     else
-        add_access(turn, cta, (OpKind)op->kind, op, width);
-}
-
-/* Most accesses are one range in a span that the turn has met before. Returns false for others. */
-ALWAYS_INLINE bool add_to_known_touch(Turn *turn, TurnCta cta, OpKind kind, const TraceOp *op,
-                                      unsigned width)
-{
-    uint64_t start = op->address, end = start + (uint64_t)op->size * width;
-    uint32_t slot = 0;
-    DraftTouch *draft = span_of(start) == span_of(end - 1)
-                            ? touch_table_find(&turn->table, touch_key(start, kind), &slot)
-                            : NULL;
-    if (!draft)
-        return false;
-    uint64_t pages = pages_of_range(start, end);
-    turn->lines += units_in_range(start, end, LINE_BYTES);
-    draft->touch.pages |= pages;
-    draft->touch.ctas |= cta.bit;
-    draft->touch.accesses += width;
-    if (draft->first_cta_bit == cta.bit) {
-        draft->first_cta_pages |= pages;
-        draft->first_cta_visits++;
-    }
-    add_traffic(&(Access){.turn = turn, .cta = cta, .kind = kind}, draft, start, end);
-    return true;
-}
-
-void turn_add_access(Turn *turn, TurnCta cta, const TraceOp *op, unsigned width)
-{
-    if (op->has_runs || op->kind == OP_ATOMIC ||
-        !(op->kind == OP_READ ? add_to_known_touch(turn, cta, OP_READ, op, width)
-                              : add_to_known_touch(turn, cta, OP_WRITE, op, width)))
-        add_any_access(turn, cta, op, width);
+        add_access(turn, issuer, (OpKind)op->kind, op, width);
 }

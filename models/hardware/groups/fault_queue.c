@@ -1,0 +1,225 @@
+#include "models/hardware/groups/fault_queue.h"
+
+#include "models/hardware/mmu/translation.h"
+
+void fault_queues_init(FaultQueues *queues, Gpu *gpu, Random random)
+{
+    const MachineConfig *config = &gpu->spec->config;
+    uint32_t count = (uint32_t)divide_up(config->gpu.sms, config->faults.sms_per_utlb);
+    *queues = (FaultQueues){.gpu = gpu,
+                            .config = config->faults,
+                            .all = g_new0(FaultQueue, count),
+                            .count = count,
+                            .random = random};
+}
+
+void fault_queues_clear(FaultQueues *queues)
+{
+    for (uint32_t i = 0; i < queues->count; i++)
+        g_free(queues->all[i].faults);
+    g_free(queues->all);
+}
+
+/* The uTLBs, and the faults, that stand for some CTAs. A queue for as many uTLBs as a group has
+ * CTAs would leave so few queues that batches became poor in pages. The share was fitted to the
+ * detailed engine's batches. */
+static uint32_t width_of(uint64_t ctas)
+{
+    return (uint32_t)divide_up(5 * ctas, 8);
+}
+
+/* The CTAs that follow one another on an SM have different neighbours each time, so a wide group is
+ * not tied to its SM's queue. */
+FaultQueue *fault_queue_of(FaultQueues *queues, unsigned sm, const SummaryShape *shape)
+{
+    uint32_t width = width_of(shape->ctas_per_group);
+    if (width == 1)
+        return &queues->all[sm / (uint32_t)queues->config.sms_per_utlb];
+    uint32_t count = MAX(1, (queues->count + width / 2) / width);
+    return &queues->all[hash_reduce((uint32_t)random_next(&queues->random), count)];
+}
+
+ALWAYS_INLINE void raise_fault(const FaultQueues *queues, const FaultQueue *queue,
+                               const GroupFault *fault, unsigned entries, uint64_t time_ps)
+{
+    fault_buffer_raise(&queues->gpu->fault_buffer,
+                       (FaultEntry){fault->address, time_ps, fault->launch,
+                                    (uint16_t)(queue - queues->all), fault->needed},
+                       entries);
+}
+
+static uint32_t faults_with_room(const FaultQueues *queues, const FaultQueue *queue)
+{
+    return (uint32_t)MIN(queue->fault_count, queues->config.per_utlb * queue->width);
+}
+
+static void append_faults(FaultQueues *queues, GroupFault fault, unsigned count)
+{
+    FaultQueue *queue = fault.group->queue;
+    if (!fault_queue_is_locked(queues, queue))
+        queue->accesses_left = (int64_t)queues->config.lock_window;
+    if (!queue->fault_count) {
+        queue->width = width_of(fault.group->cursor.step->ctas);
+        queues->used = MAX(queues->used, (uint32_t)(queue - queues->all) + 1);
+    }
+    if (queue->fault_count + count > queue->capacity) {
+        queue->capacity = 2 * queue->capacity + count;
+        queue->faults = g_renew(GroupFault, queue->faults, queue->capacity);
+    }
+    for (; count; count--)
+        queue->faults[queue->fault_count++] = fault;
+}
+
+/* A page that the CTA has a fault on already only gets more entries. Returns those pages. */
+static uint64_t join_faults(const FaultQueues *queues, Strand *strand, const GroupFault *new,
+                            uint64_t pages, uint64_t time_ps)
+{
+    FaultQueue *queue = new->group->queue;
+    uint64_t joined = 0, most = MIN(queues->config.per_page, UINT8_MAX);
+    for (uint32_t i = 0; i < queue->fault_count; i++) {
+        GroupFault *fault = &queue->faults[i];
+        if (fault->group != new->group || fault->touch != new->touch ||
+            !(pages >> page_in_span(fault->address) & 1))
+            continue;
+        unsigned more = (unsigned)MIN(new->entries, most - fault->entries);
+        fault->entries += (uint8_t)more;
+        if (more && i < queue->raised)
+            raise_fault(queues, queue, fault, more, time_ps);
+        strand->pending += !(fault->strands & new->strands);
+        fault->strands |= new->strands;
+        joined |= UINT64_C(1) << page_in_span(fault->address);
+    }
+    return joined;
+}
+
+void fault_queue_add(FaultQueues *queues, Strand *strand, Visit visit, uint64_t time_ps)
+{
+    Group *group = strand->group;
+    const Touch *touch = &group->cursor.step->touches[visit.touch];
+    GroupFault fault = {.leaf = page_table_leaf(&queues->gpu->page_table, touch->address),
+                        .group = group,
+                        .touch = visit.touch,
+                        .strands = 1U << (strand - group->strands),
+                        .launch = group->shared->plan->tag,
+                        .needed = (uint8_t)group->shared->permissions[touch->kind],
+                        .entries = (uint8_t)MIN(visit.lines, queues->config.per_page)};
+    if (visit.flags & VISIT_RETURNS)
+        visit.pages -= join_faults(queues, strand, &fault, visit.pages, time_ps);
+    unsigned copies = width_of(visit.ctas);
+    FOR_EACH_BIT (page, visit.pages) {
+        fault.address = span_of(touch->address) + (page << SMALL_PAGE_SHIFT);
+        append_faults(queues, fault, copies);
+        strand->pending += copies;
+    }
+}
+
+/* When a lookup has missed every TLB, and its walk has found nothing. */
+static uint64_t report_time_ps(const FaultQueues *queues, const FaultQueue *queue, uint64_t time_ps)
+{
+    const GroupFault *fault = &queue->faults[queue->raised];
+    return translate_to_fault(&queues->gpu->mmu, &fault->group->sm->tlbs, fault->address, time_ps);
+}
+
+/* A CTA's faults reach the buffer together, and those of a queue's CTAs lie interleaved in it. */
+void fault_queues_raise_new(FaultQueues *queues, FaultQueue *first, const FaultQueue *end,
+                            uint64_t time_ps)
+{
+    bool has_walked = false;
+    for (FaultQueue *queue = first; queue < end; queue++) {
+        uint32_t count = faults_with_room(queues, queue);
+        if (queue->raised >= count)
+            continue;
+        time_ps = has_walked ? time_ps : report_time_ps(queues, queue, time_ps);
+        has_walked = true;
+        for (uint32_t lane = 0; lane < queue->width; lane++)
+            for (uint32_t i = queue->raised + lane; i < count; i += queue->width)
+                raise_fault(queues, queue, &queue->faults[i], queue->faults[i].entries, time_ps);
+        queue->raised = count;
+    }
+}
+
+static void serve(const GroupFault *fault, StrandLine *woken, uint64_t time_ps)
+{
+    Group *group = fault->group;
+    group->shared->queue->progress++;
+    if (group->pages_left[fault->touch] >> page_in_span(fault->address) & 1)
+        group_use_touch(group, fault->touch, MAX(time_ps, group->slice_start_ps));
+    FOR_EACH_BIT (index, fault->strands) {
+        Strand *strand = &group->strands[index];
+        if (!--strand->pending && strand->awaits_faults)
+            strand_line_push(woken, strand);
+    }
+}
+
+/* Faults that had no room are tried in order, until one still has none. */
+static void retry(FaultQueues *queues, FaultQueue *queue, StrandLine *woken, uint64_t time_ps)
+{
+    const PageGeometry *geometry = &queues->gpu->page_table.geometry;
+    const GroupFault *fault = queue->faults, *end = fault + queue->fault_count;
+    uint32_t kept = 0, room = faults_with_room(queues, queue);
+    for (; fault < end; fault++)
+        if (pte_permission(leaf_pte(fault->leaf, geometry, fault->address)) >= fault->needed)
+            serve(fault, woken, time_ps);
+        else if (kept < room)
+            queue->faults[kept++] = *fault;
+        else
+            break;
+    if (fault != queue->faults + kept)
+        memmove(queue->faults + kept, fault, (size_t)(end - fault) * sizeof *fault);
+    queue->raised = kept;
+    queue->fault_count = kept + (uint32_t)(end - fault);
+    queue->accesses_left = (int64_t)queues->config.lock_window;
+}
+
+/* The queues take turns, and a different one leads each time. Each starts anywhere among its
+ * faults, and one that stands for several uTLBs strides over them, to pass from one's to the
+ * next's. */
+static void raise_again(FaultQueues *queues, uint64_t time_ps)
+{
+    const uint32_t prime = 1000003;
+    FaultQueue *first = queues->all, *end = first + queues->used;
+    uint32_t rounds = 0;
+    for (FaultQueue *queue = first; queue < end; queue++) {
+        rounds = MAX(rounds, queue->raised);
+        queue->next = hash_reduce((uint32_t)random_next(&queues->random), queue->raised);
+        queue->stride = queue->width > 1 && queue->raised ? prime % queue->raised : 1;
+    }
+    queues->first_to_retry =
+        queues->first_to_retry + 1 < queues->used ? queues->first_to_retry + 1 : 0;
+    FaultQueue *queue = first + queues->first_to_retry;
+    for (uint32_t round = 0; round < rounds && fault_buffer_room(&queues->gpu->fault_buffer);
+         round++)
+        for (uint32_t i = 0; i < queues->used; i++, queue = queue + 1 < end ? queue + 1 : first) {
+            if (round >= queue->raised)
+                continue;
+            raise_fault(queues, queue, &queue->faults[queue->next],
+                        queue->faults[queue->next].entries, time_ps);
+            queue->next += queue->stride;
+            queue->next -= queue->next < queue->raised ? 0 : queue->raised;
+        }
+}
+
+void fault_queues_retry(FaultQueues *queues, StrandLine *woken, uint64_t time_ps)
+{
+    fault_buffer_withdraw(&queues->gpu->fault_buffer, time_ps);
+    for (FaultQueue *queue = queues->all; queue < queues->all + queues->used; queue++)
+        if (queue->fault_count)
+            retry(queues, queue, woken, time_ps);
+    raise_again(queues, time_ps);
+}
+
+void fault_queues_mark_throttled(const FaultQueues *queues, const FaultEntry *entry)
+{
+    const FaultQueue *queue = &queues->all[entry->utlb];
+    for (uint32_t i = 0; i < queue->fault_count; i++)
+        if (queue->faults[i].address == entry->address)
+            queue->faults[i].group->was_throttled = true;
+}
+
+void fault_queues_describe(const FaultQueues *queues, GString *text)
+{
+    if (queues->used)
+        g_string_append_printf(text, "; gpu%u waits for page 0x%" PRIx64,
+                               gpu_number(queues->gpu->id),
+                               queues->all[queues->used - 1].faults->address);
+}
