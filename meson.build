@@ -26,7 +26,7 @@ strict_warnings = cc.get_supported_arguments(
 dependencies = [cc.find_library('m'), cc.find_library('dl'), cc.find_library('csv'), cc.find_library('svm')]
 # The C++ runtime demangles kernels' names.
 dependencies += cc.find_library('stdc++')
-foreach name : ['duktape', 'glib-2.0', 'jansson', 'libarchive', 'libzstd', 'nlopt', 'zlib']
+foreach name : ['duktape', 'glib-2.0', 'jansson', 'libarchive', 'liblz4', 'libxxhash', 'libzstd', 'nlopt', 'zlib']
   dependencies += dependency(name, include_type: 'system')
 endforeach
 includes = [include_directories('.', 'include')]

@@ -1,6 +1,7 @@
 sources += files(
   'cores.c',
   'error.c',
+  'fingerprint.c',
   'units.c',
   'config/config.c',
   'config/ini.c',

@@ -1,5 +1,6 @@
 sources += files(
   'compact_pages.c',
+  'destinations.c',
   'page_runs.c',
   'warnings.c',
 )

@@ -39,15 +39,16 @@ static json_t *rows_json(uint64_t *const *series, unsigned rows_merged)
     json_t *rows = json_array();
     size_t used_rows = 0;
     for (unsigned row = 0; row < HISTORY_ROWS; row += rows_merged) {
-        char text[TIME_BINS];
+        uint64_t pages[TIME_BINS] = {0};
         size_t length = 0;
-        for (unsigned bin = 0; bin < TIME_BINS; bin++) {
-            uint64_t pages = 0;
-            for (unsigned i = row; i < row + rows_merged; i++)
-                pages += series[i] ? series[i][bin] : 0;
-            text[bin] = (char)(pages ? MIN('a' + g_bit_storage(pages) - 1, 'z') : '.');
-            length = pages ? bin + 1 : length;
-        }
+        for (unsigned i = row; i < row + rows_merged; i++)
+            for (unsigned bin = 0; series[i] && bin < TIME_BINS; bin++) {
+                pages[bin] += series[i][bin];
+                length = series[i][bin] ? MAX(length, bin + 1) : length;
+            }
+        char text[TIME_BINS];
+        for (size_t bin = 0; bin < length; bin++)
+            text[bin] = (char)(pages[bin] ? MIN('a' + g_bit_storage(pages[bin]) - 1, 'z') : '.');
         json_array_append_new(rows, json_stringn(text, length));
         used_rows = length ? json_array_size(rows) : used_rows;
     }

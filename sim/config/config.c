@@ -76,6 +76,8 @@ void config_declare(Config *config, const char *section, const Setting *settings
 
 static bool section_matches(const char *declared, const char *name)
 {
+    if (*declared != *name)
+        return false;
     if (!g_str_has_suffix(declared, ".*"))
         return !strcmp(declared, name);
     size_t prefix = strlen(declared) - 1;

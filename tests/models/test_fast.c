@@ -1,10 +1,10 @@
 /* --fidelity fast, against hand calculation and against the detailed engine. */
 #include "models/hardware/summary/step_reader.h"
+#include "sim/random.h"
 #include "tests/support/replays.h"
 #include "tests/support/scripts.h"
 
 #include <math.h>
-#include <zstd.h>
 
 #define FAST "run.fidelity=fast "
 
@@ -160,8 +160,7 @@ static void add_up(const KernelBody *body, const SummaryShape *shape, uint64_t s
 {
     StepReader reader;
     StepCursor cursor = {0};
-    ZSTD_DCtx *decompressor = ZSTD_createDCtx();
-    ck_assert(step_reader_open(&reader, body, shape, decompressor, NULL));
+    ck_assert(step_reader_open(&reader, body, shape, NULL));
     for (uint64_t group = reader.groups; group-- > 0;) {
         ck_assert_uint_eq(step_reader_seek(&reader, &cursor, group, group + 1), group);
         for (;; step_reader_advance(&reader, &cursor)) {
@@ -171,17 +170,18 @@ static void add_up(const KernelBody *body, const SummaryShape *shape, uint64_t s
                 sums[1] += touch->lines.sectors;
                 sums[2] += hash_mix(span_of(touch->address) + touch->kind) * touch->pages;
             }
-            Visits visits = step_reader_visits(&reader, &cursor);
+            /* The warps of the last, partial CTA do not run as a bundle. */
+            Visits visits =
+                group + 1 < reader.groups ? step_reader_visits(&reader, &cursor) : (Visits){0};
             for (const Visit *visit = visits.first; visit != visits.end; visit++)
                 sums[3] += hash_mix(visit->pages + cursor.step->touches[visit->touch].address +
-                                    visit->strand + visit->flags);
+                                    visit->strand + visit->flags + 256 * (uint64_t)visit->lines);
             if (cursor.step->is_last)
                 break;
         }
     }
     step_cursor_clear(&reader, &cursor);
     step_reader_clear(&reader);
-    ZSTD_freeDCtx(decompressor);
 }
 
 START_TEST(a_stated_summary_is_what_reading_the_warps_gives)

@@ -1,5 +1,6 @@
 #include "models/driver/migration/fault_service.h"
 
+#include "models/base/destinations.h"
 #include "models/driver/migration/fault_event.h"
 #include "models/driver/migration/mapping.h"
 #include "models/driver/migration/room.h"
@@ -19,13 +20,13 @@ static UmsimPages copies_mapped_in_place(const UmsimFault *fault)
 {
     const UmsimBlock *block = fault->block;
     UmsimPages kept = {0}, pages = umsim_pages_without(fault->pages, fault->pinned);
-    UMSIM_FOR_EACH_PAGE (page, &pages) {
-        UmsimProcessor home = fault->destination[page];
-        if (home == fault->requester)
-            continue;
-        UmsimProcessors copies = block_copies(block, page);
-        if (copies & UMSIM_ONLY(home) && copies != UMSIM_ONLY(home))
-            umsim_pages_add(&kept, page);
+    while (umsim_pages_any(pages)) {
+        UmsimProcessor home = UMSIM_NOWHERE;
+        UmsimPages group = destinations_take_group(fault, &pages, &home);
+        if (home != fault->requester)
+            kept = umsim_pages_or(kept,
+                                  umsim_pages_and(umsim_pages_and(group, block->on[home].resident),
+                                                  block_resident_elsewhere(block, home)));
     }
     return kept;
 }
@@ -42,18 +43,6 @@ static bool choose_destinations(BlockOp *op, UmsimFault *fault)
         umsim_pages_without(umsim_pages_or(fault->duplicate, copies_mapped_in_place(fault)),
                             umsim_pages_or(fault->writes, fault->mirror));
     return true;
-}
-
-/* Removes from *pages, and returns, the first page and all that go to the same place. */
-static UmsimPages take_group(const UmsimFault *fault, UmsimPages *pages, UmsimProcessor *to)
-{
-    UmsimPages group = {0};
-    *to = fault->destination[umsim_pages_next(pages, 0)];
-    UMSIM_FOR_EACH_PAGE (page, pages)
-        if (fault->destination[page] == *to)
-            umsim_pages_add(&group, page);
-    *pages = umsim_pages_without(*pages, group);
-    return group;
 }
 
 static UmsimPages choose_prefetch(BlockOp *op, UmsimFault *fault, UmsimProcessor to,
@@ -189,7 +178,7 @@ static void service_region(BlockOp *op, const Region *region, const Demand *dema
     UmsimPages left = umsim_pages_or(fault.pages, fault.along);
     for (bool first = true; has_work && umsim_pages_any(left); first = false) {
         Move move = {.duplicate = fault.duplicate, .cause = cause};
-        move.pages = take_group(&fault, &left, &move.to);
+        move.pages = destinations_take_group(&fault, &left, &move.to);
         if (move.to != UMSIM_CPU) {
             move.duplicate = umsim_pages_or(fault.duplicate, fault.mirror);
             move.mirror = fault.mirror;

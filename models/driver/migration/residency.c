@@ -14,7 +14,7 @@ static UmsimProcessors everyone(const BlockOp *op)
     return op->pager->space->spec->processors;
 }
 
-static void drop_copies(BlockOp *op, UmsimProcessor processor, UmsimPages pages)
+ALWAYS_INLINE void drop_copies(BlockOp *op, UmsimProcessor processor, UmsimPages pages)
 {
     ProcessorState *state = &op->block->on[processor];
     pages = umsim_pages_and(pages, state->resident);
@@ -82,7 +82,9 @@ static void notify_of_move(const BlockOp *op, const Move *move, UmsimProcessor f
                            UmsimPages pages)
 {
     const Decisions *decisions = op->pager->decisions;
-    for (int kind = 0; kind < 4; kind++) {
+    bool any_speculative = umsim_pages_any(move->speculative);
+    for (int kind = 0; kind < (umsim_pages_any(move->duplicate) ? 4 : 2);
+         kind += any_speculative ? 1 : 2) {
         bool speculative = kind & 1, duplicated = kind & 2;
         UmsimMove told = {
             op->block, pages, from, move->to, speculative ? UMSIM_CAUSE_PREFETCHER : move->cause,
@@ -102,6 +104,12 @@ static void unmap_stale(BlockOp *op, const Move *move, UmsimPages changing)
 {
     UmsimPages shared = umsim_pages_and(changing, move->duplicate);
     UMSIM_FOR_EACH_PROCESSOR (processor, everyone(op)) {
+        if (!umsim_pages_any(umsim_pages_and(
+                changing, *permitted_pages(&op->block->on[processor], PERMIT_READ)))) {
+            if (processor != UMSIM_CPU)
+                invalidation_broadcast(op, processor, changing);
+            continue;
+        }
         const UmsimPages *resident = &op->block->on[processor].resident;
         UmsimPages surviving =
             processor == move->to ? *resident : umsim_pages_and(*resident, shared);

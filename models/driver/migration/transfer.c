@@ -7,6 +7,9 @@ typedef struct {
     uint64_t bytes, wire_bytes, commands;
 } CopyStep;
 
+/* Few transfers have more, so few need memory of their own for them. */
+enum { USUAL_STEPS = 2 };
+
 struct Transfer {
     Event event;
     CopyJob job;
@@ -19,7 +22,7 @@ struct Transfer {
     DrainTicket ticket; /* with no `start` unless it has joined the drain */
     uint32_t blockers;
     GSList *followers;
-    CopyStep *steps;
+    CopyStep *steps, usual_steps[USUAL_STEPS];
     uint32_t step_count, steps_done;
     bool evicts;
 };
@@ -32,19 +35,22 @@ typedef struct {
 Transfers transfers_new(Machine *machine, const DriverConfig *config, const VaSpace *space,
                         DriverStats *stats, const DriverObservers *observers)
 {
-    return (Transfers){machine,
-                       space,
-                       stats,
-                       observers,
-                       block_table_new(sizeof(TransferQueue)),
-                       drain_new(machine, config)};
+    Transfers transfers = {machine,
+                           space,
+                           stats,
+                           observers,
+                           block_table_new(sizeof(TransferQueue)),
+                           .drain = drain_new(machine, config)};
+    pool_init(&transfers.pool, sizeof(Transfer));
+    return transfers;
 }
 
 static void transfer_free(Transfer *transfer)
 {
     g_slist_free(transfer->followers);
-    g_free(transfer->steps);
-    g_free(transfer);
+    if (transfer->steps != transfer->usual_steps)
+        g_free(transfer->steps);
+    pool_return(&transfer->transfers->pool, transfer);
 }
 
 void transfers_clear(Transfers *transfers)
@@ -57,13 +63,17 @@ void transfers_clear(Transfers *transfers)
         }
     }
     block_table_clear(&transfers->queues);
+    pool_clear(&transfers->pool);
 }
 
 Transfer *transfer_new(Transfers *transfers, Worker *worker, UmsimBlock *block, bool evicts)
 {
-    Transfer *transfer = g_new(Transfer, 1);
-    *transfer =
-        (Transfer){.transfers = transfers, .worker = worker, .block = block, .evicts = evicts};
+    Transfer *transfer = pool_take(&transfers->pool);
+    *transfer = (Transfer){.transfers = transfers,
+                           .worker = worker,
+                           .block = block,
+                           .steps = transfer->usual_steps,
+                           .evicts = evicts};
     return transfer;
 }
 
@@ -79,7 +89,10 @@ void transfer_delay_mappings(Transfer *transfer, uint64_t delay_ps)
 
 void transfer_add_copy(Transfer *transfer, const UmsimCopy *copy, uint64_t commands)
 {
-    transfer->steps = g_renew(CopyStep, transfer->steps, transfer->step_count + 1);
+    if (transfer->step_count == USUAL_STEPS)
+        transfer->steps = g_memdup2(transfer->usual_steps, sizeof transfer->usual_steps);
+    if (transfer->step_count >= USUAL_STEPS)
+        transfer->steps = g_renew(CopyStep, transfer->steps, transfer->step_count + 1);
     transfer->steps[transfer->step_count++] =
         (CopyStep){copy->from, copy->to, copy->bytes, MAX(copy->wire_bytes, 1), commands};
     CopyStats *stats = &transfer->transfers->stats->copies[copy_direction(copy->from, copy->to)];

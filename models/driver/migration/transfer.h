@@ -10,6 +10,7 @@
 #include "models/driver/state/block_table.h"
 #include "models/driver/state/va_space.h"
 #include "models/hardware/machine.h"
+#include "sim/engine/pool.h"
 
 typedef struct Transfer Transfer;
 
@@ -21,6 +22,7 @@ typedef struct {
     const DriverObservers *observers;
     BlockTable queues;
     Drain drain;
+    Pool pool;
 } Transfers;
 
 Transfers transfers_new(Machine *machine, const DriverConfig *config, const VaSpace *space,

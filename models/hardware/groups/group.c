@@ -8,6 +8,27 @@ enum { PREFETCHED_BYTES = 4 * CORE_LINE_BYTES };
 /* A slice is about this long, so that it sees pages move nearly as soon as single warps would. */
 #define SLICE_PS (8 * PS_PER_US)
 
+Group *group_renew(Group *old, const SummaryShape *shape)
+{
+    Group blank = {.strand_capacity = (uint8_t)MIN(shape->warps_per_cta, MOST_STRANDS)};
+    if (old) {
+        blank.pages_left = old->pages_left;
+        blank.capacity = old->capacity;
+        blank.strand_capacity = MAX(blank.strand_capacity, old->strand_capacity);
+    }
+    Group *group = old && old->strand_capacity == blank.strand_capacity
+                       ? old
+                       : g_realloc(old, sizeof blank + blank.strand_capacity * sizeof(Strand));
+    *group = blank;
+    return group;
+}
+
+void group_free(Group *group)
+{
+    g_free(group->pages_left);
+    g_free(group);
+}
+
 ALWAYS_INLINE Pte pte_in_span(const PageLeaf *leaf, const PageGeometry *geometry, uint64_t span,
                               uint64_t page)
 {

@@ -57,11 +57,15 @@ struct Group {
     uint32_t capacity;    /* of that array */
     uint32_t first_left;  /* the touches before it are done */
     const Visit *visits_end;
-    uint8_t live_strands;
+    uint8_t live_strands, strand_capacity;
     bool was_throttled, holds_sm;
     GList link; /* in one of its grid's queues */
     Strand strands[];
 };
+
+/* Makes a blank group for the shape, in the memory of an old one if that is given. */
+Group *group_renew(Group *old, const SummaryShape *shape);
+void group_free(Group *group);
 
 /* Decides how many turns the slice has, at the time of the group's event. */
 void group_begin_slice(Group *group, bool is_held_up);

@@ -2,8 +2,6 @@
 
 #include "models/hardware/groups/group_grid.h"
 
-#include <zstd.h>
-
 typedef struct {
     Engine engine;
     GroupMachine machine;
@@ -71,7 +69,7 @@ static void free_engine(Engine *engine)
         g_free(machine->gpus[id].sm_order);
         g_free(machine->l2s[id]);
     }
-    ZSTD_freeDCtx(machine->decompressor);
+    g_ptr_array_unref(machine->idle_groups);
     g_free(engine);
 }
 
@@ -94,13 +92,14 @@ static void init_gpu(GroupGpu *gpu, Gpu *hardware, Random random)
 Engine *group_engine_new(Machine *hardware, uint64_t seed, bool bundles_warps)
 {
     GroupEngine *groups = g_new(GroupEngine, 1);
-    *groups = (GroupEngine){{start_grid, group_grid_free, replay_faults, mark_throttled,
-                             describe_faults, limit_admission, free_engine, .pause = pause_gpu},
-                            {.spec = &hardware->spec,
-                             .queue = hardware->queue,
-                             .allocation_counts = &hardware->allocation_counts,
-                             .bundles_warps = bundles_warps,
-                             .decompressor = ZSTD_createDCtx()}};
+    *groups =
+        (GroupEngine){{start_grid, group_grid_free, replay_faults, mark_throttled, describe_faults,
+                       limit_admission, free_engine, .pause = pause_gpu},
+                      {.spec = &hardware->spec,
+                       .queue = hardware->queue,
+                       .allocation_counts = &hardware->allocation_counts,
+                       .bundles_warps = bundles_warps,
+                       .idle_groups = g_ptr_array_new_with_free_func((GDestroyNotify)group_free)}};
     Random seeds = {seed};
     UMSIM_FOR_EACH_PROCESSOR (id, hardware->spec.gpus) {
         init_gpu(&groups->machine.gpus[id], &hardware->gpus[id], (Random){random_next(&seeds)});

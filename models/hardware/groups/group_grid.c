@@ -46,8 +46,9 @@ static void run_slice(Group *group)
 static Group *spare_group(GroupGrid *grid)
 {
     if (!grid->spare.head) {
-        size_t strands = MIN(grid->steps.shape.warps_per_cta, MOST_STRANDS);
-        Group *group = g_malloc0(sizeof *group + strands * sizeof(Strand));
+        GPtrArray *idle = grid->machine->idle_groups;
+        Group *group = group_renew(idle->len ? g_ptr_array_steal_index(idle, idle->len - 1) : NULL,
+                                   &grid->steps.shape);
         group->event.run = run_group;
         group->shared = &grid->shared;
         group->link.data = group;
@@ -284,7 +285,7 @@ static void begin(Event *event)
         &(ShapeRequest){&machine->spec->config, processors_count(grid->plan.gpus),
                         grid->plan.pace.is_paced, machine->bundles_warps, take_first_ranges(grid)});
     g_autoptr(GError) damage = NULL;
-    if (!step_reader_open(&grid->steps, launch->body, &shape, machine->decompressor, &damage)) {
+    if (!step_reader_open(&grid->steps, launch->body, &shape, &damage)) {
         event_queue_fail(machine->queue, (SimErrorCode)damage->code, "%s", damage->message);
         return;
     }
@@ -311,7 +312,7 @@ GridProgress *group_grid_start(GroupMachine *machine, const GridPlan *plan, uint
     GroupGrid *grid = g_new0(GroupGrid, 1);
     grid->machine = machine;
     grid->plan = *plan;
-    grid->made = g_ptr_array_new_with_free_func(g_free);
+    grid->made = g_ptr_array_new();
     grid->shared = (GroupShared){
         .queue = machine->queue,
         .allocation_counts = machine->allocation_counts,
@@ -332,7 +333,7 @@ void group_grid_free(GridProgress *progress)
     for (guint i = 0; i < grid->made->len; i++) {
         Group *group = grid->made->pdata[i];
         step_cursor_clear(&grid->steps, &group->cursor);
-        g_free(group->pages_left);
+        g_ptr_array_add(grid->machine->idle_groups, group);
     }
     g_ptr_array_unref(grid->made);
     step_reader_clear(&grid->steps);

@@ -25,7 +25,7 @@ typedef struct {
     EventQueue *queue;
     AllocationCounts *allocation_counts;
     bool bundles_warps;
-    struct ZSTD_DCtx_s *decompressor;
+    GPtrArray *idle_groups; /* which ended grids have left for later ones */
     GroupGpu gpus[MOST_PROCESSORS];
     L2Estimate *l2s[MOST_PROCESSORS];
 } GroupMachine;

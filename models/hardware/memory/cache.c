@@ -18,7 +18,7 @@ CacheShape cache_shape(uint64_t bytes)
 
 void cache_set_ways(Cache *cache, uint32_t ways)
 {
-    for (uint32_t set = 0; ways < cache->ways && set < cache->shape.sets; set++)
+    for (uint32_t set = 0; cache->sets && ways < cache->ways && set < cache->shape.sets; set++)
         for (uint32_t way = ways; way < CACHE_WAYS; way++)
             cache->sets[set].ways[way] = 0;
     cache->ways = cache->shape.sets ? ways : 0;

@@ -22,15 +22,21 @@ static void fill_cost_tables(GpuMemory *memory, const MachineConfig *config)
 void gpu_memory_init(GpuMemory *memory, const MachineConfig *config, const EventQueue *queue)
 {
     uint64_t l2_bytes = config->cache.l2_bytes * config->cache.l2_distinct_share / MILLIONTHS;
+    CacheShape l2_shape = cache_shape(l2_bytes);
     *memory = (GpuMemory){
         .queue = queue,
-        .l2 = cache_new(cache_shape(l2_bytes)),
+        .l2 = {.shape = l2_shape, .ways = l2_shape.sets ? CACHE_WAYS : 0},
         .atomics = atomic_units_new(config->cache.atomic_units, config->cache.atomic_turn_ps),
         .l1_latency_ps = config->cache.l1_latency_ps,
         .l2_latency_ps = config->cache.l2_latency_ps,
         .dram_latency_ps = config->gpu.memory_latency_ps,
         .dram_bandwidth = config->gpu.memory_bandwidth};
     fill_cost_tables(memory, config);
+}
+
+void gpu_memory_add_l2_tags(GpuMemory *memory)
+{
+    memory->l2.sets = g_new0(CacheSet, memory->l2.shape.sets);
 }
 
 void gpu_memory_clear(GpuMemory *memory)

@@ -35,6 +35,10 @@ typedef struct {
 void gpu_memory_init(GpuMemory *memory, const MachineConfig *config, const EventQueue *queue);
 void gpu_memory_clear(GpuMemory *memory);
 
+/* An engine that looks lines up calls this first. Clearing the tags would slow any other's start.
+ */
+void gpu_memory_add_l2_tags(GpuMemory *memory);
+
 void gpu_memory_reset_stats(GpuMemory *memory);
 
 /* Empties L2, which serves nothing until then. */

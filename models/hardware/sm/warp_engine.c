@@ -79,6 +79,7 @@ Engine *warp_engine_new(Machine *machine, uint64_t seed, bool bundles_warps)
                                    .dispatchers = warps->dispatchers};
     Random seeds = {seed};
     UMSIM_FOR_EACH_PROCESSOR (gpu, machine->spec.gpus) {
+        gpu_memory_add_l2_tags(&machine->gpus[gpu].memory);
         Sm *sms = sms_new(&machine->gpus[gpu]);
         utlbs_init(&warps->utlbs[gpu], sms, (Random){random_next(&seeds)});
         cta_dispatcher_init(&warps->dispatchers[gpu], machine->queue, sms,

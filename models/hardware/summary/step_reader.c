@@ -13,9 +13,9 @@ struct UnpackedChunk {
 };
 
 bool step_reader_open(StepReader *reader, const KernelBody *body, const SummaryShape *shape,
-                      struct ZSTD_DCtx_s *decompressor, GError **error)
+                      GError **error)
 {
-    *reader = (StepReader){.body = body, .shape = *shape, .decompressor = decompressor};
+    *reader = (StepReader){.body = body, .shape = *shape};
     if (body->state_step) {
         reader->groups = divide_up(body->counts.ctas, shape->ctas_per_group);
         return true;
@@ -58,7 +58,7 @@ static UnpackedChunk *unpack(StepReader *reader, size_t position)
     UnpackedChunk **recent = &reader->recent[reader->next_recent++ % IDLE_CHUNKS];
     release(reader, *recent);
     UnpackedChunk *chunk = *recent = reader->unpacked[position] = g_new(UnpackedChunk, 1);
-    Step *steps = summary_unpack_steps(reader->summary, entry, reader->decompressor);
+    Step *steps = summary_unpack_steps(reader->summary, entry);
     *chunk = (UnpackedChunk){position, 1, steps, NULL, steps, entry->first_group};
     return chunk;
 }
@@ -160,8 +160,8 @@ Visits step_reader_visits(StepReader *reader, StepCursor *cursor)
     if (!cursor->step->visit_count)
         return (Visits){0};
     if (!chunk->visits)
-        chunk->visits = summary_unpack_visits(
-            reader->summary, &reader->summary->chunks[chunk->position], reader->decompressor);
+        chunk->visits =
+            summary_unpack_visits(reader->summary, &reader->summary->chunks[chunk->position]);
     const Visit *first = chunk->visits + cursor->step->first_visit;
     return (Visits){first, first + cursor->step->visit_count};
 }

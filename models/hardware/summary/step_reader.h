@@ -16,15 +16,14 @@ typedef struct {
     uint64_t groups;
     const Summary *summary; /* null if the body states its steps */
     StatedStep stated;
-    struct ZSTD_DCtx_s *decompressor;
     UnpackedChunk **unpacked;           /* by position */
     UnpackedChunk *recent[IDLE_CHUNKS]; /* kept for the groups that come next */
     unsigned next_recent;
 } StepReader;
 
-/* The decompressor stays the caller's. Fails if the body is damaged; clear the reader anyway. */
+/* Fails if the body is damaged; clear the reader anyway. */
 bool step_reader_open(StepReader *reader, const KernelBody *body, const SummaryShape *shape,
-                      struct ZSTD_DCtx_s *decompressor, GError **error);
+                      GError **error);
 void step_reader_clear(StepReader *reader);
 
 /* Where one group has got to. It starts as all zeroes, and may serve one group after another. */

@@ -3,9 +3,9 @@
 #include "sim/engine/address_map.h"
 #include "sim/random.h"
 
-#include <zstd.h>
+#include <lz4.h>
 
-enum { CHUNK_BYTES = 32 * 1024, COMPRESSION_LEVEL = 1, RECENT_VISITS = 256 };
+enum { CHUNK_BYTES = 32 * 1024, RECENT_VISITS = 256 };
 
 /* A summary's pages are given back about once for this much of it that is read. */
 enum { SET_ASIDE_BYTES = 1 << 20 };
@@ -16,7 +16,6 @@ struct SummaryWriter {
     uint32_t recent_visits[RECENT_VISITS]; /* by hash: where in the chunk a step's may lie */
     GArray *chunks, *blocks;
     AddressMap known_blocks;
-    ZSTD_CCtx *compressor;
     SummaryShape shape;
     uint64_t groups;
     uint64_t first_group, group, last_group, last_address; /* of the chunk */
@@ -30,7 +29,6 @@ SummaryWriter *summary_writer_new(const SummaryShape *shape)
                               .visits = g_string_new(NULL),
                               .chunks = g_array_new(FALSE, FALSE, sizeof(SummaryChunk)),
                               .blocks = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
-                              .compressor = ZSTD_createCCtx(),
                               .shape = *shape};
     address_map_init(&writer->known_blocks);
     return writer;
@@ -39,11 +37,9 @@ SummaryWriter *summary_writer_new(const SummaryShape *shape)
 /* Empties the content. */
 static ChunkPart write_part(SummaryWriter *writer, GString *content)
 {
-    GString *room = g_string_set_size(writer->compressed, ZSTD_compressBound(content->len));
-    size_t stored = ZSTD_compressCCtx(writer->compressor, room->str, room->len, content->str,
-                                      content->len, COMPRESSION_LEVEL);
-    if (ZSTD_isError(stored))
-        g_error("cannot compress a summary: %s", ZSTD_getErrorName(stored));
+    int bytes = (int)content->len;
+    GString *room = g_string_set_size(writer->compressed, (size_t)LZ4_compressBound(bytes));
+    size_t stored = (size_t)LZ4_compress_default(content->str, room->str, bytes, (int)room->len);
     ChunkPart part = {writer->whole.bytes, (uint32_t)stored, (uint32_t)content->len};
     blob_writer_append(&writer->whole, room->str, stored);
     g_string_truncate(content, 0);
@@ -125,7 +121,6 @@ Summary *summary_writer_finish(SummaryWriter *writer, GError **error)
     g_array_unref(writer->chunks);
     g_array_unref(writer->blocks);
     address_map_clear(&writer->known_blocks, NULL);
-    ZSTD_freeCCtx(writer->compressor);
     g_free(writer);
     return blob.data ? summary_open(blob) : NULL;
 }
@@ -144,18 +139,18 @@ void summary_free(Summary *summary)
     g_free(summary);
 }
 
-static void *unpack(const Summary *summary, ChunkPart part, ZSTD_DCtx *context)
+static void *unpack(const Summary *summary, ChunkPart part)
 {
     void *content = g_malloc(part.bytes);
-    size_t bytes = ZSTD_decompressDCtx(context, content, part.bytes,
-                                       summary->blob.data + part.offset, part.stored_bytes);
-    g_assert(bytes == part.bytes);
+    int bytes = LZ4_decompress_safe((const char *)summary->blob.data + part.offset, content,
+                                    (int)part.stored_bytes, (int)part.bytes);
+    g_assert(bytes == (int)part.bytes);
     return content;
 }
 
-Step *summary_unpack_steps(const Summary *summary, const SummaryChunk *chunk, ZSTD_DCtx *context)
+Step *summary_unpack_steps(const Summary *summary, const SummaryChunk *chunk)
 {
-    Step *steps = unpack(summary, chunk->steps, context);
+    Step *steps = unpack(summary, chunk->steps);
     if (chunk->steps.offset / SET_ASIDE_BYTES !=
             (chunk->visits.offset + chunk->visits.stored_bytes) / SET_ASIDE_BYTES ||
         chunk + 1 == summary->chunks + summary->totals.chunk_count)
@@ -168,7 +163,7 @@ Step *summary_unpack_steps(const Summary *summary, const SummaryChunk *chunk, ZS
     return steps;
 }
 
-Visit *summary_unpack_visits(const Summary *summary, const SummaryChunk *chunk, ZSTD_DCtx *context)
+Visit *summary_unpack_visits(const Summary *summary, const SummaryChunk *chunk)
 {
-    return unpack(summary, chunk->visits, context);
+    return unpack(summary, chunk->visits);
 }

@@ -46,10 +46,6 @@ void summary_writer_end_step(SummaryWriter *writer, Step *step, Visits visits);
 /* Frees the writer. */
 Summary *summary_writer_finish(SummaryWriter *writer, GError **error);
 
-struct ZSTD_DCtx_s;
-
 /* These give a chunk's steps, one after another, and its visits. Free them with g_free. */
-Step *summary_unpack_steps(const Summary *summary, const SummaryChunk *chunk,
-                           struct ZSTD_DCtx_s *context);
-Visit *summary_unpack_visits(const Summary *summary, const SummaryChunk *chunk,
-                             struct ZSTD_DCtx_s *context);
+Step *summary_unpack_steps(const Summary *summary, const SummaryChunk *chunk);
+Visit *summary_unpack_visits(const Summary *summary, const SummaryChunk *chunk);

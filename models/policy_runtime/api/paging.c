@@ -1,7 +1,10 @@
 #include <umsim/policy/paging.h>
 
+#include "models/base/page_runs.h"
 #include "models/driver/move_cost.h"
 #include "models/policy_runtime/runtime.h"
+
+#include <string.h>
 
 UmsimFaultEntry umsim_batch_entry(const UmsimBatch *batch, unsigned index)
 {
@@ -16,11 +19,13 @@ void umsim_map_in_place(UmsimContext *context, UmsimFault *fault, UmsimPages pag
     if (fault->requester == UMSIM_CPU)
         return;
     pages = umsim_pages_without(umsim_pages_and(pages, fault->pages), fault->pinned);
-    UMSIM_FOR_EACH_PAGE (page, &pages) {
-        UmsimProcessor home =
-            proximity_closest_copy(&space->proximity, fault->block, page, fault->requester);
-        if (home != UMSIM_NOWHERE && can_reach(space->topology, fault->requester, home))
-            fault->destination[page] = (uint8_t)home;
+    for (unsigned i = 0; i < fault->block->processor_count && umsim_pages_any(pages); i++) {
+        UmsimProcessor home = space->proximity.order[fault->requester][i];
+        UmsimPages there = umsim_pages_and(pages, fault->block->on[home].resident);
+        pages = umsim_pages_without(pages, there);
+        if (can_reach(space->topology, fault->requester, home))
+            for (unsigned first = 0, end = 0; pages_next_run(&there, &first, &end); first = end)
+                memset(fault->destination + first, (int)home, end - first);
     }
 }
 

@@ -1,5 +1,7 @@
 #include "models/policy_runtime/dispatch/fault_hooks.h"
 
+#include "models/base/destinations.h"
+
 typedef void (*FaultHook)(UmsimContext *context, UmsimFault *fault);
 
 static void ask(UmsimContext *policy, FaultHook hook, UmsimFault *fault)
@@ -13,13 +15,15 @@ static bool destinations_are_possible(UmsimContext *policy, const UmsimFault *fa
 {
     const PolicyWorld *world = policy->world;
     UmsimPages pages = umsim_pages_or(fault->pages, fault->along);
-    UMSIM_FOR_EACH_PAGE (page, &pages) {
-        UmsimProcessor to = fault->destination[page];
+    while (umsim_pages_any(pages)) {
+        UmsimProcessor to = UMSIM_NOWHERE;
+        UmsimPages group = destinations_take_group(fault, &pages, &to);
         if (!context_has_processor(policy, to) ||
             !can_reach(world->space->topology, fault->requester, to)) {
             context_fail(
                 policy, "sent page 0x%" PRIx64 " to processor %u, which processor %u cannot reach",
-                fault->block_address + page * world->description.page_bytes, to, fault->requester);
+                fault->block_address + umsim_pages_next(&group, 0) * world->description.page_bytes,
+                to, fault->requester);
             return false;
         }
     }
