@@ -16,7 +16,7 @@ void fault_queues_init(FaultQueues *queues, Gpu *gpu, Random random)
 void fault_queues_clear(FaultQueues *queues)
 {
     for (uint32_t i = 0; i < queues->count; i++)
-        g_free(queues->all[i].faults);
+        g_free(queues->all[i].room);
     g_free(queues->all);
 }
 
@@ -39,18 +39,32 @@ FaultQueue *fault_queue_of(FaultQueues *queues, unsigned sm, const SummaryShape 
     return &queues->all[hash_reduce((uint32_t)random_next(&queues->random), count)];
 }
 
-ALWAYS_INLINE void raise_fault(const FaultQueues *queues, const FaultQueue *queue,
-                               const GroupFault *fault, unsigned entries, uint64_t time_ps)
+/* Loops over many faults work on a copy of the buffer's header, which stays in registers. */
+ALWAYS_INLINE void raise_fault(FaultBuffer *buffer, const GroupFault *fault, unsigned entries,
+                               uint64_t time_ps)
 {
-    fault_buffer_raise(&queues->gpu->fault_buffer,
-                       (FaultEntry){fault->address, time_ps, fault->launch,
-                                    (uint16_t)(queue - queues->all), fault->needed},
-                       entries);
+    fault_buffer_raise(
+        buffer, (FaultEntry){fault->address, time_ps, fault->launch, fault->utlb, fault->needed},
+        entries);
 }
 
 static uint32_t faults_with_room(const FaultQueues *queues, const FaultQueue *queue)
 {
     return (uint32_t)MIN(queue->fault_count, queues->config.per_utlb * queue->width);
+}
+
+static void make_room(FaultQueue *queue, uint32_t count)
+{
+    GroupFault *old = queue->room;
+    if (2 * count > queue->capacity) {
+        queue->capacity = 4 * count;
+        queue->room = g_new(GroupFault, queue->capacity);
+    }
+    if (queue->fault_count)
+        memmove(queue->room, queue->faults, queue->fault_count * sizeof(GroupFault));
+    queue->faults = queue->room;
+    if (old != queue->room)
+        g_free(old);
 }
 
 static void append_faults(FaultQueues *queues, GroupFault fault, unsigned count)
@@ -62,12 +76,12 @@ static void append_faults(FaultQueues *queues, GroupFault fault, unsigned count)
         queue->width = width_of(fault.group->cursor.step->ctas);
         queues->used = MAX(queues->used, (uint32_t)(queue - queues->all) + 1);
     }
-    if (queue->fault_count + count > queue->capacity) {
-        queue->capacity = 2 * queue->capacity + count;
-        queue->faults = g_renew(GroupFault, queue->faults, queue->capacity);
-    }
-    for (; count; count--)
-        queue->faults[queue->fault_count++] = fault;
+    if ((size_t)(queue->faults - queue->room) + queue->fault_count + count > queue->capacity)
+        make_room(queue, queue->fault_count + count);
+    GroupFault *added = queue->faults + queue->fault_count;
+    queue->fault_count += count;
+    for (unsigned i = 0; i < count; i++)
+        added[i] = fault;
 }
 
 /* A page that the CTA has a fault on already only gets more entries. Returns those pages. */
@@ -84,7 +98,7 @@ static uint64_t join_faults(const FaultQueues *queues, Strand *strand, const Gro
         unsigned more = (unsigned)MIN(new->entries, most - fault->entries);
         fault->entries += (uint8_t)more;
         if (more && i < queue->raised)
-            raise_fault(queues, queue, fault, more, time_ps);
+            raise_fault(&queues->gpu->fault_buffer, fault, more, time_ps);
         strand->pending += !(fault->strands & new->strands);
         fault->strands |= new->strands;
         joined |= UINT64_C(1) << page_in_span(fault->address);
@@ -101,6 +115,7 @@ void fault_queue_add(FaultQueues *queues, Strand *strand, Visit visit, uint64_t 
                         .touch = visit.touch,
                         .strands = 1U << (strand - group->strands),
                         .launch = group->shared->plan->tag,
+                        .utlb = (uint16_t)(group->queue - queues->all),
                         .needed = (uint8_t)group->shared->permissions[touch->kind],
                         .entries = (uint8_t)MIN(visit.lines, queues->config.per_page)};
     if (visit.flags & VISIT_RETURNS)
@@ -131,9 +146,13 @@ void fault_queues_raise_new(FaultQueues *queues, FaultQueue *first, const FaultQ
             continue;
         time_ps = has_walked ? time_ps : report_time_ps(queues, queue, time_ps);
         has_walked = true;
-        for (uint32_t lane = 0; lane < queue->width; lane++)
-            for (uint32_t i = queue->raised + lane; i < count; i += queue->width)
-                raise_fault(queues, queue, &queue->faults[i], queue->faults[i].entries, time_ps);
+        FaultBuffer buffer = queues->gpu->fault_buffer;
+        const GroupFault *faults = queue->faults;
+        for (uint32_t width = queue->width, lane = queue->raised, lanes = MIN(count, lane + width);
+             lane < lanes; lane++)
+            for (uint32_t i = lane; i < count; i += width)
+                raise_fault(&buffer, &faults[i], faults[i].entries, time_ps);
+        queues->gpu->fault_buffer = buffer;
         queue->raised = count;
     }
 }
@@ -154,20 +173,21 @@ static void serve(const GroupFault *fault, StrandLine *woken, uint64_t time_ps)
 /* Faults that had no room are tried in order, until one still has none. */
 static void retry(FaultQueues *queues, FaultQueue *queue, StrandLine *woken, uint64_t time_ps)
 {
-    const PageGeometry *geometry = &queues->gpu->page_table.geometry;
-    const GroupFault *fault = queue->faults, *end = fault + queue->fault_count;
-    uint32_t kept = 0, room = faults_with_room(queues, queue);
+    const PageGeometry geometry = queues->gpu->page_table.geometry;
+    GroupFault *first = queue->faults, *fault = first, *end = first + queue->fault_count;
+    GroupFault *kept = first, *full = first + faults_with_room(queues, queue);
     for (; fault < end; fault++)
-        if (pte_permission(leaf_pte(fault->leaf, geometry, fault->address)) >= fault->needed)
+        if (pte_permission(leaf_pte(fault->leaf, &geometry, fault->address)) >= fault->needed)
             serve(fault, woken, time_ps);
-        else if (kept < room)
-            queue->faults[kept++] = *fault;
-        else
+        else if (kept == full)
             break;
-    if (fault != queue->faults + kept)
-        memmove(queue->faults + kept, fault, (size_t)(end - fault) * sizeof *fault);
-    queue->raised = kept;
-    queue->fault_count = kept + (uint32_t)(end - fault);
+        else if (kept++ != fault)
+            kept[-1] = *fault;
+    queue->raised = (uint32_t)(kept - first);
+    queue->fault_count -= (uint32_t)(fault - kept);
+    /* Those that were not tried may be very many, so the kept ones move up to them. */
+    if (fault != end && fault != kept)
+        queue->faults = memmove(fault - queue->raised, first, queue->raised * sizeof *fault);
     queue->accesses_left = (int64_t)queues->config.lock_window;
 }
 
@@ -187,16 +207,18 @@ static void raise_again(FaultQueues *queues, uint64_t time_ps)
     queues->first_to_retry =
         queues->first_to_retry + 1 < queues->used ? queues->first_to_retry + 1 : 0;
     FaultQueue *queue = first + queues->first_to_retry;
-    for (uint32_t round = 0; round < rounds && fault_buffer_room(&queues->gpu->fault_buffer);
-         round++)
-        for (uint32_t i = 0; i < queues->used; i++, queue = queue + 1 < end ? queue + 1 : first) {
+    FaultBuffer buffer = queues->gpu->fault_buffer;
+    for (uint32_t round = 0; round < rounds && fault_buffer_room(&buffer); round++)
+        for (size_t left = (size_t)(end - first); left;
+             left--, queue = queue + 1 < end ? queue + 1 : first) {
             if (round >= queue->raised)
                 continue;
-            raise_fault(queues, queue, &queue->faults[queue->next],
-                        queue->faults[queue->next].entries, time_ps);
-            queue->next += queue->stride;
-            queue->next -= queue->next < queue->raised ? 0 : queue->raised;
+            const GroupFault *fault = &queue->faults[queue->next];
+            uint32_t next = queue->next + queue->stride;
+            queue->next = next < queue->raised ? next : next - queue->raised;
+            raise_fault(&buffer, fault, fault->entries, time_ps);
         }
+    queues->gpu->fault_buffer = buffer;
 }
 
 void fault_queues_retry(FaultQueues *queues, StrandLine *woken, uint64_t time_ps)

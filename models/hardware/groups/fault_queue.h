@@ -16,6 +16,7 @@ typedef struct {
     uint32_t touch;
     uint32_t strands; /* a bit for each that waits */
     LaunchTag launch;
+    uint16_t utlb;
     uint8_t needed, entries;
 } GroupFault;
 
@@ -25,6 +26,7 @@ typedef struct {
 
 struct FaultQueue {
     GroupFault *faults; /* those for which its uTLBs have no room come last */
+    GroupFault *room;   /* for `capacity` of them, within which they lie */
     uint32_t fault_count, capacity;
     uint32_t raised; /* the faults from here on have not been reported yet */
     uint32_t width;  /* the uTLBs that it stands for */

@@ -96,7 +96,8 @@ static void invalidate(Gmmu *mmu, uint64_t block_address, unsigned first_page, u
     uint64_t last = block_address + ((uint64_t)end_page << page_shift) - 1;
     for (int level = 0; level < TLB_LEVELS; level++)
         for (unsigned i = 0; i < mmu->tlb_counts[level]; i++)
-            tlb_invalidate(&mmu->tlbs[level][i], first, last);
+            if (mmu->tlbs[level][i].shifts_seen)
+                tlb_invalidate(&mmu->tlbs[level][i], first, last);
     for (guint i = 0; i < mmu->policy_tlbs->len; i++)
         tlb_invalidate(mmu->policy_tlbs->pdata[i], first, last);
     tlb_invalidate(&mmu->host->tlb, first, last);

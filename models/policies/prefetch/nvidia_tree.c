@@ -14,6 +14,7 @@ typedef struct {
     unsigned origin, first, end;
     unsigned big_page; /* in pages; 0 if the block holds none */
     UmsimPages occupied;
+    unsigned before_word[UMSIM_PAGE_WORDS + 1]; /* the occupied pages before each of its words */
 } Tree;
 
 static Tree plant_tree(UmsimContext *context, const UmsimFault *fault)
@@ -47,15 +48,10 @@ static void round_to_big_pages(Tree *tree, const UmsimFault *fault)
     }
 }
 
-static unsigned count_in_range(const UmsimPages *pages, unsigned start, unsigned end)
+static unsigned occupied_before(const Tree *tree, unsigned page)
 {
-    unsigned count = 0;
-    for (; start < end; start = (start | 63) + 1) {
-        uint64_t word = pages->words[start / 64] >> start % 64;
-        count +=
-            umsim_count_bits(end - start < 64 ? word & ((UINT64_C(1) << (end - start)) - 1) : word);
-    }
-    return count;
+    return tree->before_word[page / 64] +
+           (page % 64 ? umsim_count_bits(tree->occupied.words[page / 64] << (64 - page % 64)) : 0);
 }
 
 /* The largest node above the page that is dense enough, looking past those that are not. */
@@ -64,7 +60,7 @@ static UmsimPages densest_ancestor(const Tree *tree, unsigned page, uint64_t thr
     for (unsigned span = UMSIM_MOST_PAGES; span; span /= 2) {
         unsigned start = tree->origin + ((page - tree->origin) & ~(span - 1));
         unsigned end = start + span < tree->end ? start + span : tree->end;
-        uint64_t occupied = count_in_range(&tree->occupied, start, end);
+        uint64_t occupied = occupied_before(tree, end) - occupied_before(tree, start);
         if (occupied * MILLION > (end - start) * threshold) {
             /* The driver's quirk: a node that starts in the padding loses that many real pages. */
             unsigned padding = tree->first - tree->origin;
@@ -79,12 +75,14 @@ static UmsimPages grow_selection(UmsimContext *context, const UmsimFault *fault)
     Tree tree = plant_tree(context, fault);
     if (fault->advice->kind != UMSIM_MEMORY_SYSTEM)
         round_to_big_pages(&tree, fault);
+    for (unsigned i = 0; i < UMSIM_PAGE_WORDS; i++)
+        tree.before_word[i + 1] = tree.before_word[i] + umsim_count_bits(tree.occupied.words[i]);
+    uint64_t threshold = umsim_parameter(context, THRESHOLD);
     UmsimPages selected = {{0}};
     /* A page within a selected node has that same node as its own densest ancestor. */
     UmsimPages unexplained = umsim_pages_without(fault->pages, fault->contended);
     UMSIM_FOR_EACH_PAGE (page, &unexplained) {
-        selected = umsim_pages_or(
-            selected, densest_ancestor(&tree, page, umsim_parameter(context, THRESHOLD)));
+        selected = umsim_pages_or(selected, densest_ancestor(&tree, page, threshold));
         unexplained = umsim_pages_without(unexplained, selected);
     }
     return selected;
