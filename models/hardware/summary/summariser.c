@@ -64,11 +64,10 @@ static bool fetch_ops(const OpenCta *cta, Warp *warp)
 
 /* How far one warp has come in the turn. */
 typedef struct {
-    TurnIssuer issuer;
-    unsigned loads, stores;
+    unsigned strand, loads, stores;
     uint32_t last_pc;
     bool has_waited, has_atomic;
-    uint64_t compute_ns[2]; /* without and with loads in flight */
+    uint64_t serial_ns, overlapped_ns;
 } Stride;
 
 /* These are the points at which the detailed engine's warps wait for their loads. */
@@ -91,8 +90,9 @@ static uint8_t take_ops(Summariser *summariser, const OpenCta *cta, Warp *warp, 
         if (op_is_access(op)) {
             if (belongs_to_next_turn(summariser->shape, stride, op))
                 return RUNNING;
-            stride->issuer.by.access = (uint8_t)MIN(stride->loads + stride->stores, UINT8_MAX);
-            turn_add_access(&summariser->turn, stride->issuer, op, warp->width);
+            turn_add_access(&summariser->turn, op, warp->width,
+                            stride->strand * MOST_ACCESSES +
+                                MIN(stride->loads + stride->stores, MOST_ACCESSES - 1));
             summariser->totals.items += warp->width;
             stride->last_pc = (uint32_t)op->pc;
             stride->loads += op->kind == OP_READ;
@@ -100,7 +100,9 @@ static uint8_t take_ops(Summariser *summariser, const OpenCta *cta, Warp *warp, 
             stride->has_waited |= op->kind != OP_READ;
             stride->has_atomic |= op->kind == OP_ATOMIC;
         } else if (op->kind == OP_COMPUTE) {
-            stride->compute_ns[stride->loads && !stride->has_waited] += op->compute_ns;
+            bool overlaps = stride->loads && !stride->has_waited;
+            stride->serial_ns += overlaps ? 0 : op->compute_ns;
+            stride->overlapped_ns += overlaps ? op->compute_ns : 0;
         } else if (op->kind == OP_WAIT) {
             stride->has_waited |= stride->loads != 0;
         } else {
@@ -111,18 +113,18 @@ static uint8_t take_ops(Summariser *summariser, const OpenCta *cta, Warp *warp, 
     return ENDED;
 }
 
-static void run_warp(Summariser *summariser, OpenCta *cta, Warp *warp, Visitor by)
+static void run_warp(Summariser *summariser, OpenCta *cta, Warp *warp, unsigned strand)
 {
     TurnTotals *totals = &summariser->totals;
-    Stride stride = {.issuer = {cta->l1, by}};
+    Stride stride = {.strand = strand};
     summariser->turn.missed_l1 = 0;
     warp->state = take_ops(summariser, cta, warp, &stride);
     cta->in_state[RUNNING] -= warp->width;
     cta->in_state[warp->state] += warp->width;
     totals->others += warp->state == AT_BARRIER || warp->state == ENDED ? warp->width : 0;
     totals->has_barrier |= warp->state == AT_BARRIER;
-    totals->serial_ns = MAX(totals->serial_ns, stride.compute_ns[0]);
-    totals->overlapped_ns = MAX(totals->overlapped_ns, stride.compute_ns[1]);
+    totals->serial_ns = MAX(totals->serial_ns, stride.serial_ns);
+    totals->overlapped_ns = MAX(totals->overlapped_ns, stride.overlapped_ns);
     totals->warps += stride.loads || stride.stores ? warp->width : 0;
     for (int paired = 0; paired < 2; paired++)
         totals->missing_warps[paired] += summariser->turn.missed_l1 >> paired & 1 ? warp->width : 0;
@@ -139,11 +141,13 @@ static void wake(OpenCta *cta, uint8_t state)
 static void run_cta(Summariser *summariser, OpenCta *cta)
 {
     summariser->totals.ctas++;
-    Visitor by = {.cta = (uint8_t)(cta - summariser->ctas)};
+    summariser->turn.cta = (uint32_t)(cta - summariser->ctas);
+    summariser->turn.l1 = *cta->l1;
+    unsigned strand = 0;
     for (Warp *warp = cta->warps; warp < cta->warps + cta->reader->warps; warp += warp->width) {
         if (warp->state == RUNNING)
-            run_warp(summariser, cta, warp, by);
-        by.strand = (uint8_t)MIN(by.strand + 1, MOST_STRANDS - 1);
+            run_warp(summariser, cta, warp, strand);
+        strand = MIN(strand + 1, MOST_STRANDS - 1);
     }
     if (!cta->in_state[RUNNING] && !cta->in_state[AT_GRID_BARRIER] && cta->in_state[AT_BARRIER])
         wake(cta, AT_BARRIER);

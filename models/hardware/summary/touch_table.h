@@ -9,7 +9,8 @@ typedef struct {
     Touch touch;
     uint64_t key;
     uint64_t place_bits;
-    uint32_t slot;
+    uint64_t cta_pages; /* that `cta` has asked for so far */
+    uint32_t cta, slot;
     uint32_t position; /* in the finished step */
 } DraftTouch;
 

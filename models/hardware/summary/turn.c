@@ -2,14 +2,18 @@
 
 #include "models/hardware/memory/lines.h"
 
-enum { ATOMIC_UNIT_BYTES = 512 };
+enum { LINE_SHIFT = 7, ATOMIC_UNIT_SHIFT = 9 };
 
+/* An access, and what it has asked for so far in the span that it has come to. */
 typedef struct {
     Turn *turn;
-    TurnIssuer issuer;
     OpKind kind;
+    unsigned number, flags;
     uint32_t uncounted; /* accesses, which go to the first span */
-    DraftTouch *last;
+    DraftTouch *draft;
+    LoggedVisit *known; /* the same access of another CTA, if that was in this span */
+    uint64_t pages;
+    uint32_t lines;
 } Access;
 
 ALWAYS_INLINE unsigned with_partners(unsigned sectors)
@@ -28,7 +32,7 @@ ALWAYS_INLINE unsigned fill_l1(Cache *l1, uint64_t line, unsigned sectors)
 
 ALWAYS_INLINE void load_through_l1(const Access *access, Touch *touch, uint64_t start, uint64_t end)
 {
-    Cache l1 = *access->issuer.l1;
+    Cache l1 = access->turn->l1;
     LineCursor at = first_line(start, end - start, 0);
     do {
         unsigned had = l1.ways ? fill_l1(&l1, at.line, at.sectors) : 0;
@@ -62,42 +66,75 @@ ALWAYS_INLINE void add_traffic(const Access *access, DraftTouch *draft, uint64_t
         access->turn->missed_l1 = MISSED_SECTOR | MISSED_PAIR;
         return;
     }
-    uint64_t unit_bytes = access->kind == OP_WRITE ? LINE_BYTES : ATOMIC_UNIT_BYTES;
-    uint64_t units = units_in_range(start, end, unit_bytes), first = start / unit_bytes % 64;
+    unsigned shift = access->kind == OP_WRITE ? LINE_SHIFT : ATOMIC_UNIT_SHIFT;
+    uint64_t units = ((end - 1) >> shift) - (start >> shift) + 1, first = (start >> shift) % 64;
     uint64_t bits = units >= 64 ? UINT64_MAX : (UINT64_C(1) << units) - 1;
     draft->place_bits |= bits << first | bits >> (64 - first) % 64;
 }
 
-/* The span's touch, for which the access's latest visit is logged. */
-ALWAYS_INLINE DraftTouch *visit(Access *access, uint64_t start, uint64_t end)
+ALWAYS_INLINE void enter_span(Access *access, uint64_t start, uint64_t end)
 {
     Turn *turn = access->turn;
     uint64_t key = touch_key(start, access->kind);
-    if (access->last && access->last->key == key)
-        return access->last;
-    DraftTouch *draft = access->last = touch_table_at(&turn->table, key);
+    uint32_t latest = turn->latest_visits[access->number];
+    LoggedVisit *known = latest < turn->log.count ? &turn->log.visits[latest] : NULL;
+    bool is_known =
+        known && known->access == access->number && turn->table.drafts[known->touch].key == key;
+    DraftTouch *draft =
+        is_known ? &turn->table.drafts[known->touch] : touch_table_at(&turn->table, key);
     if (!draft->touch.pages) {
         draft->touch.address = start;
         draft->touch.kind = (uint8_t)access->kind;
         draft->touch.splits_sectors = access->kind == OP_WRITE && end - start < SECTOR_BYTES;
     }
     draft->touch.accesses += access->uncounted;
-    access->uncounted = 0;
-    visit_log_append(&turn->log, (LoggedVisit){.touch = (uint32_t)(draft - turn->table.drafts),
-                                               .by = access->issuer.by});
-    return draft;
+    access->draft = draft;
+    access->known = is_known ? known : NULL;
+    access->pages = access->lines = access->uncounted = 0;
+}
+
+ALWAYS_INLINE void leave_span(const Access *access)
+{
+    Turn *turn = access->turn;
+    DraftTouch *draft = access->draft;
+    uint64_t asked = draft->cta == turn->cta ? draft->cta_pages : 0;
+    draft->cta = turn->cta;
+    draft->cta_pages = asked | access->pages;
+    draft->touch.pages |= access->pages;
+    uint32_t pages = count_pages(access->pages);
+    LoggedVisit visit = {access->pages,
+                         0,
+                         pages,
+                         (uint16_t)access->number,
+                         mean_for_a_page(access->lines, pages),
+                         (uint8_t)(access->flags | (asked & access->pages ? VISIT_RETURNS : 0))};
+    if (access->known) {
+        logged_visit_add(access->known, visit);
+        return;
+    }
+    visit.touch = (uint32_t)(draft - turn->table.drafts);
+    turn->latest_visits[access->number] = turn->log.count;
+    visit_log_append(&turn->log, visit);
+}
+
+/* The range must lie in the span that the access has entered. */
+ALWAYS_INLINE void add_in_span(Access *access, uint64_t start, uint64_t end)
+{
+    access->pages |= pages_of_range(start, end);
+    access->lines += (uint32_t)divide_up(end - start, LINE_BYTES);
+    add_traffic(access, access->draft, start, end);
 }
 
 ALWAYS_INLINE void add_range(Access *access, uint64_t start, uint64_t end)
 {
     do {
-        uint64_t stop = MIN(end, span_of(start) + SPAN_BYTES), pages = pages_of_range(start, stop);
-        DraftTouch *draft = visit(access, start, stop);
-        LoggedVisit *logged = &access->turn->log.visits[access->turn->log.count - 1];
-        draft->touch.pages |= pages;
-        logged->pages |= pages;
-        logged->lines += (uint32_t)divide_up(stop - start, LINE_BYTES);
-        add_traffic(access, draft, start, stop);
+        uint64_t stop = MIN(end, span_of(start) + SPAN_BYTES);
+        if (!access->draft || access->draft->key != touch_key(start, access->kind)) {
+            if (access->draft)
+                leave_span(access);
+            enter_span(access, start, stop);
+        }
+        add_in_span(access, start, stop);
         start = stop;
     } while (G_UNLIKELY(start < end));
 }
@@ -114,7 +151,7 @@ ALWAYS_INLINE void add_runs(Access *access, const TraceRun *runs, const TraceRun
             if (address < start || address / SECTOR_BYTES > divide_up(stop, SECTOR_BYTES)) {
                 add_range(access, start, stop);
                 if (access->kind == OP_ATOMIC)
-                    access->last->touch.atomic_turns += (uint32_t)sectors;
+                    access->draft->touch.atomic_turns += (uint32_t)sectors;
                 start = stop = address;
                 sectors = 0;
             }
@@ -124,29 +161,49 @@ ALWAYS_INLINE void add_runs(Access *access, const TraceRun *runs, const TraceRun
     }
     add_range(access, start, stop);
     if (access->kind == OP_ATOMIC)
-        access->last->touch.atomic_turns += (uint32_t)sectors;
+        access->draft->touch.atomic_turns += (uint32_t)sectors;
 }
 
-ALWAYS_INLINE void add_access(Turn *turn, TurnIssuer issuer, OpKind kind, const TraceOp *op,
-                              unsigned width)
+ALWAYS_INLINE void add_access(Access access, const TraceOp *op)
 {
-    issuer.by.is_scattered = op->has_runs;
-    Access access = {turn, issuer, kind, width, NULL};
     if (op->has_runs) {
+        access.flags = VISIT_IS_SCATTERED;
         add_runs(&access, op->runs, op->runs + op->size);
-        return;
+    } else {
+        uint64_t end = op->address + (uint64_t)op->size * access.uncounted;
+        access.turn->lines += units_in_range(op->address, end, LINE_BYTES);
+        add_range(&access, op->address, end);
+        if (access.kind == OP_ATOMIC)
+            access.draft->touch.atomic_turns +=
+                (uint32_t)units_in_range(op->address, end, SECTOR_BYTES);
     }
-    uint64_t end = op->address + (uint64_t)op->size * width;
-    turn->lines += units_in_range(op->address, end, LINE_BYTES);
-    add_range(&access, op->address, end);
-    if (kind == OP_ATOMIC)
-        access.last->touch.atomic_turns += (uint32_t)units_in_range(op->address, end, SECTOR_BYTES);
+    leave_span(&access);
 }
 
-void turn_add_access(Turn *turn, TurnIssuer issuer, const TraceOp *op, unsigned width)
+__attribute__((noinline)) static void add_any_access(Turn *turn, const TraceOp *op, unsigned width,
+                                                     unsigned number)
 {
     if (op->kind == OP_READ)
-        add_access(turn, issuer, OP_READ, op, width);
+        add_access((Access){turn, OP_READ, number, .uncounted = width}, op);
     else
-        add_access(turn, issuer, (OpKind)op->kind, op, width);
+        add_access((Access){turn, (OpKind)op->kind, number, .uncounted = width}, op);
+}
+
+ALWAYS_INLINE void add_simple_access(Access access, uint64_t start, uint64_t end)
+{
+    access.turn->lines += units_in_range(start, end, LINE_BYTES);
+    enter_span(&access, start, end);
+    add_in_span(&access, start, end);
+    leave_span(&access);
+}
+
+void turn_add_access(Turn *turn, const TraceOp *op, unsigned width, unsigned number)
+{
+    uint64_t start = op->address, end = start + (uint64_t)op->size * width;
+    if (op->has_runs || op->kind == OP_ATOMIC || span_of(start) != span_of(end - 1))
+        add_any_access(turn, op, width, number);
+    else if (op->kind == OP_READ)
+        add_simple_access((Access){turn, OP_READ, number, .uncounted = width}, start, end);
+    else
+        add_simple_access((Access){turn, OP_WRITE, number, .uncounted = width}, start, end);
 }

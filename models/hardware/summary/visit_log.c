@@ -2,16 +2,7 @@
 
 #include <string.h>
 
-enum { FIRST_CAPACITY = 64, MOST_ACCESSES = 64 };
-
-/* In `order`, this bit marks a visit that returns to a page. */
-#define RETURNS (UINT32_C(1) << 31)
-
-typedef struct TouchHistory {
-    uint64_t cta_pages; /* that `cta` has asked for so far */
-    uint32_t cta;
-    uint32_t visit; /* one more than the index of the latest merged one */
-} TouchHistory;
+enum { FIRST_CAPACITY = 64 };
 
 void visit_log_grow(VisitLog *log)
 {
@@ -21,99 +12,67 @@ void visit_log_grow(VisitLog *log)
 
 void visit_merger_clear(VisitMerger *merger)
 {
+    g_free(merger->sorted);
     g_free(merger->visits);
-    g_free(merger->order);
-    g_free(merger->page_counts);
-    g_free(merger->touches);
+    g_free(merger->latest);
 }
 
 static void make_room(VisitMerger *merger, const VisitLog *log, uint32_t touch_count)
 {
     if (log->count > merger->capacity) {
         merger->capacity = log->capacity;
+        merger->sorted = g_renew(LoggedVisit, merger->sorted, merger->capacity);
         merger->visits = g_renew(Visit, merger->visits, merger->capacity);
-        merger->order = g_renew(uint32_t, merger->order, merger->capacity);
-        merger->page_counts = g_renew(uint32_t, merger->page_counts, merger->capacity);
     }
     if (touch_count > merger->touch_capacity) {
         merger->touch_capacity = 2 * touch_count;
-        merger->touches = g_renew(TouchHistory, merger->touches, merger->touch_capacity);
+        merger->latest = g_renew(uint32_t, merger->latest, merger->touch_capacity);
     }
-    memset(merger->touches, 0, touch_count * sizeof(TouchHistory));
+    memset(merger->latest, 0, touch_count * sizeof *merger->latest);
 }
 
-static uint32_t access_of(Visitor by)
-{
-    return MIN(by.access, MOST_ACCESSES - 1);
-}
-
-static bool note_return(TouchHistory *touch, const LoggedVisit *visit)
-{
-    uint64_t known = touch->cta == visit->by.cta ? touch->cta_pages : 0;
-    touch->cta = visit->by.cta;
-    touch->cta_pages = known | visit->pages;
-    return known & visit->pages;
-}
-
-/* A counting sort, by strand and then by access. */
-static void sort_log(VisitMerger *merger, const VisitLog *log)
+/* A counting sort by access. It leaves a log that is in order where it is. */
+static const LoggedVisit *sort_log(const VisitLog *log, LoggedVisit *sorted)
 {
     const LoggedVisit *visits = log->visits;
-    uint32_t strands = 0, accesses = 0, starts[MOST_STRANDS * MOST_ACCESSES + 1];
+    uint32_t starts[MOST_STRANDS * MOST_ACCESSES], last = 0, accesses = 0;
+    bool is_in_order = true;
     for (uint32_t i = 0; i < log->count; i++) {
-        strands = MAX(strands, visits[i].by.strand + 1U);
-        accesses = MAX(accesses, access_of(visits[i].by) + 1);
+        is_in_order &= visits[i].access >= last;
+        last = MAX(last, visits[i].access);
+        accesses = MAX(accesses, visits[i].access % MOST_ACCESSES + 1U);
     }
-    memset(starts, 0, (strands * accesses + 1) * sizeof *starts);
+    if (is_in_order)
+        return visits;
+    for (uint32_t strand = 0; strand <= last; strand += MOST_ACCESSES)
+        memset(starts + strand, 0, accesses * sizeof *starts);
     for (uint32_t i = 0; i < log->count; i++)
-        starts[visits[i].by.strand * accesses + access_of(visits[i].by) + 1]++;
-    for (uint32_t slot = 1; slot < strands * accesses; slot++)
-        starts[slot] += starts[slot - 1];
-    for (uint32_t i = 0; i < log->count; i++)
-        merger->order[starts[visits[i].by.strand * accesses + access_of(visits[i].by)]++] =
-            i | (note_return(&merger->touches[visits[i].touch], &visits[i]) ? RETURNS : 0);
-}
-
-ALWAYS_INLINE uint32_t count_pages(uint64_t pages)
-{
-    return pages & (pages - 1) ? umsim_count_bits(pages) : 1;
-}
-
-ALWAYS_INLINE uint8_t mean_of(uint32_t sum, uint32_t count)
-{
-    return (uint8_t)CLAMP(count == 1 ? sum : (sum + count / 2) / count, 1, UINT8_MAX);
-}
-
-/* Merges the sorted visits from `*next` on that belong to one access. Returns the new count. */
-static uint32_t merge_access(VisitMerger *merger, const VisitLog *log, uint32_t *next,
-                             uint32_t count)
-{
-    Visitor first = log->visits[merger->order[*next] & ~RETURNS].by;
-    uint32_t start = count;
-    for (; *next < log->count; ++*next) {
-        const LoggedVisit *logged = &log->visits[merger->order[*next] & ~RETURNS];
-        if (logged->by.strand != first.strand || access_of(logged->by) != access_of(first))
-            break;
-        TouchHistory *touch = &merger->touches[logged->touch];
-        uint32_t pages = count_pages(logged->pages);
-        if (touch->visit <= start) {
-            merger->page_counts[count] = 0;
-            merger->visits[count] = (Visit){.touch = logged->touch, .strand = first.strand};
-            touch->visit = ++count;
+        starts[visits[i].access]++;
+    for (uint32_t strand = 0, sum = 0; strand <= last; strand += MOST_ACCESSES)
+        for (uint32_t *start = starts + strand; start < starts + strand + accesses; start++) {
+            sum += *start;
+            *start = sum - *start;
         }
-        Visit *visit = &merger->visits[touch->visit - 1];
-        uint8_t lines = mean_of(logged->lines, pages);
-        merger->page_counts[touch->visit - 1] += pages;
-        visit->pages |= logged->pages;
-        visit->lines = MAX(visit->lines, lines);
-        visit->flags |= (merger->order[*next] & RETURNS ? VISIT_RETURNS : 0) |
-                        (logged->by.is_scattered ? VISIT_IS_SCATTERED : 0);
+    for (uint32_t i = 0; i < log->count; i++)
+        sorted[starts[visits[i].access]++] = visits[i];
+    return sorted;
+}
+
+/* Leaves one entry in `merger->sorted` for each access and touch, and returns their number. */
+static uint32_t merge_equals(VisitMerger *merger, const LoggedVisit *visits, uint32_t count)
+{
+    LoggedVisit *merged = merger->sorted;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t *latest = &merger->latest[visits[i].touch];
+        if (*latest && merged[*latest - 1].access == visits[i].access) {
+            logged_visit_add(&merged[*latest - 1], visits[i]);
+        } else {
+            merged[kept] = visits[i];
+            *latest = ++kept;
+        }
     }
-    for (uint32_t i = start; i < count; i++)
-        merger->visits[i].ctas =
-            mean_of(merger->page_counts[i], count_pages(merger->visits[i].pages));
-    merger->visits[count - 1].flags |= VISIT_ENDS_ACCESS;
-    return count;
+    return kept;
 }
 
 Visits merge_visits(VisitMerger *merger, const VisitLog *log, uint32_t touch_count)
@@ -121,9 +80,16 @@ Visits merge_visits(VisitMerger *merger, const VisitLog *log, uint32_t touch_cou
     if (!log->count)
         return (Visits){0};
     make_room(merger, log, touch_count);
-    sort_log(merger, log);
-    uint32_t count = 0;
-    for (uint32_t next = 0; next < log->count;)
-        count = merge_access(merger, log, &next, count);
+    uint32_t count = merge_equals(merger, sort_log(log, merger->sorted), log->count);
+    for (uint32_t i = 0; i < count; i++) {
+        const LoggedVisit *visit = &merger->sorted[i];
+        bool is_last = i + 1 == count || visit[1].access != visit->access;
+        merger->visits[i] = (Visit){visit->pages,
+                                    visit->touch,
+                                    (uint8_t)(visit->access / MOST_ACCESSES),
+                                    mean_for_a_page(visit->asked_pages, count_pages(visit->pages)),
+                                    visit->lines,
+                                    (uint8_t)(visit->flags | (is_last ? VISIT_ENDS_ACCESS : 0))};
+    }
     return (Visits){merger->visits, merger->visits + count};
 }
