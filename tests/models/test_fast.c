@@ -186,8 +186,9 @@ static void add_up(const KernelBody *body, const SummaryShape *shape, uint64_t s
 
 START_TEST(a_stated_summary_is_what_reading_the_warps_gives)
 {
-    static const char *const sources[] = {"gen:triad,bytes=3000004",
-                                          "gen:ping-pong,bytes=3000004,passes=1"};
+    static const char *const sources[] = {
+        "gen:triad,bytes=3000004", "gen:ping-pong,bytes=3000004,passes=1",
+        "gen:vector,bytes=3000004", "gen:scan,bytes=3000KiB,ctas=24"};
     g_autoptr(Trace) trace = open_trace(sources[_i]);
     const TraceItem *item = trace_at(trace, 0);
     while (item->kind != ITEM_KERNEL)
@@ -215,5 +216,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, warps_meet_the_lock_one_by_one);
     tcase_add_test(tests, ctas_that_do_not_all_fit_take_turns_at_a_grid_barrier);
     tcase_add_loop_test(tests, what_it_cannot_serve_is_replayed_in_detail_and_says_so, 0, 5);
-    tcase_add_loop_test(tests, a_stated_summary_is_what_reading_the_warps_gives, 0, 2);
+    tcase_add_loop_test(tests, a_stated_summary_is_what_reading_the_warps_gives, 0, 4);
 }

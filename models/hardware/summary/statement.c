@@ -8,7 +8,7 @@ typedef struct {
     StepBuffer *buffer;
     uint64_t copies;
     uint64_t bytes, done_bytes, done_accesses;
-    Visit visit; /* what the visits to all its spans have in common */
+    uint8_t ctas_per_page, lines_per_page; /* as in a Visit */
 } Cutter;
 
 /* What the rows have in one span. */
@@ -16,16 +16,11 @@ typedef struct {
     uint64_t address, pages, bytes, lines, sectors;
 } Part;
 
-static Touch *append_touch(StepBuffer *buffer, Visit visit)
+static void grow(StepBuffer *buffer)
 {
-    if (G_UNLIKELY(buffer->step->touch_count == buffer->capacity)) {
-        buffer->capacity *= 2;
-        buffer->step = g_realloc(buffer->step, sizeof(Step) + buffer->capacity * sizeof(Touch));
-        buffer->visits = g_renew(Visit, buffer->visits, (size_t)buffer->capacity * buffer->strands);
-    }
-    visit.touch = buffer->step->touch_count++;
-    buffer->visits[visit.touch] = visit;
-    return &buffer->step->touches[visit.touch];
+    buffer->capacity *= 2;
+    buffer->step = g_realloc(buffer->step, sizeof(Step) + buffer->capacity * sizeof(Touch));
+    buffer->visits = g_renew(Visit, buffer->visits, (size_t)buffer->capacity * buffer->strands);
 }
 
 static uint64_t scale(uint64_t value, uint64_t part, uint64_t whole)
@@ -35,14 +30,23 @@ static uint64_t scale(uint64_t value, uint64_t part, uint64_t whole)
                          : (uint64_t)((double)value * (double)part / (double)whole);
 }
 
-static void add_part(Cutter *cutter, const Part *part)
+ALWAYS_INLINE void add_part(Cutter *cutter, const Part *part)
 {
     uint64_t end_bytes = cutter->done_bytes + part->bytes;
     uint64_t end_accesses = scale(cutter->rows->accesses, end_bytes, cutter->bytes);
     uint64_t sectors = MIN(part->sectors * cutter->copies, UINT32_MAX / 2);
     Lines lines = {(uint32_t)MIN(part->lines * cutter->copies, sectors), (uint32_t)sectors};
-    cutter->visit.pages = part->pages;
-    Touch *touch = append_touch(cutter->buffer, cutter->visit);
+    StepBuffer *buffer = cutter->buffer;
+    if (G_UNLIKELY(buffer->step->touch_count == buffer->capacity))
+        grow(buffer);
+    uint32_t index = buffer->step->touch_count++;
+    buffer->visits[index] = (Visit){part->pages,
+                                    index,
+                                    0,
+                                    cutter->ctas_per_page,
+                                    cutter->lines_per_page,
+                                    end_bytes == cutter->bytes ? VISIT_ENDS_ACCESS : 0};
+    Touch *touch = &buffer->step->touches[index];
     *touch = (Touch){.address = part->address,
                      .pages = part->pages,
                      .accesses = (uint32_t)(end_accesses - cutter->done_accesses),
@@ -52,12 +56,12 @@ static void add_part(Cutter *cutter, const Part *part)
                      .places = (uint8_t)MIN(part->lines, 64)};
     if (touch->kind == OP_ATOMIC)
         touch->atomic_turns = lines.sectors;
-    cutter->buffer->step->issue_turns += lines.requests;
+    buffer->step->issue_turns += lines.requests;
     cutter->done_bytes = end_bytes;
     cutter->done_accesses = end_accesses;
 }
 
-static void add_range(Cutter *cutter, Part *part, uint64_t start, uint64_t end)
+ALWAYS_INLINE void add_range(Cutter *cutter, Part *part, uint64_t start, uint64_t end)
 {
     for (uint64_t stop = start; start < end; start = stop) {
         stop = MIN(end, span_of(start) + SPAN_BYTES);
@@ -73,45 +77,30 @@ static void add_range(Cutter *cutter, Part *part, uint64_t start, uint64_t end)
     }
 }
 
-static uint64_t ctas_of(const StatedRows *rows, const GroupPosition *at)
-{
-    return rows->ctas ? rows->ctas : at->ctas;
-}
-
-/* Rows that adjoin become one. */
-static StatedRows joined(StatedRows rows)
-{
-    rows.rows = MAX(rows.rows, 1);
-    if (rows.stride_bytes == rows.row_bytes) {
-        rows.row_bytes *= rows.rows;
-        rows.rows = 1;
-    }
-    return rows;
-}
-
 /* Each strand of a CTA takes an equal share of what the CTA has of a page in one turn. */
-static Visit visit_of(const StepBuffer *buffer, const StatedRows *rows, uint64_t ctas)
+ALWAYS_INLINE void share_pages(Cutter *cutter, uint64_t row_bytes, uint64_t ctas)
 {
-    uint64_t page_bytes = MIN(rows->row_bytes, UINT64_C(1) << SMALL_PAGE_SHIFT);
-    uint64_t cta_bytes = rows->rows * rows->row_bytes / (rows->is_shared ? 1 : ctas);
-    uint32_t own_bytes = (uint32_t)CLAMP(cta_bytes, 1, page_bytes);
-    uint32_t lines = own_bytes / LINE_BYTES / buffer->strands / buffer->step->turns;
-    return (Visit){
-        .ctas = (uint8_t)(rows->is_shared ? ctas : MIN((uint32_t)page_bytes / own_bytes, ctas)),
-        .lines = (uint8_t)MAX(lines, 1)};
+    const StepBuffer *buffer = cutter->buffer;
+    uint32_t page_bytes = (uint32_t)MIN(row_bytes, UINT64_C(1) << SMALL_PAGE_SHIFT);
+    uint32_t own_bytes =
+        (uint32_t)CLAMP(cutter->bytes / (cutter->rows->is_shared ? 1 : ctas), 1, page_bytes);
+    cutter->ctas_per_page =
+        (uint8_t)(cutter->rows->is_shared ? ctas : MIN(page_bytes / own_bytes, ctas));
+    cutter->lines_per_page =
+        (uint8_t)MAX(own_bytes / LINE_BYTES / (buffer->strands * buffer->step->turns), 1);
 }
 
-static void add_rows(StepBuffer *buffer, StatedRows rows, const GroupPosition *at)
+static void add_rows(StepBuffer *buffer, const StatedRows *rows, const GroupPosition *at)
 {
-    Cutter cutter = {.rows = &rows,
-                     .buffer = buffer,
-                     .copies = rows.is_shared ? ctas_of(&rows, at) : 1,
-                     .bytes = rows.rows * rows.row_bytes,
-                     .visit = visit_of(buffer, &rows, ctas_of(&rows, at))};
+    uint64_t ctas = rows->ctas ? rows->ctas : at->ctas, count = MAX(rows->rows, 1);
+    Cutter cutter = {rows, buffer, rows->is_shared ? ctas : 1, .bytes = count * rows->row_bytes};
+    /* Rows that adjoin become one. */
+    count = rows->stride_bytes == rows->row_bytes ? 1 : count;
+    uint64_t row_bytes = count == 1 ? cutter.bytes : rows->row_bytes;
+    share_pages(&cutter, row_bytes, ctas);
     Part part = {0};
-    for (uint64_t row = 0, start = rows.address; row < rows.rows; row++, start += rows.stride_bytes)
-        add_range(&cutter, &part, start, start + rows.row_bytes);
-    cutter.visit.flags = VISIT_ENDS_ACCESS;
+    for (uint64_t row = 0, start = rows->address; row < count; row++, start += rows->stride_bytes)
+        add_range(&cutter, &part, start, start + row_bytes);
     add_part(&cutter, &part);
 }
 
@@ -142,11 +131,11 @@ void state_step(const KernelBody *body, const SummaryShape *shape, const GroupPo
     const StatedRows *end = scratch->rows + scratch->row_count;
     for (const StatedRows *rows = scratch->rows; rows < end; rows++)
         if (rows->kind == OP_READ)
-            add_rows(buffer, joined(*rows), at);
+            add_rows(buffer, rows, at);
     buffer->step->load_count = buffer->step->touch_count;
     for (const StatedRows *rows = scratch->rows; rows < end; rows++)
         if (rows->kind != OP_READ)
-            add_rows(buffer, joined(*rows), at);
+            add_rows(buffer, rows, at);
 }
 
 Visits step_buffer_visits(StepBuffer *buffer)

@@ -45,6 +45,11 @@ static uint64_t elements_per_cta(const GridLoop *loop)
     return loop->threads / WARP_LANES * loop->lanes + MIN(loop->threads % WARP_LANES, loop->lanes);
 }
 
+static uint64_t turn_ns_of(const GridLoop *loop)
+{
+    return loop->has_own_turn ? loop->turn_ns : TURN_NS;
+}
+
 static bool run_warp(const void *data, const WarpPosition *at, Emitter *out)
 {
     const GridLoop *loop = data;
@@ -63,8 +68,41 @@ static bool run_warp(const void *data, const WarpPosition *at, Emitter *out)
         return false;
     if (!loop->write)
         emit_op(out, op_simple(OP_WAIT));
-    emit_op(out, op_compute(loop->has_own_turn ? loop->turn_ns : TURN_NS));
+    emit_op(out, op_compute(turn_ns_of(loop)));
     return true;
+}
+
+ALWAYS_INLINE void state_elements(StatedStep *out, const GridLoop *loop, OpKind kind,
+                                  uint64_t array, uint64_t first, uint64_t count)
+{
+    state_rows(out, (StatedRows){.kind = kind,
+                                 .address = array + first * loop->element_bytes,
+                                 .row_bytes = count * loop->element_bytes,
+                                 .accesses = divide_up(count, WARP_LANES)});
+}
+
+static bool state_group(const void *data, const GroupPosition *at, StatedStep *out)
+{
+    const GridLoop *loop = data;
+    uint64_t first = (at->step * loop->ctas + at->first_cta) * loop->threads;
+    uint64_t count = MIN(at->ctas * loop->threads, loop->elements - MIN(first, loop->elements));
+    for (uint64_t i = 0; i < MOST_LOOP_READS && loop->reads[i]; i++)
+        state_elements(out, loop, loop->reads_are_writes ? OP_WRITE : OP_READ, loop->reads[i],
+                       first, count);
+    if (loop->write)
+        state_elements(out, loop, OP_WRITE, loop->write, first, count);
+    bool goes_on = first + loop->ctas * loop->threads < loop->elements;
+    out->compute_ns = goes_on ? turn_ns_of(loop) : 0;
+    return goes_on;
+}
+
+/* Whether in each turn, each CTA's whole warps stream through their part of one new page. */
+static bool streams(const GridLoop *loop)
+{
+    const uint64_t page_bytes = 4 * KIB, cta_bytes = loop->threads * loop->element_bytes;
+    return loop->order == ORDER_ASCENDING && loop->stride_bytes == loop->element_bytes &&
+           loop->lanes == WARP_LANES && loop->threads % WARP_LANES == 0 &&
+           page_bytes % cta_bytes == 0 && loop->ctas * cta_bytes >= page_bytes;
 }
 
 bool grid_loop_count(uint64_t bytes, uint64_t element_bytes, uint64_t stride_bytes,
@@ -86,5 +124,8 @@ TraceItem grid_loop_kernel(Program *program, const char *name, GridLoop loop)
     Launch shape = {.grid = {(uint32_t)loop.ctas, 1, 1},
                     .block = {(uint32_t)loop.threads, 1, 1},
                     .registers = 16};
+    if (streams(&loop))
+        return program_stated_kernel(program, name, shape, run_warp, state_group, &loop,
+                                     sizeof loop);
     return program_shaped_kernel(program, name, shape, run_warp, &loop, sizeof loop);
 }
