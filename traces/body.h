@@ -46,6 +46,7 @@ struct KernelBody {
     /* A promise, which spares reading most warps: if a CTA's last warp does what its first does,
      * that many accesses further on, then so do those between. */
     bool is_regular;
+    bool keeps_to_allocations; /* a promise that it touches nothing else */
     /* May be null. It spares the fast engine reading any warp: see stated_summary.h. */
     bool (*state_step)(const KernelBody *body, const struct GroupPosition *at,
                        struct StatedStep *out);

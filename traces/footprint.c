@@ -5,6 +5,10 @@
 
 enum { BLOCK_SHIFT = 21, CTAS_STATED_TOGETHER = 1024 };
 
+/* Between frees that come more often, going through the allocations would cost more than it saves.
+ */
+enum { FEWEST_KERNELS_TO_SPARE = 16 };
+
 typedef struct {
     bool counted;
 } Block;
@@ -13,6 +17,8 @@ typedef struct {
     AddressMap blocks;
     GTree *live; /* AddressRange */
     uint64_t count;
+    GPtrArray *kernels; /* since the last free, each with another body */
+    uint64_t untouched; /* an address below which all live allocations are counted */
 } Footprint;
 
 static inline void touch(Footprint *footprint, uint64_t address, uint64_t bytes)
@@ -79,6 +85,47 @@ static bool touch_kernel(Footprint *footprint, const TraceItem *kernel, BlockLis
     return true;
 }
 
+static bool is_counted(const Footprint *footprint, uint64_t address)
+{
+    const Block *block = address_map_find(&footprint->blocks, address >> BLOCK_SHIFT);
+    return block && block->counted;
+}
+
+static bool covers_allocations(Footprint *footprint)
+{
+    for (GTreeNode *node =
+             g_tree_lower_bound(footprint->live, &(AddressRange){footprint->untouched, 1});
+         node; node = g_tree_node_next(node)) {
+        const AddressRange *range = g_tree_node_key(node);
+        for (uint64_t *at = &footprint->untouched;
+             (*at = MAX(*at, range->address)) - range->address < range->bytes;
+             *at = (*at | ((UINT64_C(1) << BLOCK_SHIFT) - 1)) + 1)
+            if (!is_counted(footprint, *at))
+                return false;
+    }
+    return true;
+}
+
+/* Their order does not matter. A long loop has mostly touched all its memory in its first or its
+ * last round, so they are taken from both ends. */
+static bool touch_kernels(Footprint *footprint, BlockLister lister, GError **error)
+{
+    GPtrArray *kernels = footprint->kernels;
+    footprint->untouched = 0;
+    bool is_covered = false;
+    for (guint i = 0; i < kernels->len; i++) {
+        const TraceItem *kernel = kernels->pdata[i % 2 ? kernels->len - 1 - i / 2 : i / 2];
+        if (is_covered && kernel->launch.body->keeps_to_allocations)
+            continue;
+        if (!touch_kernel(footprint, kernel, lister, error))
+            return false;
+        is_covered = is_covered ||
+                     (kernels->len >= FEWEST_KERNELS_TO_SPARE && covers_allocations(footprint));
+    }
+    g_ptr_array_set_size(kernels, 0);
+    return true;
+}
+
 static void release(Footprint *footprint, uint64_t address)
 {
     const AddressRange *freed = g_tree_lookup(footprint->live, &(AddressRange){address, 1});
@@ -97,9 +144,9 @@ static void release(Footprint *footprint, uint64_t address)
 static bool measure(const Trace *trace, BlockLister lister, uint64_t *peak, GError **error)
 {
     g_autoptr(GTree) live = g_tree_new(address_ranges_compare);
-    /* A body launched again adds nothing, unless something was freed in between. */
     g_autoptr(GHashTable) seen_bodies = g_hash_table_new(NULL, NULL);
-    Footprint footprint = {.live = live};
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
+    Footprint footprint = {.live = live, .kernels = kernels};
     address_map_init(&footprint.blocks);
     bool readable = true;
     for (size_t i = 0; readable && i < trace->items->len; i++) {
@@ -107,14 +154,17 @@ static bool measure(const Trace *trace, BlockLister lister, uint64_t *peak, GErr
         if (item->kind == ITEM_ALLOC) {
             g_tree_insert(live, &item->range, &item->range);
         } else if (item->kind == ITEM_FREE) {
+            readable = touch_kernels(&footprint, lister, error);
+            *peak = MAX(*peak, footprint.count);
             release(&footprint, item->range.address);
             g_hash_table_remove_all(seen_bodies);
         } else if (item->kind == ITEM_KERNEL &&
                    g_hash_table_add(seen_bodies, GSIZE_TO_POINTER((gsize)item->launch.body))) {
-            readable = touch_kernel(&footprint, item, lister, error);
-            *peak = MAX(*peak, footprint.count);
+            g_ptr_array_add(kernels, item);
         }
     }
+    readable = readable && touch_kernels(&footprint, lister, error);
+    *peak = MAX(*peak, footprint.count);
     address_map_clear(&footprint.blocks, g_free);
     return readable;
 }

@@ -142,6 +142,7 @@ KernelBody *moved_body_new(const KernelBody *original, uint64_t offset, uint64_t
                          .open = open_reader,
                          .free = free_body,
                          .is_regular = original->is_regular,
+                         .keeps_to_allocations = original->keeps_to_allocations,
                          .state_step = original->state_step ? state_step : NULL},
                         original,
                         offset,

@@ -115,6 +115,29 @@ START_TEST(work_that_comes_every_few_rounds_is_not_lost)
     assert_near(skipped, whole, "job_time_ns", 0.04);
 }
 
+/* Every fourth round faults on 4 KiB that is new, and reads all that came before. After a gap, one
+ * round faults on all that the gap would have, which the gap's price already covers. */
+START_TEST(catching_up_is_not_counted_twice)
+{
+    g_autoptr(GString) trace =
+        g_string_new(ARRAY "alloc 0x400000 0x400000\nprefetch 0x400000 0x400000 gpu0\nsync\n");
+    for (unsigned round = 0; round < 200; round++) {
+        g_string_append(
+            trace,
+            "kernel k grid=1,1,1 block=32,1,1\ncta 0\nwarp 0\nr 0 0x400000:4:1024:4096\nwait\n");
+        for (unsigned page = 0; page < 64; page++)
+            g_string_append_printf(trace, "r 0 0x%x:128\nwait\n",
+                                   0x200000 + 4096 * MIN(page, (round + 3) / 4));
+    }
+    Scenario scenario = {trace->str, .policy = "on-touch", .set = NO_L1};
+    g_autoptr(json_t) whole = run_scenario(&scenario);
+    scenario.set = SKIP NO_L1;
+    g_autoptr(json_t) skipped = run_scenario(&scenario);
+    ck_assert_int_gt(number_in(skipped, "extrapolated.launches"), 100);
+    assert_near(skipped, whole, "faults.gpu", 0.1);
+    assert_near(skipped, whole, "kernel_time_ns", 0.05);
+}
+
 START_TEST(costs_that_never_settle_are_replayed_in_full)
 {
     g_autofree char *trace = loop_of(16, doubling, "");
@@ -182,6 +205,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, steady_growing_and_alternating_costs_are_extrapolated, 0, 3);
     tcase_add_test(tests, a_false_plateau_is_found_and_owned_up_to);
     tcase_add_test(tests, work_that_comes_every_few_rounds_is_not_lost);
+    tcase_add_test(tests, catching_up_is_not_counted_twice);
     tcase_add_test(tests, costs_that_never_settle_are_replayed_in_full);
     tcase_add_test(tests, rounds_that_move_on_to_new_memory_are_not_skipped);
     tcase_add_loop_test(tests, paging_and_streams_are_extrapolated_too, 0, 3);

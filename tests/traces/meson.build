@@ -1,5 +1,6 @@
 test_names += [
   'traces/binary',
+  'traces/footprint',
   'traces/graph_files',
   'traces/import',
   'traces/import_damaged',

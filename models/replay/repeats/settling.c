@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define SETTLED_TOLERANCE 0.03
+#define CLOSE_TOLERANCE 0.005
 
 /* These shares of the footprint, and of the accesses, are too small to tell two rounds apart. */
 #define NEGLIGIBLE_COPIES 0.002
@@ -14,6 +15,10 @@
 
 /* A driver that keeps throttling a page will soon pin it, so that plateau must last longer. */
 enum { WINDOW_FOR_THROTTLING = 4 };
+
+/* Costs that take long to settle are noisy or drift, and sooner or later a few agree by chance. So
+ * the narrowest window grows by one for each so many rounds. */
+enum { ROUNDS_PER_WIDTH = 12 };
 
 RoundCost round_cost_mean(const RoundCost *rounds, size_t count)
 {
@@ -41,6 +46,11 @@ bool round_costs_agree(const RoundCost *a, const RoundCost *b, double tolerance)
            is_near(a->remote_share, b->remote_share, 2 * tolerance, NEGLIGIBLE_REMOTE_SHARE);
 }
 
+bool round_costs_match(const RoundCost *a, const RoundCost *b)
+{
+    return round_costs_agree(a, b, CLOSE_TOLERANCE);
+}
+
 static bool windows_agree(const RoundCost *first, size_t window)
 {
     RoundCost means[AGREEING_WINDOWS];
@@ -50,30 +60,55 @@ static bool windows_agree(const RoundCost *first, size_t window)
             if (!round_costs_agree(&means[earlier], &means[i], SETTLED_TOLERANCE))
                 return false;
     }
-    if (window < WINDOW_FOR_THROTTLING && means[AGREEING_WINDOWS - 1].throttles)
-        return false;
-    size_t last = AGREEING_WINDOWS * window - 1;
-    return first[last].footprint_bytes - first->footprint_bytes <=
-           FASTEST_GROWTH * (double)last * first[last].footprint_bytes;
+    return true;
 }
 
-size_t settled_window(const RoundCost *rounds, size_t count, size_t narrowest)
+/* Two windows that match round by round are as unlikely to do so by chance as three means are. */
+static bool window_repeats(const RoundCost *first, size_t window)
 {
-    static const size_t widths[] = {1, 2, 3, 4, 6, 8, 12, 16, 24, WIDEST_WINDOW};
-    for (size_t i = 0; i < G_N_ELEMENTS(widths) && AGREEING_WINDOWS * widths[i] <= count; i++)
-        if (widths[i] >= narrowest &&
-            windows_agree(rounds + count - AGREEING_WINDOWS * widths[i], widths[i]))
-            return widths[i];
-    return 0;
+    for (size_t i = 0; i < window; i++)
+        if (!round_costs_match(first + i, first + window + i))
+            return false;
+    return window > 1;
 }
 
-double window_spread_ps(const RoundCost *rounds, size_t count, size_t window)
+static bool may_last(const RoundCost *first, Plateau plateau)
+{
+    const RoundCost *last = first + plateau.rounds - 1;
+    if (plateau.window < WINDOW_FOR_THROTTLING &&
+        round_cost_mean(last + 1 - plateau.window, plateau.window).throttles)
+        return false;
+    return last->footprint_bytes - first->footprint_bytes <=
+           FASTEST_GROWTH * (double)(last - first) * last->footprint_bytes;
+}
+
+static double spread_ps(const RoundCost *first, Plateau plateau)
 {
     double least_ps = INFINITY, most_ps = 0;
-    for (size_t i = 1; i <= AGREEING_WINDOWS; i++) {
-        double time_ps = round_cost_mean(rounds + count - i * window, window).time_ps;
+    for (size_t i = 0; i < plateau.rounds; i += plateau.window) {
+        double time_ps = round_cost_mean(first + i, plateau.window).time_ps;
         least_ps = MIN(least_ps, time_ps);
         most_ps = MAX(most_ps, time_ps);
     }
     return most_ps - least_ps;
+}
+
+Plateau find_plateau(const RoundCost *rounds, size_t count, size_t narrowest, bool is_wary)
+{
+    static const size_t widths[] = {1, 2, 3, 4, 6, 8, 12, 16, 24, WIDEST_WINDOW};
+    narrowest = MAX(narrowest, MIN(count / ROUNDS_PER_WIDTH, WIDEST_WINDOW));
+    const RoundCost *end = rounds + count;
+    for (size_t i = 0; i < G_N_ELEMENTS(widths) && 2 * widths[i] <= count; i++) {
+        size_t window = widths[i];
+        Plateau plateau = {window, AGREEING_WINDOWS * window, 0};
+        if (window < narrowest)
+            continue;
+        if (plateau.rounds > count || !windows_agree(end - plateau.rounds, window))
+            plateau.rounds = !is_wary && window_repeats(end - 2 * window, window) ? 2 * window : 0;
+        if (plateau.rounds && may_last(end - plateau.rounds, plateau)) {
+            plateau.spread_ps = spread_ps(end - plateau.rounds, plateau);
+            return plateau;
+        }
+    }
+    return (Plateau){0};
 }

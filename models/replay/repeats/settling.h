@@ -18,9 +18,15 @@ RoundCost round_cost_mean(const RoundCost *rounds, size_t count);
 /* Whether they differ by no more than this share. */
 bool round_costs_agree(const RoundCost *a, const RoundCost *b, double tolerance);
 
-/* Costs may be noisy, or have a period of their own. This is the fewest rounds, and at least
- * `narrowest`, whose mean is the same in the last three windows; or 0 if there is no such width. */
-size_t settled_window(const RoundCost *rounds, size_t count, size_t narrowest);
+/* Whether they are so close that the rounds can have no noise to speak of. */
+bool round_costs_match(const RoundCost *a, const RoundCost *b);
 
-/* The largest difference in time between those windows, for one round. */
-double window_spread_ps(const RoundCost *rounds, size_t count, size_t window);
+/* The latest rounds, in windows that cost the same. */
+typedef struct {
+    size_t window, rounds; /* 0 if there are none */
+    double spread_ps;      /* the largest difference in time between the windows, for one round */
+} Plateau;
+
+/* Costs may be noisy, or have a period of their own. This finds the narrowest windows, of at least
+ * `narrowest` rounds, that show neither. A wary search never makes do with two windows. */
+Plateau find_plateau(const RoundCost *rounds, size_t count, size_t narrowest, bool is_wary);

@@ -4,6 +4,12 @@
 
 enum { FIRST_GAP = 8, GAP_GROWTH = 3, KEPT_TALLIES = AGREEING_WINDOWS * WIDEST_WINDOW + 1 };
 
+/* Gaps grow this much after a probe that matches its level closely. */
+enum { SURE_GAP_GROWTH = 8 };
+
+/* Catching up after a gap may take this many rounds. */
+enum { MOST_CATCHING_UP = 4 };
+
 #define PROBE_TOLERANCE 0.04
 #define SIZE_TOLERANCE 0.05
 
@@ -22,6 +28,7 @@ typedef struct {
     RoundCost cost;
     Tally *figures;
     double round; /* in the middle of those that it was taken from */
+    size_t rounds;
     double spread_ps;
 } Level;
 
@@ -80,7 +87,7 @@ static Level level_of_last(Skipper *skipper, size_t rounds, double spread_ps)
 {
     GQueue *tallies = &skipper->tallies;
     Level level = {mean_of_last(skipper, rounds), tally_new(), middle_of_last(skipper, rounds),
-                   spread_ps};
+                   rounds, spread_ps};
     tally_add(level.figures, g_queue_peek_tail(tallies), 1 / (double)rounds);
     tally_add(level.figures, g_queue_peek_nth(tallies, tallies->length - 1 - (guint)rounds),
               -1 / (double)rounds);
@@ -93,6 +100,26 @@ static RoundCost trend_at(const Skipper *skipper, double round)
     RoundCost cost = skipper->level.cost;
     cost.time_ps += skipper->slope_ps * (round - skipper->level.round);
     return cost;
+}
+
+/* A level with spikes has priced the work that comes only now and then. If the rounds after the gap
+ * have caught up on that work too, it would count twice. So they are priced at the level instead.
+ */
+static void refund_catching_up(Skipper *skipper, const Level *after, Gap *gap)
+{
+    size_t rounds = MIN(skipper->costs->len - after->rounds, MOST_CATCHING_UP);
+    if (skipper->was_flat || skipper->counts_accesses || !rounds ||
+        skipper->tallies.length <= skipper->costs->len)
+        return;
+    RoundCost paid = round_cost_mean(&g_array_index(skipper->costs, RoundCost, 0), rounds);
+    double refund_ps = (paid.time_ps - after->cost.time_ps) * (double)rounds / (double)gap->rounds;
+    if (refund_ps <= 0 || refund_ps >= MIN(gap->first_round_ps, gap->last_round_ps))
+        return;
+    tally_add(gap->figures, after->figures, (double)rounds);
+    tally_add(gap->figures, g_queue_peek_nth(&skipper->tallies, (guint)rounds), -1);
+    tally_add(gap->figures, g_queue_peek_head(&skipper->tallies), +1);
+    gap->first_round_ps -= refund_ps;
+    gap->last_round_ps -= refund_ps;
 }
 
 /* A change that the trend did not foresee may have come anywhere in the gap. */
@@ -111,6 +138,7 @@ static void close_gap(Skipper *skipper, const Level *after)
     gap->first_round_ps = before->cost.time_ps + slope_ps * lead;
     gap->last_round_ps = gap->first_round_ps + slope_ps * (rounds - 1);
     gap->uncertainty_ps = rounds * (surprise_ps + MAX(before->spread_ps, after->spread_ps)) / 2;
+    refund_catching_up(skipper, after, gap);
     skipper->slope_ps = slope_ps;
     skipper->gap_is_open = false;
 }
@@ -123,12 +151,12 @@ static void reach_level(Skipper *skipper, Level level)
     skipper->level = level;
 }
 
-/* The first round after a gap may have to bring in what the skipped ones would have. */
+/* The first rounds after a gap may have to bring in what the skipped ones would have. */
 static bool probe_is_due(const Skipper *skipper, uint64_t rounds_since_gap)
 {
     return skipper->gap_is_open && !skipper->is_doubted &&
            rounds_since_gap >= skipper->window + skipper->overlaps &&
-           rounds_since_gap <= skipper->window + 1;
+           rounds_since_gap <= skipper->window + MOST_CATCHING_UP;
 }
 
 static bool probe_agrees(const Skipper *skipper)
@@ -170,21 +198,24 @@ static void judge(Skipper *skipper)
     skipper->is_steady = probe_is_due(skipper, count) && probe_agrees(skipper);
     if (skipper->is_steady) {
         skipper->needs_catching_up = count > skipper->window;
-        skipper->next_gap *= GAP_GROWTH;
-        reach_level(skipper, level_of_last(skipper, skipper->window, skipper->level.spread_ps));
+        Level probe = level_of_last(skipper, skipper->window, skipper->level.spread_ps);
+        skipper->next_gap *=
+            round_costs_match(&skipper->level.cost, &probe.cost) && !skipper->counts_accesses
+                ? SURE_GAP_GROWTH
+                : GAP_GROWTH;
+        reach_level(skipper, probe);
         return;
     }
-    size_t window = settled_window(costs, count, skipper->narrowest);
-    if (!window ||
+    Plateau plateau = find_plateau(costs, count, skipper->narrowest, skipper->counts_accesses);
+    if (!plateau.rounds ||
         (skipper->counts_accesses && costs[count - 1].remote_share > NOTABLE_REMOTE_SHARE &&
          skipper->next_round < MIN(skipper->loop->rounds / PATIENT_DIVISOR, MOST_PATIENT_ROUNDS)))
         return;
     skipper->is_steady = skipper->needs_catching_up = true;
-    skipper->window = window;
-    skipper->next_gap = MAX(FIRST_GAP * window, skipper->next_gap / GAP_GROWTH);
-    reach_level(skipper, level_of_last(skipper, AGREEING_WINDOWS * window,
-                                       window_spread_ps(costs, count, window)));
-    skipper->was_flat = !has_spike(skipper, AGREEING_WINDOWS * window);
+    skipper->window = plateau.window;
+    skipper->next_gap = MAX(FIRST_GAP * plateau.window, skipper->next_gap / GAP_GROWTH);
+    reach_level(skipper, level_of_last(skipper, plateau.rounds, plateau.spread_ps));
+    skipper->was_flat = !has_spike(skipper, plateau.rounds);
     skipper->is_doubted = false;
 }
 
@@ -270,10 +301,11 @@ uint64_t skipper_open_gap(Skipper *skipper, uint64_t round, guint marks_so_far)
 
 void skipper_free(Skipper *skipper)
 {
-    size_t count = MIN(skipper->costs->len, KEPT_TALLIES - 1);
+    size_t count = MIN(skipper->costs->len, KEPT_TALLIES - 1), window = skipper->window;
+    /* The loop ended before a probe agreed. The earlier half of the rounds may have caught up. */
     if (skipper->gap_is_open && count)
-        reach_level(skipper,
-                    level_of_last(skipper, count > skipper->window ? count - 1 : count, 0));
+        reach_level(skipper, level_of_last(
+                                 skipper, MIN(count, MAX(window, count / 2 / window * window)), 0));
     forget_tallies(skipper, 0);
     g_clear_pointer(&skipper->level.figures, g_array_unref);
     g_array_unref(skipper->costs);

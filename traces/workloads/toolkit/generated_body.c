@@ -157,12 +157,14 @@ KernelBody *generated_body_new(Trace *trace, const Launch *shape, WarpProgram pr
                                const void *arguments, size_t argument_bytes)
 {
     GeneratedBody *body = g_new(GeneratedBody, 1);
-    *body =
-        (GeneratedBody){{.counts.ctas = launch_ctas(shape), .open = open_reader, .free = free_body},
-                        launch_warps_per_cta(shape),
-                        program,
-                        g_memdup2(arguments, argument_bytes),
-                        NULL};
+    *body = (GeneratedBody){{.counts.ctas = launch_ctas(shape),
+                             .open = open_reader,
+                             .free = free_body,
+                             .keeps_to_allocations = true},
+                            launch_warps_per_cta(shape),
+                            program,
+                            g_memdup2(arguments, argument_bytes),
+                            NULL};
     return trace_own_body(trace, &body->base);
 }
 
