@@ -9,6 +9,7 @@ void fault_queues_init(FaultQueues *queues, Gpu *gpu, Random random)
     *queues = (FaultQueues){.gpu = gpu,
                             .config = config->faults,
                             .all = g_new0(FaultQueue, count),
+                            .deck = g_new(uint32_t, count),
                             .count = count,
                             .random = random};
 }
@@ -18,25 +19,34 @@ void fault_queues_clear(FaultQueues *queues)
     for (uint32_t i = 0; i < queues->count; i++)
         g_free(queues->all[i].room);
     g_free(queues->all);
+    g_free(queues->deck);
 }
 
 /* The uTLBs, and the faults, that stand for some CTAs. A queue for as many uTLBs as a group has
- * CTAs would leave so few queues that batches became poor in pages. The share was fitted to the
+ * CTAs would leave so few queues that batches became poor in pages. The half was fitted to the
  * detailed engine's batches. */
 static uint32_t width_of(uint64_t ctas)
 {
-    return (uint32_t)divide_up(5 * ctas, 8);
+    return (uint32_t)divide_up(ctas, 2);
 }
 
-/* The CTAs that follow one another on an SM have different neighbours each time, so a wide group is
- * not tied to its SM's queue. */
+/* The CTAs that follow one another on an SM have different neighbours each time, so wide groups are
+ * not tied to their SM's queue. They are dealt out evenly, in a new order for each round. */
 FaultQueue *fault_queue_of(FaultQueues *queues, unsigned sm, const SummaryShape *shape)
 {
-    uint32_t width = width_of(shape->ctas_per_group);
+    uint32_t width = width_of(shape->ctas_per_group), *deck = queues->deck;
     if (width == 1)
-        return &queues->all[sm / (uint32_t)queues->config.sms_per_utlb];
+        return &queues->all[sm / queues->config.sms_per_utlb];
     uint32_t count = MAX(1, (queues->count + width / 2) / width);
-    return &queues->all[hash_reduce((uint32_t)random_next(&queues->random), count)];
+    if (!queues->undealt || count != queues->deck_count) {
+        queues->undealt = queues->deck_count = count;
+        for (uint32_t i = 0; i < count; i++)
+            deck[i] = i;
+    }
+    uint32_t *pick = deck + hash_reduce((uint32_t)random_next(&queues->random), queues->undealt);
+    FaultQueue *queue = &queues->all[*pick];
+    *pick = deck[--queues->undealt];
+    return queue;
 }
 
 /* Loops over many faults work on a copy of the buffer's header, which stays in registers. */

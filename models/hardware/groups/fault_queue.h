@@ -41,6 +41,8 @@ typedef struct {
     FaultConfig config;
     FaultQueue *all; /* one for each uTLB, of which wide groups use only the first few */
     uint32_t count, used, first_to_retry;
+    uint32_t *deck; /* the first `undealt` are the queues that this round of groups has left */
+    uint32_t deck_count, undealt;
     Random random;
 } FaultQueues;
 
