@@ -49,13 +49,9 @@ FaultQueue *fault_queue_of(FaultQueues *queues, unsigned sm, const SummaryShape 
     return queue;
 }
 
-/* Loops over many faults work on a copy of the buffer's header, which stays in registers. */
-ALWAYS_INLINE void raise_fault(FaultBuffer *buffer, const GroupFault *fault, unsigned entries,
-                               uint64_t time_ps)
+ALWAYS_INLINE FaultEntry entry_of(const GroupFault *fault, uint64_t time_ps)
 {
-    fault_buffer_raise(
-        buffer, (FaultEntry){fault->address, time_ps, fault->launch, fault->utlb, fault->needed},
-        entries);
+    return (FaultEntry){fault->address, time_ps, fault->launch, fault->utlb, fault->needed};
 }
 
 static uint32_t faults_with_room(const FaultQueues *queues, const FaultQueue *queue)
@@ -77,40 +73,41 @@ static void make_room(FaultQueue *queue, uint32_t count)
         g_free(old);
 }
 
-static void append_faults(FaultQueues *queues, GroupFault fault, unsigned count)
+/* Returns where the caller must write that many more faults of the group. */
+static GroupFault *append_faults(FaultQueues *queues, const Group *group, uint32_t count)
 {
-    FaultQueue *queue = fault.group->queue;
+    FaultQueue *queue = group->queue;
     if (!fault_queue_is_locked(queues, queue))
         queue->accesses_left = (int64_t)queues->config.lock_window;
     if (!queue->fault_count) {
-        queue->width = width_of(fault.group->cursor.step->ctas);
+        queue->width = width_of(group->cursor.step->ctas);
         queues->used = MAX(queues->used, (uint32_t)(queue - queues->all) + 1);
     }
     if ((size_t)(queue->faults - queue->room) + queue->fault_count + count > queue->capacity)
         make_room(queue, queue->fault_count + count);
-    GroupFault *added = queue->faults + queue->fault_count;
     queue->fault_count += count;
-    for (unsigned i = 0; i < count; i++)
-        added[i] = fault;
+    return queue->faults + queue->fault_count - count;
 }
 
 /* A page that the CTA has a fault on already only gets more entries. Returns those pages. */
-static uint64_t join_faults(const FaultQueues *queues, Strand *strand, const GroupFault *new,
-                            uint64_t pages, uint64_t time_ps)
+static uint64_t join_faults(const FaultQueues *queues, Strand *strand, Visit visit,
+                            uint64_t time_ps)
 {
-    FaultQueue *queue = new->group->queue;
+    const Group *group = strand->group;
+    FaultQueue *queue = group->queue;
     uint64_t joined = 0, most = MIN(queues->config.per_page, UINT8_MAX);
+    uint32_t own_bit = 1U << (strand - group->strands);
     for (uint32_t i = 0; i < queue->fault_count; i++) {
         GroupFault *fault = &queue->faults[i];
-        if (fault->group != new->group || fault->touch != new->touch ||
-            !(pages >> page_in_span(fault->address) & 1))
+        if (fault->group != group || fault->touch != visit.touch ||
+            !(visit.pages >> page_in_span(fault->address) & 1))
             continue;
-        unsigned more = (unsigned)MIN(new->entries, most - fault->entries);
+        unsigned more = (unsigned)MIN(visit.lines, most - fault->entries);
         fault->entries += (uint8_t)more;
         if (more && i < queue->raised)
-            raise_fault(&queues->gpu->fault_buffer, fault, more, time_ps);
-        strand->pending += !(fault->strands & new->strands);
-        fault->strands |= new->strands;
+            fault_buffer_raise(&queues->gpu->fault_buffer, entry_of(fault, time_ps), more);
+        strand->pending += !(fault->strands & own_bit);
+        fault->strands |= own_bit;
         joined |= UINT64_C(1) << page_in_span(fault->address);
     }
     return joined;
@@ -118,24 +115,33 @@ static uint64_t join_faults(const FaultQueues *queues, Strand *strand, const Gro
 
 void fault_queue_add(FaultQueues *queues, Strand *strand, Visit visit, uint64_t time_ps)
 {
+    if (visit.flags & VISIT_RETURNS)
+        visit.pages -= join_faults(queues, strand, visit, time_ps);
+    if (!visit.pages)
+        return;
     Group *group = strand->group;
     const Touch *touch = &group->cursor.step->touches[visit.touch];
-    GroupFault fault = {.leaf = page_table_leaf(&queues->gpu->page_table, touch->address),
-                        .group = group,
-                        .touch = visit.touch,
-                        .strands = 1U << (strand - group->strands),
-                        .launch = group->shared->plan->tag,
-                        .utlb = (uint16_t)(group->queue - queues->all),
-                        .needed = (uint8_t)group->shared->permissions[touch->kind],
-                        .entries = (uint8_t)MIN(visit.lines, queues->config.per_page)};
-    if (visit.flags & VISIT_RETURNS)
-        visit.pages -= join_faults(queues, strand, &fault, visit.pages, time_ps);
-    unsigned copies = width_of(visit.ctas);
-    FOR_EACH_BIT (page, visit.pages) {
-        fault.address = span_of(touch->address) + (page << SMALL_PAGE_SHIFT);
-        append_faults(queues, fault, copies);
-        strand->pending += copies;
-    }
+    uint64_t span = span_of(touch->address);
+    const PageLeaf *leaf = page_table_leaf(&queues->gpu->page_table, span);
+    uint32_t copies = width_of(visit.ctas), count = copies * count_pages(visit.pages);
+    uint32_t strands = 1U << (strand - group->strands);
+    LaunchTag launch = group->shared->plan->tag;
+    uint16_t utlb = (uint16_t)(group->queue - queues->all);
+    uint8_t needed = (uint8_t)group->shared->permissions[touch->kind];
+    uint8_t entries = (uint8_t)MIN(visit.lines, queues->config.per_page);
+    GroupFault *added = append_faults(queues, group, count);
+    strand->pending += count;
+    FOR_EACH_BIT (page, visit.pages)
+        for (const GroupFault *end = added + copies; added != end; added++)
+            *added = (GroupFault){span + (page << SMALL_PAGE_SHIFT),
+                                  leaf,
+                                  group,
+                                  visit.touch,
+                                  strands,
+                                  launch,
+                                  utlb,
+                                  needed,
+                                  entries};
 }
 
 /* When a lookup has missed every TLB, and its walk has found nothing. */
@@ -156,28 +162,43 @@ void fault_queues_raise_new(FaultQueues *queues, FaultQueue *first, const FaultQ
             continue;
         time_ps = has_walked ? time_ps : report_time_ps(queues, queue, time_ps);
         has_walked = true;
-        FaultBuffer buffer = queues->gpu->fault_buffer;
+        FaultWriter writer = fault_writer_begin(&queues->gpu->fault_buffer, time_ps);
         const GroupFault *faults = queue->faults;
         for (uint32_t width = queue->width, lane = queue->raised, lanes = MIN(count, lane + width);
              lane < lanes; lane++)
             for (uint32_t i = lane; i < count; i += width)
-                raise_fault(&buffer, &faults[i], faults[i].entries, time_ps);
-        queues->gpu->fault_buffer = buffer;
+                fault_writer_raise(&writer, entry_of(&faults[i], 0), faults[i].entries);
+        fault_writer_end(&writer, &queues->gpu->fault_buffer);
         queue->raised = count;
     }
 }
 
-static void serve(const GroupFault *fault, StrandLine *woken, uint64_t time_ps)
+static bool is_mapped(const GroupFault *fault, const PageGeometry *geometry)
+{
+    return pte_permission(leaf_pte(fault->leaf, geometry, fault->address)) >= fault->needed;
+}
+
+/* Serves the fault, and those after it that differ only in their page and are mapped too. Returns
+ * the last of them. */
+static GroupFault *serve(GroupFault *fault, const GroupFault *end, const PageGeometry *geometry,
+                         StrandLine *woken, uint64_t time_ps)
 {
     Group *group = fault->group;
-    group->shared->queue->progress++;
-    if (group->pages_left[fault->touch] >> page_in_span(fault->address) & 1)
+    GroupFault *last = fault;
+    uint64_t pages = UINT64_C(1) << page_in_span(fault->address);
+    while (last + 1 < end && last[1].group == group && last[1].touch == fault->touch &&
+           last[1].strands == fault->strands && is_mapped(last + 1, geometry))
+        pages |= UINT64_C(1) << page_in_span((++last)->address);
+    group->shared->queue->progress += (uint64_t)(last - fault) + 1;
+    if (group->pages_left[fault->touch] & pages)
         group_use_touch(group, fault->touch, MAX(time_ps, group->slice_start_ps));
     FOR_EACH_BIT (index, fault->strands) {
         Strand *strand = &group->strands[index];
-        if (!--strand->pending && strand->awaits_faults)
+        strand->pending -= (uint32_t)(last - fault) + 1;
+        if (!strand->pending && strand->awaits_faults)
             strand_line_push(woken, strand);
     }
+    return last;
 }
 
 /* Faults that had no room are tried in order, until one still has none. */
@@ -187,8 +208,8 @@ static void retry(FaultQueues *queues, FaultQueue *queue, StrandLine *woken, uin
     GroupFault *first = queue->faults, *fault = first, *end = first + queue->fault_count;
     GroupFault *kept = first, *full = first + faults_with_room(queues, queue);
     for (; fault < end; fault++)
-        if (pte_permission(leaf_pte(fault->leaf, &geometry, fault->address)) >= fault->needed)
-            serve(fault, woken, time_ps);
+        if (is_mapped(fault, &geometry))
+            fault = serve(fault, end, &geometry, woken, time_ps);
         else if (kept == full)
             break;
         else if (kept++ != fault)
@@ -217,8 +238,8 @@ static void raise_again(FaultQueues *queues, uint64_t time_ps)
     queues->first_to_retry =
         queues->first_to_retry + 1 < queues->used ? queues->first_to_retry + 1 : 0;
     FaultQueue *queue = first + queues->first_to_retry;
-    FaultBuffer buffer = queues->gpu->fault_buffer;
-    for (uint32_t round = 0; round < rounds && fault_buffer_room(&buffer); round++)
+    FaultWriter writer = fault_writer_begin(&queues->gpu->fault_buffer, time_ps);
+    for (uint32_t round = 0; round < rounds && writer.put < writer.full; round++)
         for (size_t left = (size_t)(end - first); left;
              left--, queue = queue + 1 < end ? queue + 1 : first) {
             if (round >= queue->raised)
@@ -226,9 +247,9 @@ static void raise_again(FaultQueues *queues, uint64_t time_ps)
             const GroupFault *fault = &queue->faults[queue->next];
             uint32_t next = queue->next + queue->stride;
             queue->next = next < queue->raised ? next : next - queue->raised;
-            raise_fault(&buffer, fault, fault->entries, time_ps);
+            fault_writer_raise(&writer, entry_of(fault, 0), fault->entries);
         }
-    queues->gpu->fault_buffer = buffer;
+    fault_writer_end(&writer, &queues->gpu->fault_buffer);
 }
 
 void fault_queues_retry(FaultQueues *queues, StrandLine *woken, uint64_t time_ps)

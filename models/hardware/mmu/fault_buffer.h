@@ -79,6 +79,51 @@ ALWAYS_INLINE void fault_buffer_raise(FaultBuffer *buffer, FaultEntry entry, uin
         fault_buffer_write(buffer, entry, fitting);
 }
 
+/* Raises many entries of one time. It is a loop's own copy of what that changes in the buffer, and
+ * can stay in registers. */
+typedef struct {
+    FaultBurst *bursts;
+    uint64_t burst_mask, end_burst, put, full, gap_ps;
+    uint64_t origin_ps; /* the entry at position P arrives P gaps after this */
+    uint64_t overflowed;
+} FaultWriter;
+
+ALWAYS_INLINE FaultWriter fault_writer_begin(const FaultBuffer *buffer, uint64_t time_ps)
+{
+    uint64_t first_ps = MAX(buffer->last_arrival_ps, time_ps) + buffer->gap_ps;
+    return (FaultWriter){buffer->bursts,
+                         buffer->burst_mask,
+                         buffer->end_burst,
+                         buffer->put,
+                         buffer->get + buffer->capacity,
+                         buffer->gap_ps,
+                         first_ps - buffer->put * buffer->gap_ps,
+                         0};
+}
+
+ALWAYS_INLINE void fault_writer_raise(FaultWriter *writer, FaultEntry entry, uint64_t count)
+{
+    if (G_UNLIKELY(writer->put + count > writer->full)) {
+        writer->overflowed += writer->put + count - writer->full;
+        count = writer->full - writer->put;
+        if (!count)
+            return;
+    }
+    entry.arrival_ps = writer->origin_ps + writer->put * writer->gap_ps;
+    writer->bursts[writer->end_burst++ & writer->burst_mask] = (FaultBurst){entry, writer->put};
+    writer->put += count;
+}
+
+ALWAYS_INLINE void fault_writer_end(const FaultWriter *writer, FaultBuffer *buffer)
+{
+    buffer->stats.raised += writer->put - buffer->put;
+    fault_buffer_overflow(buffer, writer->overflowed);
+    if (writer->put != buffer->put)
+        buffer->last_arrival_ps = writer->origin_ps + (writer->put - 1) * writer->gap_ps;
+    buffer->put = writer->put;
+    buffer->end_burst = writer->end_burst;
+}
+
 /* The entry at `get`; there must be one. */
 static inline FaultEntry fault_buffer_peek(const FaultBuffer *buffer)
 {

@@ -94,6 +94,12 @@ static inline unsigned page_in_span(uint64_t address)
     return (address >> SMALL_PAGE_SHIFT) % SPAN_PAGES;
 }
 
+/* There must be some, and mostly there is one. */
+ALWAYS_INLINE uint32_t count_pages(uint64_t pages)
+{
+    return pages & (pages - 1) ? umsim_count_bits(pages) : 1;
+}
+
 /* The pages of a range that lies within one span. */
 static inline uint64_t pages_of_range(uint64_t address, uint64_t end)
 {

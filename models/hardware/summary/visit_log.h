@@ -39,11 +39,6 @@ ALWAYS_INLINE void logged_visit_add(LoggedVisit *sum, LoggedVisit more)
     sum->flags |= more.flags;
 }
 
-ALWAYS_INLINE uint32_t count_pages(uint64_t pages)
-{
-    return pages & (pages - 1) ? umsim_count_bits(pages) : 1;
-}
-
 ALWAYS_INLINE uint8_t mean_for_a_page(uint32_t sum, uint32_t pages)
 {
     return (uint8_t)CLAMP(pages == 1 ? sum : (sum + pages / 2) / pages, 1, UINT8_MAX);

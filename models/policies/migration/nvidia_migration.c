@@ -30,6 +30,10 @@ static UmsimProcessor destination_of(UmsimContext *context, const UmsimFault *fa
 
 static void migrate(UmsimContext *context, UmsimFault *fault)
 {
+    /* Without advice, pins or atomics, all pages go to the requester, as they do by default. */
+    if (fault->advice->preferred == UMSIM_NOWHERE && !fault->advice->accessed_by &&
+        !umsim_pages_any(umsim_pages_or(fault->pinned, fault->atomics)))
+        return;
     UMSIM_FOR_EACH_PAGE (page, &fault->pages)
         fault->destination[page] = (uint8_t)destination_of(context, fault, page);
 }
