@@ -83,9 +83,11 @@ static uint64_t touch_mapped(const HostRun *run, Cursor *cursor, PageLeaf *leaf,
 {
     const HostCpu *cpu = run->cpu;
     uint64_t stop = MIN(cursor->end, (cursor->next | (UMSIM_BLOCK_BYTES - 1)) + 1), touches = 0;
-    if (!leaf->ptes && !cpu->ports->observer_count && run->step_bytes <= cpu->config->page_bytes) {
+    if (!cpu->ports->observer_count && run->step_bytes <= cpu->config->page_bytes) {
         const PageGeometry *geometry = &cpu->page_table.geometry;
         unsigned first = page_in_block(geometry, cursor->next);
+        stop = MIN(stop, (cursor->next & ~(UMSIM_BLOCK_BYTES - 1)) +
+                             leaf_end_of_run(leaf, geometry, first) * geometry->page_bytes);
         touches = advance_to(run, cursor, stop);
         UmsimPages *bits = &leaf->access_bits[run->access->writes];
         *bits = umsim_pages_or(

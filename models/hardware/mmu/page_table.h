@@ -96,6 +96,16 @@ static inline Pte leaf_pte(const PageLeaf *leaf, const PageGeometry *geometry, u
     return leaf->ptes ? leaf->ptes[page_in_block(geometry, address)] : leaf->uniform;
 }
 
+/* The first page after this one whose PTE is another, or the end of the block. */
+static inline unsigned leaf_end_of_run(const PageLeaf *leaf, const PageGeometry *geometry,
+                                       unsigned page)
+{
+    unsigned end = leaf->ptes ? page + 1 : geometry->pages_per_block;
+    while (end < geometry->pages_per_block && leaf->ptes[end] == leaf->ptes[page])
+        end++;
+    return end;
+}
+
 /* The size of the mapping that holds the address. */
 static inline unsigned leaf_mapping_shift(const PageLeaf *leaf, const PageGeometry *geometry,
                                           uint64_t address)

@@ -30,20 +30,27 @@ ALWAYS_INLINE unsigned fill_l1(Cache *l1, uint64_t line, unsigned sectors)
     return *newest & ALL_SECTORS & ~missing;
 }
 
-ALWAYS_INLINE void load_through_l1(const Access *access, Touch *touch, uint64_t start, uint64_t end)
+/* Counts lines that are asked for these sectors, and lack some. */
+ALWAYS_INLINE void count_misses(const Access *access, unsigned sectors, unsigned had,
+                                uint32_t lines)
+{
+    Touch *touch = &access->draft->touch;
+    unsigned pairs = with_partners(sectors) & ~with_partners(had);
+    touch->lines.requests += lines;
+    touch->lines.sectors += lines * sector_count(sectors & ~had);
+    touch->paired.requests += pairs ? lines : 0;
+    touch->paired.sectors += lines * sector_count(pairs);
+    access->turn->missed_l1 |= pairs ? MISSED_SECTOR | MISSED_PAIR : MISSED_SECTOR;
+}
+
+ALWAYS_INLINE void load_through_l1(const Access *access, uint64_t start, uint64_t end)
 {
     Cache l1 = access->turn->l1;
     LineCursor at = first_line(start, end - start, 0);
     do {
         unsigned had = l1.ways ? fill_l1(&l1, at.line, at.sectors) : 0;
-        if (!(at.sectors & ~had))
-            continue;
-        unsigned pairs = with_partners(at.sectors) & ~with_partners(had);
-        touch->lines.requests++;
-        touch->lines.sectors += sector_count(at.sectors & ~had);
-        touch->paired.requests += pairs != 0;
-        touch->paired.sectors += sector_count(pairs);
-        access->turn->missed_l1 |= pairs ? MISSED_SECTOR | MISSED_PAIR : MISSED_SECTOR;
+        if (at.sectors & ~had)
+            count_misses(access, at.sectors, had, 1);
     } while ((at = next_line(at)).sectors_left);
 }
 
@@ -53,7 +60,7 @@ ALWAYS_INLINE void add_traffic(const Access *access, DraftTouch *draft, uint64_t
 {
     Touch *touch = &draft->touch;
     if (access->kind == OP_READ && end - start <= LONGEST_CURSOR_BYTES) {
-        load_through_l1(access, touch, start, end);
+        load_through_l1(access, start, end);
         return;
     }
     uint32_t lines = (uint32_t)units_in_range(start, end, LINE_BYTES);
@@ -139,6 +146,55 @@ ALWAYS_INLINE void add_range(Access *access, uint64_t start, uint64_t end)
     } while (G_UNLIKELY(start < end));
 }
 
+/* Pieces of one shape, each within a line of its own, are the bulk of strided accesses. */
+static bool has_lone_lines(const TraceRun *run)
+{
+    return run->count > 1 && run->stride >= 2 * LINE_BYTES && run->stride % LINE_BYTES == 0 &&
+           run->start % LINE_BYTES + run->bytes <= LINE_BYTES;
+}
+
+/* Returns the address of the run's first piece past the span. */
+ALWAYS_INLINE uint64_t add_lone_lines(Access *access, const TraceRun *run, uint64_t address,
+                                      uint64_t end)
+{
+    Cache l1 = access->turn->l1;
+    unsigned sectors = first_line(address, run->bytes, 0).sectors;
+    uint64_t pages = 0, places = 0, stride = (uint64_t)run->stride;
+    uint32_t count = 0, missed = 0;
+    for (end = MIN(end, span_of(address) + SPAN_BYTES); address < end; address += stride, count++) {
+        pages |= UINT64_C(1) << page_in_span(address);
+        if (access->kind == OP_WRITE) {
+            places |= UINT64_C(1) << address / LINE_BYTES % 64;
+            continue;
+        }
+        unsigned had = l1.ways ? fill_l1(&l1, address / LINE_BYTES, sectors) : 0;
+        if (!had)
+            missed++;
+        else if (sectors & ~had)
+            count_misses(access, sectors, had, 1);
+    }
+    access->pages |= pages;
+    access->lines += count;
+    if (access->kind == OP_WRITE) {
+        access->draft->place_bits |= places;
+        access->draft->touch.lines.requests += count;
+        access->draft->touch.lines.sectors += count * sector_count(sectors);
+    } else if (missed) {
+        count_misses(access, sectors, 0, missed);
+    }
+    return address;
+}
+
+ALWAYS_INLINE void add_strided_access(Access access, const TraceRun *run)
+{
+    access.turn->lines += run->count;
+    for (uint64_t at = run->start, end = run_piece_start(run, run->count); at < end;) {
+        enter_span(&access, at, at + run->bytes);
+        at = add_lone_lines(&access, run, at, end);
+        leave_span(&access);
+    }
+}
+
 /* Pieces in the same or adjoining sectors travel together, but atomics take a turn for each. */
 ALWAYS_INLINE void add_runs(Access *access, const TraceRun *runs, const TraceRun *end)
 {
@@ -183,7 +239,14 @@ ALWAYS_INLINE void add_access(Access access, const TraceOp *op)
 __attribute__((noinline)) static void add_any_access(Turn *turn, const TraceOp *op, unsigned width,
                                                      unsigned number)
 {
-    if (op->kind == OP_READ)
+    bool is_strided = op->has_runs && op->size == 1 && has_lone_lines(op->runs);
+    if (is_strided && op->kind == OP_READ)
+        add_strided_access((Access){turn, OP_READ, number, VISIT_IS_SCATTERED, .uncounted = width},
+                           op->runs);
+    else if (is_strided && op->kind == OP_WRITE)
+        add_strided_access((Access){turn, OP_WRITE, number, VISIT_IS_SCATTERED, .uncounted = width},
+                           op->runs);
+    else if (op->kind == OP_READ)
         add_access((Access){turn, OP_READ, number, .uncounted = width}, op);
     else
         add_access((Access){turn, (OpKind)op->kind, number, .uncounted = width}, op);
