@@ -1,5 +1,5 @@
 /* Fast replays beside the mean of three detailed seeds: speed, error, and the order of policies.
- * Usage: fidelity UMSIM FOLDER [REFERENCES.ini], where the folder holds captured traces. The file
+ * Usage: fidelity UMSIM TRACES [REFERENCES.ini], where TRACES is the project's folder. The file
  * keeps the detailed runs for next time. Delete it when the model changes, and to compare speeds on
  * a machine whose load varies. */
 #include "benchmarks/measure.h"
@@ -9,17 +9,20 @@
 #include <stdio.h>
 
 /* A case whose detailed replay takes longer is left out, and counted. */
-enum { SEEDS = 3, MOST_SECONDS = 6 };
+enum { SEEDS = 3, MOST_SECONDS = 8 };
 
 typedef enum { STREAMING, STENCIL, LEARNING, STRIDED, IRREGULAR, CAPTURED, KINDS } Kind;
 static const char *const kind_names[] = {"streaming", "stencils",  "learning",
                                          "strided",   "irregular", "captured"};
 
-/* Each allocates 256 MiB or more. */
-static const struct {
+/* A generator, which allocates 256 MiB or more; or a file among the suites. */
+typedef struct {
     Kind kind;
     const char *trace;
-} generators[] = {
+} Source;
+
+/* The engine was developed against these, and against the sample traces. */
+static const Source tuned_on[] = {
     {STREAMING, "gen:triad,bytes=96MiB,passes=2"},
     {STREAMING, "gen:vector,bytes=96MiB,passes=2"},
     {STREAMING, "gen:scan,bytes=256MiB,passes=2"},
@@ -42,11 +45,30 @@ static const struct {
     {IRREGULAR, "gen:ray-cast,bytes=256MiB,passes=1"},
 };
 
-/* The engine was developed against these, or smaller ones of the same generator. */
-static const char *const tuned_on[] = {
-    "gen:triad",  "gen:stencil2d", "gen:llm-decode", "gen:dnn-training", "gen:embedding",
-    "conv2d.umt", "hotspot.umt",   "backprop.umt",   "pathfinder.umt",   "bfs.umt",
-    "gather.umt", "transpose.umt", "bicg.umt"};
+/* These were chosen before the engine's last tuning, and had no part in it. */
+static const Source held_out[] = {
+    {STREAMING, "gen:fir,bytes=256MiB"},
+    {STREAMING, "gen:aes,bytes=256MiB"},
+    {STREAMING, "gen:fft,bytes=256MiB"},
+    {STREAMING, "gen:producer-consumer,bytes=256MiB"},
+    {STREAMING, "gen:merge-sort,bytes=128MiB"},
+    {STENCIL, "gen:simple-conv,bytes=257MiB"},
+    {STRIDED, "gen:fast-walsh,bytes=256MiB"},
+    {STRIDED, "gen:kmeans,bytes=256MiB,passes=1"},
+    {STRIDED, "gen:atax,bytes=256MiB"},
+    {IRREGULAR, "gen:cg,bytes=256MiB,passes=1"},
+    {LEARNING, "ai/bert-train.umt"},
+    {LEARNING, "ai/vit-train.umt"},
+    {CAPTURED, "polybench/3dconv.umt"},
+    {CAPTURED, "polybench/adi.umt.txt.zst"},
+    {CAPTURED, "polybench/gemver.umt.txt.zst"},
+    {CAPTURED, "polybench/jacobi2d.umt"},
+    {CAPTURED, "rodinia/btree.umt"},
+    {CAPTURED, "rodinia/dwt2d.umt"},
+    {CAPTURED, "rodinia/hotspot3d.umt"},
+    {CAPTURED, "rodinia/lud.umt"},
+    {CAPTURED, "rodinia/srad.umt"},
+};
 
 enum { MOST_POLICIES = 3 };
 
@@ -69,6 +91,7 @@ typedef struct {
 typedef struct {
     const char *umsim, *scratch;
     GKeyFile *references;
+    const char *references_path; /* may be null */
     GArray *cases;
     unsigned too_slow, pairs, pairs_in_order;
     double peak_mib;
@@ -123,12 +146,8 @@ static void run_case(Study *study, const char *trace, Case done, double times_ns
     g_array_append_val(study->cases, done);
 }
 
-static void run_workload(Study *study, Kind kind, const char *trace)
+static void run_workload(Study *study, Kind kind, const char *trace, bool is_held_out)
 {
-    g_autofree char *name = g_path_get_basename(trace);
-    bool is_held_out = true;
-    for (size_t i = 0; i < G_N_ELEMENTS(tuned_on); i++)
-        is_held_out &= !g_str_has_prefix(name, tuned_on[i]);
     for (size_t setting = 0; setting < G_N_ELEMENTS(settings); setting++) {
         double times_ns[MOST_POLICIES][2] = {{0}};
         for (int i = 0; i < MOST_POLICIES && settings[setting].policies[i]; i++) {
@@ -144,6 +163,18 @@ static void run_workload(Study *study, Kind kind, const char *trace)
             }
         }
     }
+    if (study->references_path)
+        g_key_file_save_to_file(study->references, study->references_path, NULL);
+}
+
+static void run_held_out(Study *study, const Source *source, const char *traces)
+{
+    g_autofree char *path = g_build_filename(traces, "suites", source->trace, NULL);
+    g_autofree char *trace = g_str_has_prefix(source->trace, "gen:") ? g_strdup(source->trace)
+                             : g_str_has_suffix(path, ".umt")
+                                 ? g_strdup(path)
+                                 : measure_convert_trace(path, study->scratch);
+    run_workload(study, source->kind, trace, true);
 }
 
 /* Null, false and KINDS select all. */
@@ -206,21 +237,20 @@ int main(int argc, char **argv)
     if (argc < 3)
         return 2;
     g_autofree char *scratch = measure_make_scratch();
-    g_autoptr(GPtrArray) captured = measure_convert_traces(argv[2], scratch);
+    g_autofree char *samples = g_build_filename(argv[2], "samples", NULL);
+    g_autoptr(GPtrArray) captured = measure_convert_traces(samples, scratch);
     g_autoptr(GKeyFile) references = g_key_file_new();
     g_autoptr(GArray) cases = g_array_new(FALSE, FALSE, sizeof(Case));
-    Study study = {argv[1], scratch, references, .cases = cases};
+    Study study = {argv[1], scratch, references, argv[3], .cases = cases};
     if (argc > 3)
         g_key_file_load_from_file(references, argv[3], G_KEY_FILE_NONE, NULL);
     measure_on_one_core();
-    for (size_t i = 0; i < G_N_ELEMENTS(generators) + captured->len; i++) {
-        if (i < G_N_ELEMENTS(generators))
-            run_workload(&study, generators[i].kind, generators[i].trace);
-        else
-            run_workload(&study, CAPTURED, captured->pdata[i - G_N_ELEMENTS(generators)]);
-        if (argc > 3)
-            g_key_file_save_to_file(references, argv[3], NULL);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(tuned_on); i++)
+        run_workload(&study, tuned_on[i].kind, tuned_on[i].trace, false);
+    for (guint i = 0; i < captured->len; i++)
+        run_workload(&study, CAPTURED, captured->pdata[i], false);
+    for (size_t i = 0; i < G_N_ELEMENTS(held_out); i++)
+        run_held_out(&study, &held_out[i], argv[2]);
     measure_remove_scratch(scratch);
     return !report_all(&study);
 }

@@ -102,6 +102,16 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+char *measure_convert_trace(const char *path, const char *scratch)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    char *binary = g_strdup_printf("%s/%.*s.umt", scratch, (int)strcspn(name, "."), name);
+    g_autoptr(Trace) trace = trace_open(path, false, NULL);
+    if (!trace || !trace_save(trace, binary, NULL))
+        g_error("cannot convert %s", path);
+    return binary;
+}
+
 GPtrArray *measure_convert_traces(const char *path, const char *scratch)
 {
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
@@ -110,11 +120,7 @@ GPtrArray *measure_convert_traces(const char *path, const char *scratch)
         if (!strstr(name, ".umt"))
             continue;
         g_autofree char *source = g_build_filename(path, name, NULL);
-        char *binary = g_strdup_printf("%s/%.*s.umt", scratch, (int)strcspn(name, "."), name);
-        g_autoptr(Trace) trace = trace_open(source, false, NULL);
-        if (!trace || !trace_save(trace, binary, NULL))
-            g_error("cannot convert %s", source);
-        g_ptr_array_add(converted, binary);
+        g_ptr_array_add(converted, measure_convert_trace(source, scratch));
     }
     if (!converted->len)
         g_error("%s holds no traces", path);

@@ -23,7 +23,9 @@ char *measure_make_scratch(void);
 void measure_empty_cache(const char *scratch);
 void measure_remove_scratch(const char *scratch);
 
-/* Writes each trace of the folder to `scratch` as NAME.umt, and returns those paths in order. */
+/* These write the trace, or each in the folder, to `scratch` as NAME.umt, and return those paths in
+ * order. */
+char *measure_convert_trace(const char *path, const char *scratch);
 GPtrArray *measure_convert_traces(const char *path, const char *scratch);
 
 /* The value that this share of them do not pass. It sorts the array of doubles. */

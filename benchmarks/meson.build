@@ -1,7 +1,7 @@
 # Each program, with its arguments. One fails when it misses its target.
 benchmarks = {
   'replay_speed': [umsim, meson.project_source_root() / 'traces/samples'],
-  'fidelity': [umsim, meson.project_source_root() / 'traces/samples'],
+  'fidelity': [umsim, meson.project_source_root() / 'traces'],
   'full_size': [umsim],
   'import_raw': [],
   'policy_speed': [umsim],
