@@ -189,7 +189,8 @@ static int run(int argc, char **argv, GError **error)
     from_log |= is_fault_log(options.operands[0]);
     if (!setup || (!from_log && !subject_place(&subject, &options, setup, options.system, error)))
         return SIM_ERROR_INPUT;
-    if (!from_log)
+    bool replays_ranking = !from_log && !from_faults && config_assignment_order(subject.config, "run.fidelity");
+    if (!from_log && !replays_ranking)
         warn_of_seeds(subject.config);
     g_autoptr(AccessProfile) profile =
         from_log      ? profile_log(&options, setup, error)
@@ -202,7 +203,7 @@ static int run(int argc, char **argv, GError **error)
     RankedSubject ranked = {subject.trace, setup, options.system, options.overrides};
     if (profile->source == FROM_ACCESSES &&
         (!cost_model_add(analysis, subject.trace, &subject.target, profile, error) ||
-         (config_assignment_order(subject.config, "run.fidelity") &&
+         (replays_ranking &&
           !ranking_add_replays(&ranked, json_at(analysis, "ranking"), error))))
         return SIM_ERROR_INPUT;
     g_autofree char *name = g_utf8_make_valid(options.operands[0], -1);
