@@ -42,6 +42,8 @@ void step_reader_clear(StepReader *reader)
 {
     for (int i = 0; i < IDLE_CHUNKS; i++)
         release(reader, reader->recent[i]);
+    if (reader->summary)
+        summary_set_aside(reader->summary);
     g_free(reader->unpacked);
     stated_step_clear(&reader->stated);
 }

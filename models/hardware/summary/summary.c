@@ -5,7 +5,7 @@
 
 #include <lz4.h>
 
-enum { CHUNK_BYTES = 32 * 1024, RECENT_VISITS = 256 };
+enum { CHUNK_BYTES = 16 * 1024, RECENT_VISITS = 256 };
 
 /* A summary's pages are given back about once for this much of it that is read. */
 enum { SET_ASIDE_BYTES = 1 << 20 };
@@ -139,6 +139,11 @@ void summary_free(Summary *summary)
     g_free(summary);
 }
 
+void summary_set_aside(const Summary *summary)
+{
+    blob_set_aside(&summary->blob, 0, summary->blob.bytes);
+}
+
 static void *unpack(const Summary *summary, ChunkPart part)
 {
     void *content = g_malloc(part.bytes);
@@ -152,9 +157,8 @@ Step *summary_unpack_steps(const Summary *summary, const SummaryChunk *chunk)
 {
     Step *steps = unpack(summary, chunk->steps);
     if (chunk->steps.offset / SET_ASIDE_BYTES !=
-            (chunk->visits.offset + chunk->visits.stored_bytes) / SET_ASIDE_BYTES ||
-        chunk + 1 == summary->chunks + summary->totals.chunk_count)
-        blob_set_aside(&summary->blob, 0, summary->blob.bytes);
+        (chunk->visits.offset + chunk->visits.stored_bytes) / SET_ASIDE_BYTES)
+        summary_set_aside(summary);
     uint64_t address = 0;
     for (Step *step = steps; (char *)step < (char *)steps + chunk->steps.bytes;
          step = (Step *)(step->touches + step->touch_count))

@@ -35,6 +35,9 @@ typedef struct {
 Summary *summary_open(Blob blob);
 void summary_free(Summary *summary);
 
+/* Gives back the memory into which its file has been read. It can still be used. */
+void summary_set_aside(const Summary *summary);
+
 typedef struct SummaryWriter SummaryWriter;
 
 SummaryWriter *summary_writer_new(const SummaryShape *shape);
