@@ -155,6 +155,21 @@ START_TEST(warps_meet_the_lock_one_by_one)
     assert_result(fast, "faults.gpu_batches", 24 / (1 + 5));
 }
 
+/* Eight warps load from a resident page, and then store to one that is not. Had the first stored
+ * before the others loaded, the lock would have held those up until the page had come. */
+START_TEST(warps_load_before_their_neighbours_store)
+{
+    g_autoptr(GString) trace =
+        g_string_new(ARRAY "alloc 0x400000 4096\nprefetch 0x400000 4096 gpu0\nsync\nkernel k "
+                           "grid=1,1,1 block=256,1,1\ncta 0\n");
+    for (int warp = 0; warp < 8; warp++)
+        g_string_append_printf(trace, "warp %d\nr 0 0x400000:128\nw 8 0x%x:128\n", warp,
+                               0x200000 + 128 * warp);
+    g_autoptr(json_t) result = run_fast((Scenario){
+        trace->str, .policy = "on-touch", .set = "faults.per_page=16 faults.lock_window=1"});
+    assert_result(result, "faults.raised", 8);
+}
+
 /* A sum over all steps that does not depend on how they are cut. */
 static void add_up(const KernelBody *body, const SummaryShape *shape, uint64_t sums[4])
 {
@@ -214,6 +229,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_thrashing_cliff_is_kept);
     tcase_add_loop_test(tests, a_fault_is_reported_for_each_line_asked_for, 0, 3);
     tcase_add_test(tests, warps_meet_the_lock_one_by_one);
+    tcase_add_test(tests, warps_load_before_their_neighbours_store);
     tcase_add_test(tests, ctas_that_do_not_all_fit_take_turns_at_a_grid_barrier);
     tcase_add_loop_test(tests, what_it_cannot_serve_is_replayed_in_detail_and_says_so, 0, 5);
     tcase_add_loop_test(tests, a_stated_summary_is_what_reading_the_warps_gives, 0, 4);

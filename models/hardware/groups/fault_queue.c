@@ -23,11 +23,11 @@ void fault_queues_clear(FaultQueues *queues)
 }
 
 /* The uTLBs, and the faults, that stand for some CTAs. A queue for as many uTLBs as a group has
- * CTAs would leave so few queues that batches became poor in pages. The half was fitted to the
+ * CTAs would leave so few queues that batches became poor in pages. The third was fitted to the
  * detailed engine's batches. */
 static uint32_t width_of(uint64_t ctas)
 {
-    return (uint32_t)divide_up(ctas, 2);
+    return (uint32_t)divide_up(ctas, 3);
 }
 
 /* The CTAs that follow one another on an SM have different neighbours each time, so wide groups are

@@ -44,6 +44,7 @@ typedef struct {
     uint32_t *deck; /* the first `undealt` are the queues that this round of groups has left */
     uint32_t deck_count, undealt;
     Random random;
+    StrandLine loading; /* those that let the others go first, within one event */
 } FaultQueues;
 
 void fault_queues_init(FaultQueues *queues, Gpu *gpu, Random random);

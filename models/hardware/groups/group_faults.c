@@ -59,10 +59,12 @@ static void end_strand(FaultQueues *queues, Strand *strand, uint64_t time_ps)
     }
 }
 
-/* The strand goes on until it is stalled, must wait for its faults, or is done. */
+/* The strand goes on until it is stalled, must wait for its faults, or is done. While it waits for
+ * loads that have not faulted, its neighbours issue theirs. So their stores come together, and all
+ * pass the lock that the first one sets. */
 static void run_strand(FaultQueues *queues, Strand *strand, uint64_t time_ps)
 {
-    for (;; issue_access(queues, strand, time_ps)) {
+    for (bool has_loads = false;; issue_access(queues, strand, time_ps)) {
         bool is_done = strand->next == strand->end;
         strand->awaits_faults = strand->pending && (is_done || next_kind(strand) != OP_READ);
         if (strand->awaits_faults)
@@ -71,10 +73,16 @@ static void run_strand(FaultQueues *queues, Strand *strand, uint64_t time_ps)
             end_strand(queues, strand, time_ps);
             return;
         }
+        bool is_load = next_kind(strand) == OP_READ;
+        if (has_loads && !is_load && strand->group->live_strands > 1) {
+            strand_line_push(&queues->loading, strand);
+            return;
+        }
         if (must_stall(queues, strand)) {
             strand_line_push(&strand->group->queue->stalled, strand);
             return;
         }
+        has_loads |= is_load;
     }
 }
 
@@ -113,6 +121,14 @@ static Strand *resume(FaultQueues *queues, Strand *strand, uint64_t time_ps)
     return follower;
 }
 
+static void resume_loading(FaultQueues *queues, uint64_t time_ps)
+{
+    for (Strand *strand; (strand = queues->loading.first);) {
+        queues->loading.first = strand->next_in_line;
+        resume(queues, strand, time_ps);
+    }
+}
+
 void group_faults_hold(FaultQueues *queues, Group *group, uint64_t time_ps)
 {
     Visits visits = step_reader_visits(group->shared->steps, &group->cursor);
@@ -125,6 +141,7 @@ void group_faults_hold(FaultQueues *queues, Group *group, uint64_t time_ps)
     group->strands[0] = (Strand){.group = group, .next = visits.first};
     for (Strand *strand = group->strands; strand;)
         strand = resume(queues, strand, time_ps);
+    resume_loading(queues, time_ps);
     fault_queues_raise_new(queues, group->queue, group->queue + 1, time_ps);
     gpu_signal_faults(queues->gpu);
 }
@@ -173,6 +190,7 @@ void group_faults_replay(FaultQueues *queues, uint64_t time_ps)
         next = strand->next_in_line;
         resume(queues, strand, time_ps);
     }
+    resume_loading(queues, time_ps);
     fault_queues_raise_new(queues, queues->all, queues->all + queues->used, time_ps);
     while (queues->used && !queues->all[queues->used - 1].fault_count)
         queues->used--;
