@@ -189,7 +189,8 @@ static int run(int argc, char **argv, GError **error)
     from_log |= is_fault_log(options.operands[0]);
     if (!setup || (!from_log && !subject_place(&subject, &options, setup, options.system, error)))
         return SIM_ERROR_INPUT;
-    bool replays_ranking = !from_log && !from_faults && config_assignment_order(subject.config, "run.fidelity");
+    bool replays_ranking =
+        !from_log && !from_faults && config_assignment_order(subject.config, "run.fidelity");
     if (!from_log && !replays_ranking)
         warn_of_seeds(subject.config);
     g_autoptr(AccessProfile) profile =
@@ -203,8 +204,7 @@ static int run(int argc, char **argv, GError **error)
     RankedSubject ranked = {subject.trace, setup, options.system, options.overrides};
     if (profile->source == FROM_ACCESSES &&
         (!cost_model_add(analysis, subject.trace, &subject.target, profile, error) ||
-         (replays_ranking &&
-          !ranking_add_replays(&ranked, json_at(analysis, "ranking"), error))))
+         (replays_ranking && !ranking_add_replays(&ranked, json_at(analysis, "ranking"), error))))
         return SIM_ERROR_INPUT;
     g_autofree char *name = g_utf8_make_valid(options.operands[0], -1);
     json_object_set_new(analysis, "trace", json_pack("{s:s}", "name", name));
