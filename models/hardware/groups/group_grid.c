@@ -1,5 +1,6 @@
 #include "models/hardware/groups/group_grid.h"
 
+#include "models/hardware/sm/wave_order.h"
 #include "models/hardware/summary/shape.h"
 
 typedef struct {
@@ -134,10 +135,7 @@ static void admit_wave(GroupGpu *gpu, GroupGrid *grid, uint64_t time_ps)
     for (bool admitted = true; admitted;) {
         admitted = false;
         for (uint32_t i = 0; i < count && grid->waiting_for_room; i++) {
-            uint32_t pick = i + hash_reduce((uint32_t)random_next(&gpu->random), count - i);
-            uint32_t sm = order[pick];
-            order[pick] = order[i];
-            order[i] = sm;
+            uint32_t sm = wave_order_draw(order, i, count, &gpu->random);
             admitted |= admit(gpu, grid, &gpu->sms[sm], time_ps);
         }
     }

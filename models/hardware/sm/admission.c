@@ -1,5 +1,7 @@
 #include "models/hardware/sm/admission.h"
 
+#include "models/hardware/sm/wave_order.h"
+
 void cta_supply_init(CtaSupply *supply, const GpuConfig *gpu, const GridPlan *plan,
                      GridProgress *progress, WarpShared *shared)
 {
@@ -106,10 +108,7 @@ void admit_wave(CtaDispatcher *dispatcher, CtaSupply *supply, uint64_t time_ps)
     for (bool admitted = true; admitted;) {
         admitted = false;
         for (uint32_t i = 0; i < count && supply->waiting_for_room; i++) {
-            uint32_t pick = i + hash_reduce((uint32_t)random_next(&dispatcher->random), count - i);
-            uint32_t sm = order[pick];
-            order[pick] = order[i];
-            order[i] = sm;
+            uint32_t sm = wave_order_draw(order, i, count, &dispatcher->random);
             admitted |= admit(dispatcher, supply, &dispatcher->sms[sm], time_ps);
         }
     }

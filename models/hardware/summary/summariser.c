@@ -186,6 +186,8 @@ static void add_touches_to_step(Summariser *summariser)
 {
     const TurnTotals *totals = &summariser->totals;
     Step *step = summariser->step;
+    /* At a barrier, all of a CTA's warps wait for the one that missed. */
+    uint32_t waiters = totals->has_barrier ? totals->ctas : totals->warps;
     if (step->turns && !turn_continues_step(summariser))
         write_step(summariser);
     if (step->turns++) {
@@ -198,14 +200,12 @@ static void add_touches_to_step(Summariser *summariser)
         summariser->log = summariser->turn.log;
         summariser->turn.log = empty_log;
         step->warps = totals->warps;
-        step->waiters = totals->has_barrier ? totals->ctas : totals->warps;
+        step->waiters = waiters;
     }
     summariser->turn.table.count = summariser->turn.log.count = 0;
-    /* At a barrier, all of a CTA's warps wait for the one that missed. */
-    uint32_t waiters = MAX(1, totals->has_barrier ? totals->ctas : totals->warps);
     for (int paired = 0; paired < 2; paired++)
         step->missing_turns[paired] +=
-            WHOLE_TURN * MIN(totals->missing_warps[paired], waiters) / waiters;
+            WHOLE_TURN * MIN(totals->missing_warps[paired], waiters) / MAX(waiters, 1);
 }
 
 static uint32_t warps_in_state(const Summariser *summariser, uint8_t state)
